@@ -1,0 +1,32 @@
+"""Sentences as people type them, reduced to what they describe."""
+
+import re
+import unicodedata
+
+from .errors import QueryError
+
+_PLACE = r"(?:part|moment|scene|bit|clip|point|section|segment|shot|time|place)s?"
+_VERB = r"(?:find|show|locate|search for|look for|(?:go|jump|skip) to)(?: me)?"
+_POLITE = r"(?:(?:please|can you|could you) )*"
+_REQUEST = re.compile(
+    rf"^{_POLITE}(?:(?:{_VERB} |where is |where's )?(?:the|a|all the|every) {_PLACE} (?:where|when|in which|with)"
+    rf"|{_VERB} (?:where|when)|{_VERB} (?:the|a) {_PLACE} of|(?:find|show) me|find(?= (?:an?|the) )) "
+)
+
+
+def normalise(query: str) -> str:
+    """Drop what does not change the meaning: case, spacing, outer punctuation, "find the part where".
+
+    Training and serving both encode this form.
+    """
+    text = unicodedata.normalize("NFKC", query).lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    text = "".join(c for c in " ".join(text.split()) if not unicodedata.category(c).startswith("C"))
+    if not any(c.isalnum() for c in text):
+        raise QueryError(
+            "The query has no words in it: describe the moment in plain English."
+            if text
+            else "The query is empty: type a sentence that describes the moment."
+        )
+    text = re.sub(r"^\W+|\W+$", "", text)
+    text = _REQUEST.sub("", re.sub(r"\s*(?:[,:]|\.{2,})\s+", " ", text))
+    return re.sub(r"^\W+| please$", "", text)

@@ -1,0 +1,72 @@
+"""What a question gets back. Times are seconds on the player's clock, inside the video."""
+
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class StudentT:
+    """The calibrated belief about one boundary, in seconds. Its band is a central interval of this."""
+
+    centre: float
+    scale: float
+    degrees: float
+
+
+@dataclass(frozen=True)
+class Moment:
+    start: float
+    end: float
+    confidence: float
+    """The chance that the span is right (IoU >= 0.5), given that the thing is in the video."""
+    start_band: tuple[float, float]
+    end_band: tuple[float, float]
+    start_belief: StudentT | None = None
+    end_belief: StudentT | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "start": self.start,
+            "end": self.end,
+            "confidence": self.confidence,
+            "start_band": list(self.start_band),
+            "end_band": list(self.end_band),
+        }
+
+
+@dataclass(frozen=True)
+class Answer:
+    query: str
+    duration: float
+    found: bool
+    presence: float
+    """From 0 to 1: how likely the thing is to be in the video at all."""
+    threshold: float
+    """`found` is `presence >= threshold`."""
+    moments: tuple[Moment, ...]
+    """Best first, never empty: the nearest guesses when `found` is false."""
+    level: float
+    """How often a band should hold its true boundary."""
+    aleatoric: float
+    """From 0 to 1: how blurred the best moment's edges are, as a rank among the calibration answers."""
+    epistemic: float
+    """From 0 to 1: how unfamiliar the footage or the sentence is, ranked in the same way."""
+    warnings: tuple[str, ...]
+    clip_seconds: float
+    saliency: tuple[float, ...]
+    """From 0 to 1, by clip: how well it matches the sentence."""
+    aleatoric_curve: tuple[float, ...]
+    """From 0 to 1, by clip, on the scale of `aleatoric`."""
+    epistemic_curve: tuple[float, ...]
+    """From 0 to 1, by clip, on the scale of `epistemic`."""
+    head_aleatoric: tuple[float, ...]
+    """The evidential head's own value by clip, as a standard deviation in seconds."""
+    head_epistemic: tuple[float, ...]
+    partial: bool = False
+    """True when only the first `duration` seconds had been indexed."""
+    calibrated: bool = True
+
+    def to_dict(self) -> dict[str, Any]:
+        """The answer in JSON's types."""
+        fields = {key: list(value) if isinstance(value, tuple) else value for key, value in vars(self).items()}
+        return fields | {"moments": [moment.to_dict() for moment in self.moments]}
