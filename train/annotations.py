@@ -12,12 +12,10 @@ from typing import Any
 from ddm_vtg.errors import DataError
 from ddm_vtg.queries import normalise
 
+from .metrics import SALIENCY_CLIP_SECONDS
 from .records import Problems, Record, read_records
 from .rows import Row, Window
 from .times import decimal_marks, parse_time
-
-SALIENCY_CLIP_SECONDS = 2.0
-"""QVHighlights and TVSum both score clips of this length."""
 
 VIDEO_SUFFIXES = frozenset(
     {".3gp", ".asf", ".avi", ".flv", ".gif", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts"}
@@ -37,7 +35,7 @@ def read_annotations(path: str | Path, *, labelled: bool = True) -> list[Row]:
     if labelled and records and not any(_has_labels(fields) for _, fields in records):
         raise DataError(f"{path} gives no times: it needs start and end columns, or relevant_windows.")
     marks = decimal_marks(fields.get(name) for _, fields in records for name in ("start", "end", "duration"))
-    # Spreadsheets separate with semicolons where the comma is the decimal mark and the point groups thousands.
+    # Spreadsheets separate with semicolons in the countries where a point groups thousands.
     marks = marks or (set() if form == ";" else {"."})
     if form == "charades":
         records = _charades_queries(records, path, marks)
@@ -65,6 +63,12 @@ def parse_qid(value: object) -> int | str:
     if type(value) is int or (isinstance(value, float) and value.is_integer()):
         return int(value)
     raise DataError(f"The qid {value!r:.60} is neither a whole number nor text.")
+
+
+def video_id(name: str) -> str:
+    """A file's name without its extension, if that is a video's. Ids like "a_60.0_210.0" keep their dots."""
+    suffix = Path(name).suffix
+    return name.removesuffix(suffix) if suffix.lower() in VIDEO_SUFFIXES else name
 
 
 def _has_labels(fields: dict[str, Any]) -> bool:
@@ -136,8 +140,7 @@ def _vid(value: object) -> str:
     name = str(value).strip().replace("\\", "/").removeprefix("./")
     if re.match(r"/|[A-Za-z]:/", name) or ".." in name.split("/") or re.search(r"[\x00-\x1f]", name):
         raise DataError(f"The video {value!r} is not a name inside the folder of videos: give its file name.")
-    suffix = Path(name).suffix
-    return name.removesuffix(suffix) if suffix.lower() in VIDEO_SUFFIXES else name
+    return video_id(name)
 
 
 def _list(fields: dict[str, Any], name: str) -> list[Any]:

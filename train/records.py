@@ -1,4 +1,4 @@
-"""Annotation files cut into records: named fields, each record with its line. No field is interpreted here."""
+"""Annotation files cut into records: named fields, each record with its line."""
 
 import csv
 import io
@@ -21,11 +21,21 @@ _HEADER_WITHIN = 50  # lines
 _MOST_PROBLEMS_SHOWN = 50
 _CHARADES = re.compile(r"\s*(?P<vid>\S+)\s+(?P<start>\S+)\s+(?P<end>[^\s#]+)\s*##(?P<query>.*)")
 _UNIT = r"(?:time|timestamp)?(?:in)?(?:s|secs?|seconds|h{0,2}mm?ss)?"
-# For each field, patterns for its name in lower case without punctuation. An earlier pattern outranks a later.
+# Patterns for each field's name, in lower case and without punctuation. An earlier one outranks a later.
 _NAMES = {
     "qid": ["qid", "(?:query|sentence)id"],
-    "vid": ["vid", "video(?:id|name|file|filename|path)?", "file(?:name|path)?|path", "(?:clip|movie)(?:id|name)?"],
-    "query": ["query", "sentence|caption|querytext", "description|desc|text|prompt", "annotation|event|action|label"],
+    "vid": [
+        "vid",
+        "video(?:id|name|file|filename|path)?",
+        "file(?:name|path)?|path",
+        "(?:clip|movie)(?:id|name)?",
+    ],
+    "query": [
+        "query",
+        "sentence|caption|querytext",
+        "description|desc|text|prompt",
+        "annotation|event|action|label",
+    ],
     "start": [f"(?:start|begin){_UNIT}|t(?:ime)?start", f"(?:from|in|onset){_UNIT}"],
     "end": [f"(?:end|stop|finish){_UNIT}|t(?:ime)?end", f"(?:to|out|until|offset){_UNIT}"],
     "duration": [f"video(?:duration|length){_UNIT}", f"duration{_UNIT}"],
@@ -33,7 +43,7 @@ _NAMES = {
     "relevant_clip_ids": ["relevantclipids"],
     "saliency_scores": ["saliencyscores"],
     **{name: [name] for name in ("label", "clips", "keep", "kind", "style", "domain")},
-}  # fmt: skip
+}
 
 
 @dataclass
