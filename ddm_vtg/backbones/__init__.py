@@ -1,15 +1,32 @@
 """Frozen encoders, each with its own preprocessing."""
 
 from .base import Backbone, EncodedText
+from .lazy import Shared
 
 __all__ = ["DEFAULT_BACKBONE", "Backbone", "EncodedText", "load_backbone"]
 
 DEFAULT_BACKBONE = "google/siglip-base-patch16-224"
 
+_loaded: Shared[Backbone] = Shared()
+
 
 def load_backbone(name: str = DEFAULT_BACKBONE, device: str | None = None, exact: bool = False) -> Backbone:
-    import torch
+    """The one instance for these arguments. Each of its two towers loads when it is first used.
 
-    from .siglip import Siglip
+    `name` is a SigLIP model's Hub id or folder, or "open_clip:ARCH:PRETRAINED". `device` defaults to a GPU
+    if there is one. `exact` encodes every frame in plain float32, rather than in the machine's fastest way.
+    """
+    from .devices import pick_device
 
-    return Siglip(name, torch.device(device or "cpu"))
+    chosen = pick_device(device)
+
+    def build() -> Backbone:
+        if name.startswith("open_clip:"):
+            from .openclip import OpenClip
+
+            return OpenClip(name, chosen, exact)
+        from .siglip import Siglip
+
+        return Siglip(name, chosen, exact)
+
+    return _loaded.get((name, str(chosen), bool(exact)), build)

@@ -22,15 +22,31 @@ class EncodedText:
 
 
 class Backbone(ABC):
-    """Safe to share between threads."""
+    """Safe to share between threads. A wrapper must pass on every attribute here."""
 
     name: str
     """What a checkpoint stores, and `load_backbone` takes."""
     dim: int
+    frame_size: tuple[int, int] = (224, 224)
+    """The height and width that `encode_frames` takes."""
+    frame_fit: str = "squash"
+    """How a picture gets that size: "squash" it, "crop" its middle, or "pad" it."""
+    batch_size: int = 16
+    """About how many frames indexing hands over at once."""
+    exact: bool = True
+    """If false, indexing may give a frame the features of an earlier one that looks the same."""
+
+    @property
+    def precision(self) -> str:
+        """Names the arithmetic of `encode_frames`. Indexes of different precisions are cached apart."""
+        return "float32"
+
+    def prepare(self, frames: bool = True, texts: bool = True) -> None:  # noqa: B027
+        """Load the towers now rather than at first use, as a process must before it forks."""
 
     @abstractmethod
     def encode_frames(self, frames: np.ndarray) -> np.ndarray:
-        """(N, H, W, 3) uint8 RGB to (N, D) float32, not normalised."""
+        """(N, H, W, 3) uint8 RGB at `frame_size` to (N, D) float32, not normalised."""
 
     @abstractmethod
     def encode_texts(self, texts: Sequence[str]) -> list[EncodedText]:

@@ -1,44 +1,98 @@
 """SigLIP through `transformers`."""
 
-from collections.abc import Sequence
+import contextlib
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import torch
-from transformers import AutoTokenizer, SiglipModel
 
-from .base import Backbone, EncodedText
+from ..errors import ModelError
+from .base import EncodedText
+from .hub import model_folder
+from .lazy import ForkSafeLock
+from .towers import LOADING, FrameEncoder, TextEncoder, TorchFrames, TwoTowers
 
 TEXT_LENGTH = 64  # SigLIP pools its last position, so it only works at the length it was trained on.
+FILES = ("config.json", "tokenizer_config.json", "tokenizer.json", "spiece.model")
 
 
-class Siglip(Backbone):
-    def __init__(self, name: str, device: torch.device) -> None:
-        self.name = name
-        self.device = device
-        self.model = SiglipModel.from_pretrained(name).eval().to(device)
-        self.tokenizer = AutoTokenizer.from_pretrained(name)
-        self.dim = self.model.config.text_config.projection_size
+class Siglip(TwoTowers):
+    def __init__(self, name: str, device: torch.device, exact: bool) -> None:
+        super().__init__(name, device, exact)
+        self.folder = model_folder(name, FILES)
+        try:
+            config = json.loads((self.folder / "config.json").read_bytes())
+            vision = config["vision_config"] if config["model_type"] == "siglip" else None
+        except (ValueError, KeyError, TypeError):
+            vision = None
+        if vision is None:
+            raise ModelError(f"{name} is not a SigLIP model; name any other as open_clip:ARCH:PRETRAINED.")
+        # A config leaves out whatever equals the base model's value.
+        self.dim = vision.get("hidden_size", 768)
+        self.frame_size = (vision.get("image_size", 224),) * 2
+
+    def _load_frames(self) -> FrameEncoder:
+        with self._loading() as transformers:
+            model = transformers.SiglipVisionModel.from_pretrained(self.folder, dtype=self.dtype)
+        model = model.eval().to(self.device)
+
+        def tower(pixels: torch.Tensor) -> torch.Tensor:
+            return model(pixel_values=(pixels / 127.5 - 1).to(self.dtype)).pooler_output
+
+        return TorchFrames(tower, self.device, self.dtype, self.batch_size)
+
+    def _load_texts(self) -> TextEncoder:
+        with self._loading() as transformers:
+            model = transformers.SiglipTextModel.from_pretrained(self.folder, dtype=torch.float32)
+            tokenizer = transformers.AutoTokenizer.from_pretrained(self.folder)
+        return _Texts(model.eval().to(self.device), tokenizer, self.device)
+
+    @contextlib.contextmanager
+    def _loading(self) -> Iterator[Any]:
+        """`transformers`, kept from reporting the other tower's weights and the config's unused token ids."""
+        with LOADING:
+            import transformers
+            from transformers.utils import logging
+
+            verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+            logging.set_verbosity_error()
+            logging.disable_progress_bar()
+            try:
+                yield transformers
+            except Exception as error:
+                raise ModelError(
+                    f"The backbone {self.name} cannot be loaded ({type(error).__name__}): "
+                    f"its files in {self.folder} may be damaged."
+                ) from error
+            finally:
+                logging.set_verbosity(verbosity)
+                if bars:
+                    logging.enable_progress_bar()
+
+
+class _Texts:
+    def __init__(self, tower: Any, tokenizer: Any, device: torch.device) -> None:
+        self.tower, self.tokenizer, self.device = tower, tokenizer, device
+        self.tokenizing = ForkSafeLock()
 
     @torch.inference_mode()
-    def encode_frames(self, frames: np.ndarray) -> np.ndarray:
-        pixels = torch.from_numpy(frames).to(self.device).permute(0, 3, 1, 2) / 127.5 - 1
-        return self.model.vision_model(pixel_values=pixels).pooler_output.float().cpu().numpy()
-
-    @torch.inference_mode()
-    def encode_texts(self, texts: Sequence[str]) -> list[EncodedText]:
-        whole = [self.tokenizer(text, verbose=False)["input_ids"][:-1] for text in texts]
-        kept = [ids[: TEXT_LENGTH - 1] for ids in whole]
-        end, pad = self.tokenizer.eos_token_id, self.tokenizer.pad_token_id
+    def __call__(self, texts: Sequence[str]) -> list[EncodedText]:
+        with self.tokenizing:
+            whole = [self.tokenizer(text, verbose=False)["input_ids"][:-1] for text in texts]
+            kept = [ids[: TEXT_LENGTH - 1] for ids in whole]
+            pieces = [self.tokenizer.convert_ids_to_tokens(ids) for ids in kept]
+            end, pad = self.tokenizer.eos_token_id, self.tokenizer.pad_token_id
         padded = [[*ids, end] + [pad] * (TEXT_LENGTH - 1 - len(ids)) for ids in kept]
-        tower = self.model.text_model
-        states = tower(input_ids=torch.tensor(padded, device=self.device)).last_hidden_state
-        vectors = tower.head(states).float().cpu().numpy()
+        states = self.tower(input_ids=torch.tensor(padded, device=self.device)).last_hidden_state
+        vectors: np.ndarray = self.tower.head(states).float().cpu().numpy()
         return [
             EncodedText(
                 sentence=rows[-1].copy(),
-                tokens=rows[: max(len(ids), 1)].copy(),
-                pieces=tuple(p.replace("▁", " ") for p in self.tokenizer.convert_ids_to_tokens(ids)) or ("",),
-                truncated=len(full) > len(ids),
+                tokens=rows[: max(len(names), 1)].copy(),
+                pieces=tuple(name.replace("▁", " ") for name in names) or ("",),
+                truncated=len(full) > len(names),
             )
-            for rows, ids, full in zip(vectors, kept, whole, strict=True)
+            for rows, names, full in zip(vectors, pieces, whole, strict=True)
         ]

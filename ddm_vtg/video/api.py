@@ -1,0 +1,101 @@
+"""What the rest of the project asks of a video file."""
+
+import errno
+import math
+import os
+import secrets
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import VideoError
+from . import child
+from .limits import Limits
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class VideoInfo:
+    duration: float | None
+    """Seconds, as the header has it where it does. The index holds the true length."""
+    width: int
+    """Of the upright picture, in square pixels."""
+    height: int
+    has_audio: bool
+    plays_in_browser: bool
+    """Whether browsers play the file as it is, on the timeline's clock. If not, use `write_preview`."""
+
+
+def probe(path: PathLike, limits: Limits | None = None) -> VideoInfo:
+    """Read the header and the first frame. Raises `VideoError` for a file that cannot be indexed."""
+    limits = limits or Limits.from_env()
+    [(header, _)] = child.run("probe", limits.check_file(path), limits)
+    return VideoInfo(**header["info"])
+
+
+def frames_at(
+    path: PathLike, times: Iterable[float], height: int, limits: Limits | None = None
+) -> list[np.ndarray]:
+    """The picture on show at each time, as upright (`height`, W, 3) uint8 RGB. Past the end, the last one."""
+    limits = limits or Limits.from_env()
+    file, asked = limits.check_file(path), [float(time) for time in times]
+    if height < 1 or not all(map(math.isfinite, asked)):
+        raise VideoError("Thumbnails need a height above zero and times that are numbers.")
+    if not asked:
+        return []
+    ordered = sorted(set(asked))
+    messages = child.run("thumbnails", file, limits, times=ordered, height=int(height))
+    pictures = dict(zip(ordered, (payload for _, payload in messages), strict=True))
+    return [np.frombuffer(pictures[time], np.uint8).reshape(int(height), -1, 3).copy() for time in asked]
+
+
+def write_preview(path: PathLike, out: PathLike, limits: Limits | None = None) -> Path:
+    """Write the whole video as a small H.264 and AAC MP4, upright and on the timeline's clock."""
+    return _write(path, out, None, limits)
+
+
+def write_cut(
+    path: PathLike,
+    spans: Iterable[tuple[float, float]],
+    out: PathLike,
+    overwrite: bool = False,
+    limits: Limits | None = None,
+) -> Path:
+    """Write the (start, end) spans, in seconds and in the order given, as one MP4 with its sound."""
+    wanted = [(float(start), float(end)) for start, end in spans]
+    if not wanted:
+        raise VideoError("There is no span to cut.")
+    for start, end in wanted:
+        if not 0 <= start < end < math.inf:
+            raise VideoError(f"The span from {start:g} to {end:g} seconds is not a stretch of the video.")
+    if not overwrite and os.path.lexists(out):
+        raise VideoError(f"{os.fspath(out)!r} already exists.")
+    return _write(path, out, wanted, limits)
+
+
+def _write(
+    path: PathLike, out: PathLike, spans: list[tuple[float, float]] | None, limits: Limits | None
+) -> Path:
+    """`out` appears whole or not at all."""
+    limits = limits or Limits.from_env()
+    file, target = limits.check_file(path), Path(out)
+    draft = target.absolute().parent / f".{secrets.token_hex(8)}.part"
+    try:
+        if target.exists() and target.samefile(file):
+            raise VideoError("The output would replace the video that it is made from.")
+        draft.parent.mkdir(parents=True, exist_ok=True)
+        draft.touch()
+        try:
+            for header, _ in child.run("write", file, limits, out=str(draft), spans=spans):
+                raise OSError(header["errno"], os.strerror(header["errno"]))
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        cause = "the disk is full" if full else str(error.strerror).lower()
+        raise VideoError(f"{target.name!r} could not be written: {cause}.") from None
+    return target
