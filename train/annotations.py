@@ -80,7 +80,7 @@ def _has_labels(fields: dict[str, Any]) -> bool:
 
 
 def _charades_queries(records: list[Record], path: Path, marks: set[str]) -> list[Record]:
-    """Each line is a query of its own. The published train split has a few spans that run backwards."""
+    """Each line is a query of its own. A backward span is left out, so a published file loads."""
     kept: list[Record] = []
     backwards = []
     for line, fields in records:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from charset_normalizer import from_bytes
+from ftfy import guess_bytes
 
 from ddm_vtg.errors import DataError, DDMError
 
@@ -74,15 +74,15 @@ class Problems:
 
 
 def read_lines(path: Path) -> list[str]:
-    """The lines of a text file in any encoding, each with its line break."""
+    """The lines of a file in UTF-8, UTF-16 or a Western code page, each with its line break."""
     try:
         data = path.read_bytes()
     except OSError as error:
         raise DataError(f"{path} cannot be read: {error.strerror}.") from error
-    text = from_bytes(data).best()
-    if text is None:
-        raise DataError(f"{path} is not a text file: save it as CSV or as JSON lines, in UTF-8.")
-    return io.StringIO(str(text), newline=None).readlines()
+    text, _ = guess_bytes(data)
+    if "\0" in text:
+        raise DataError(f"{path} is not plain text: save it as CSV or as JSON lines, in UTF-8.")
+    return io.StringIO(text.removeprefix("\ufeff"), newline=None).readlines()
 
 
 def json_records(lines: Sequence[str], problems: Problems) -> Iterator[Record]:

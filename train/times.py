@@ -2,6 +2,7 @@
 
 import re
 import sys
+import unicodedata
 from collections.abc import Iterable
 
 from ddm_vtg.errors import DataError
@@ -11,12 +12,12 @@ _CLOCK = re.compile(r"(?:(\d+):(?=[0-5]?\d:))?(\d+):([0-5]\d(?:[.,]\d+)?)")
 _UNITS = re.compile(rf"(?:({_NUMBER})h)?(?:({_NUMBER})m(?:in)?)?(?:({_NUMBER})s(?:ecs?|econds?)?)?")
 _PLAIN = re.compile(rf"\+?{_NUMBER}(?:e[-+]?\d+)?")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([.,])\d{3}(?!\1)[.,]\d+")
-_EITHER = re.compile(r"[1-9]\d{0,2}([.,])\d{3}(?:\s*s[a-z]*)?")
+_EITHER = re.compile(r"[1-9]\d{0,2}([.,])\d{3}(?:s[a-z]*)?")
 
 
 def decimal_marks(values: Iterable[object]) -> set[str]:
     """The decimal marks that a file's times show beyond doubt: "12,5" shows one, and "1,250" does not."""
-    texts = (value.strip() for value in values if isinstance(value, str))
+    texts = (_tidy(value) for value in values if isinstance(value, str))
     return {mark for text in texts if not _EITHER.fullmatch(text) for mark in re.findall("[.,]", text)[-1:]}
 
 
@@ -34,8 +35,14 @@ def parse_time(value: object, name: str, marks: set[str]) -> float:
     return float(seconds)
 
 
+def _tidy(value: str) -> str:
+    """Without the spaces around units, or the spaces and apostrophes that group thousands."""
+    text = unicodedata.normalize("NFKC", value).strip().lower()
+    return re.sub(r"\s+(?=[a-z])|(?<=[a-z])\s+|(?<=\d)[ '\u2019](?=\d{3}(?!\d))", "", text)
+
+
 def _from_text(value: str, name: str, marks: set[str]) -> float | None:
-    text = re.sub(r"\s+(?=[a-z])|(?<=[a-z])\s+", "", value.strip().lower())
+    text = _tidy(value)
     if (match := _EITHER.fullmatch(text)) and marks != {match[1]}:
         whole, part = text[: match.start(1)], text[match.end(1) :][:3]
         raise DataError(
