@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from .errors import QueryError
 
@@ -14,6 +15,7 @@ _REQUEST = re.compile(
 )
 
 
+@lru_cache(maxsize=4096)
 def normalise(query: str) -> str:
     """Drop what does not change the meaning: case, spacing, outer punctuation, "find the part where".
 

@@ -1,0 +1,95 @@
+"""From scores by clip to ranked spans, in clips.
+
+Every clip votes for spans. The winner is the span that is expected to overlap the truth most, so a
+sharp curve gives a tight span and a flat one a wide span.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .scores import ClipScores
+from .spans import NMS_IOU, iou, nms
+
+CANDIDATES = 512
+LONGEST = 96  # The edge head votes for spans of up to this many clips; `_grow` makes longer ones.
+LONG = 24
+BOUNDARY_SHARE = 0.3
+HIT_WEIGHT = 0.5
+
+
+@dataclass(frozen=True)
+class Guess:
+    start: float
+    end: float
+    score: float
+    """What the guesses are ranked by."""
+    support: float
+    """The share of a vote that goes to spans with IoU >= 0.5 with this one."""
+    spread: tuple[float, float]
+    """How far the votes that overlap it put the start and the end from its own, on average."""
+
+    @property
+    def clips(self) -> slice:
+        first = int(self.start)
+        return slice(first, max(int(np.ceil(self.end)), first + 1))
+
+
+def decode(scores: ClipScores, length: float, limit: int = 10, threshold: float = NMS_IOU) -> list[Guess]:
+    """The best spans inside [0, `length`], best first. Never empty."""
+    spans, mass = _boundary_votes(scores, length)
+    if scores.edges is None:
+        ranking = scores.foreground
+    else:
+        edge_spans, edge_mass = _edge_votes(scores.edges, length)
+        spans = np.concatenate([edge_spans, np.minimum(spans.round(), length)])
+        mass = np.concatenate([(1 - BOUNDARY_SHARE) * edge_mass, BOUNDARY_SHARE * mass])
+        kept = _largest(mass * (spans[:, 1] > spans[:, 0]), CANDIDATES)
+        spans, mass = spans[kept].astype(np.float32), mass[kept].astype(np.float32)
+        overlaps = iou(spans, spans)
+        worth = overlaps + np.float32(HIT_WEIGHT) * (overlaps >= 0.5) + np.float32(HIT_WEIGHT) * (overlaps >= 0.7)
+        ranking = worth @ mass / (1 + 2 * HIT_WEIGHT)
+
+    guesses = []
+    for index in nms(spans, ranking, threshold, limit):
+        overlaps = iou(spans[index : index + 1], spans)[0]
+        near = mass * (overlaps > 0) + 1e-12
+        spread = near @ np.abs(spans - spans[index]) / near.sum()
+        start, end = (float(edge) for edge in spans[index])
+        guesses.append(
+            Guess(start, min(end, length), float(ranking[index]), float(mass @ (overlaps >= 0.5)), tuple(spread))
+        )
+    return guesses
+
+
+def _largest(values: np.ndarray, count: int) -> np.ndarray:
+    """Indices, ascending, of up to `count` of the largest positive values."""
+    chosen = np.argpartition(-values, count)[:count] if len(values) > count else np.arange(len(values))
+    return np.sort(chosen[values[chosen] > 0])
+
+
+def _boundary_votes(scores: ClipScores, length: float) -> tuple[np.ndarray, np.ndarray]:
+    """One span a clip, which holds that clip. The clips of one moment share one vote."""
+    centres = np.minimum(np.arange(len(scores.foreground)) + 0.5, length)
+    spans = np.clip(centres[:, None] + np.maximum(scores.distances, 0.5) * [-1, 1], 0, length)
+    inside = scores.foreground if scores.edges is None else scores.edges[:, 0]
+    return spans, (inside + 1e-9) / np.maximum(spans[:, 1] - spans[:, 0], 1)
+
+
+def _edge_votes(edges: np.ndarray, length: float) -> tuple[np.ndarray, np.ndarray]:
+    """Each span's chance of being exactly a moment: it starts, goes on, and ends, read in both directions."""
+    inside, first, last = np.clip(edges.astype(np.float64), 1e-6, 1 - 1e-6).T
+    first[0] = last[-1] = 1 - 1e-6
+    count = len(inside)
+    a = np.arange(count)[:, None]
+    b = a + np.arange(min(count, LONGEST))
+    real = b < count
+    b = np.minimum(b, count - 1)
+    not_ended = np.concatenate([[0], np.log1p(-last).cumsum()])
+    not_started = np.log1p(-first).cumsum()
+    forward = inside[a] * np.exp(not_ended[b] - not_ended[a])
+    backward = inside[b] * np.exp(not_started[b] - not_started[a])
+    mass = (first[a] * last[b] * (forward + backward) / 2 * real).ravel()
+    kept = _largest(mass, CANDIDATES)
+    starts, ends = kept // b.shape[1], b.ravel()[kept] + 1
+    return np.stack([starts, np.minimum(ends, length)], 1), mass[kept]

@@ -1,0 +1,52 @@
+"""The architecture, as data."""
+
+from dataclasses import dataclass
+
+from ..errors import ModelError
+
+
+@dataclass(frozen=True)
+class ModelConfig:
+    video_dim: int = 768
+    text_dim: int = 768
+    width: int = 64
+    heads: int = 4
+    blocks: int = 4
+    feed_forward: int = 2
+    """The feed-forward layers' width, as a multiple of `width`."""
+    fusion: str = "rff"
+    """"rff"; "concat", the paper's baseline; or "none", where the heads read the inputs."""
+    similarities: bool = True
+    """Feed the backbone's own frame-sentence and frame-frame cosines. Needs both in one space."""
+    bank_size: int = 128
+    """How many typical sentences, and typical frames, those cosines are compared with."""
+    raw_scale: float = 0.3
+    """The weight of the projected raw features."""
+    position_columns: bool = False
+    """Append i/L and (i+1)/L to each clip's features."""
+    input_dropout: float = 0.0
+    dropout: float = 0.0
+    reconstruction: bool = True
+    edges: bool = True
+    """Add the edge head, and decode by expected overlap. Without it, the best-scored clip's span wins."""
+    presence: str = "sum"
+    """How the presence head joins foreground and saliency: "sum" or "concat"; "none" leaves it out."""
+    presence_clips: int = 16
+    """It reads this many clips round the best one; 0 reads them all."""
+    window: int = 64
+    """The most clips that the network sees at once."""
+
+    def __post_init__(self) -> None:
+        if self.fusion not in ("rff", "concat", "none"):
+            raise ModelError(f'fusion must be "rff", "concat" or "none", not {self.fusion!r}.')
+        if self.presence not in ("sum", "concat", "none"):
+            raise ModelError(f'presence must be "sum", "concat" or "none", not {self.presence!r}.')
+        if self.heads < 1 or self.width < 1 or self.width % self.heads:
+            raise ModelError(f"width ({self.width}) must be a multiple of heads ({self.heads}).")
+        if self.window < 8:
+            raise ModelError(f"window must be at least 8 clips, not {self.window}.")
+        if self.similarities and self.video_dim != self.text_dim:
+            raise ModelError(
+                f"The similarity inputs need frames and sentences in one space, but these have "
+                f"{self.video_dim} and {self.text_dim} columns: set similarities = false."
+            )

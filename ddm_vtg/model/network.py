@@ -1,0 +1,140 @@
+"""The whole network, from a padded batch to scores by clip."""
+
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from .config import ModelConfig
+from .evidential import NIG
+from .fusion import BLOCKED, Biases, ConcatBlock, DistanceBias, RFFBlock
+from .heads import ConvHead, EvidentialHead, PresenceHead, SentencePool
+from .inputs import Inputs
+from .similarities import CLIP_FEATURES, PAIR_FEATURES, TOKEN_FEATURES, Cues, Similarities
+
+
+class Outputs(NamedTuple):
+    foreground: Tensor
+    """(B, L) logits."""
+    distances: Tensor
+    """(B, L, 2) from each clip's centre back to the start and on to the end, in clips."""
+    saliency: Tensor
+    """(B, L) cosines."""
+    belief: NIG
+    """(B, L, 2) each, about the same two distances."""
+    edges: Tensor | None
+    """(B, L, 3) logits: the clip is inside a moment; if so, it is the first clip; if so, it is the last."""
+    presence: Tensor | None
+    """(B,) logits."""
+    clips: Tensor
+    """(B, L, W), unit length."""
+    sentence: Tensor
+    """(B, W), unit length."""
+    tokens: Tensor
+    """(B, N, W)"""
+    attention: list[Tensor]
+    """For each block, (B, heads, N, L)."""
+
+
+class Projection(nn.Module):
+    """Raw features, scaled down so that the network cannot lean on them."""
+
+    def __init__(self, dim: int, config: ModelConfig) -> None:
+        super().__init__()
+        self.scale = config.raw_scale
+        self.gain = dim**0.5
+        self.dropout = nn.Dropout(config.input_dropout)
+        self.linear = nn.Linear(dim, config.width)
+
+    def forward(self, features: Tensor) -> Tensor:
+        projected = self.linear(self.dropout(features)) * self.gain
+        return F.layer_norm(projected, projected.shape[-1:]) * self.scale
+
+
+class Network(nn.Module):
+    def __init__(self, config: ModelConfig) -> None:
+        super().__init__()
+        self.config = config
+        width = config.width
+        self.frames_in = Projection(config.video_dim + 2 * config.position_columns, config)
+        self.tokens_in = Projection(config.text_dim, config)
+        self.similarities = Similarities(config.text_dim, config.bank_size) if config.similarities else None
+        if config.similarities:
+            self.clip_cues = nn.Sequential(
+                nn.Conv1d(CLIP_FEATURES, width, 3, padding=1), nn.ReLU(), nn.Conv1d(width, width, 1)
+            )
+            self.token_cues = nn.Linear(TOKEN_FEATURES, width)
+            self.pair_bias = nn.Linear(PAIR_FEATURES, config.heads, bias=False)
+            self.word_bias = nn.Parameter(torch.linspace(0, 2, config.heads)[:, None, None])
+        self.distance_bias = DistanceBias(config.heads)
+        block = RFFBlock if config.fusion == "rff" else ConcatBlock
+        self.blocks = nn.ModuleList(block(config) for _ in range(config.blocks * (config.fusion != "none")))
+        self.clip_norm = nn.LayerNorm(width)
+        self.token_norm = nn.LayerNorm(width)
+        self.foreground = ConvHead(width, 1)
+        self.boundary = ConvHead(width, 2)
+        self.pool = SentencePool(width)
+        self.evidential = EvidentialHead(width)
+        self.edges = ConvHead(width, 3) if config.edges else None
+        self.presence = PresenceHead(config) if config.presence != "none" else None
+        self.reconstruction = nn.Linear(width, config.text_dim) if config.reconstruction else None
+
+    @property
+    def device(self) -> torch.device:
+        return self.clip_norm.weight.device
+
+    def forward(self, inputs: Inputs, with_raw: Tensor | None = None) -> Outputs:
+        """`with_raw`, (B,), is false for the training examples that are denied their raw features."""
+        mask = inputs.frame_mask
+        clips, tokens = self._project(inputs)
+        if with_raw is not None:
+            clips, tokens = clips * with_raw[:, None, None], tokens * with_raw[:, None, None]
+        cues = None
+        if self.similarities is not None:
+            with torch.autocast(mask.device.type, enabled=False):  # Cosines differ in the third decimal.
+                cues = self.similarities(inputs)
+            clips = clips + self.clip_cues(cues.clips.transpose(1, 2)).transpose(1, 2)
+            tokens = tokens + self.token_cues(cues.tokens)
+        biases = self._biases(inputs, cues)
+        attention = []
+        for block in self.blocks:
+            clips, tokens, weights = block(clips, tokens, biases)
+            attention.append(weights)
+        clips, tokens = self.clip_norm(clips), self.token_norm(tokens)
+
+        foreground = self.foreground(clips, mask)[..., 0]
+        distances = self.boundary(clips, mask).clamp(max=8).exp()
+        directions = F.normalize(clips.float(), dim=-1)
+        sentence = F.normalize(self.pool(tokens, inputs.token_mask).float(), dim=-1)
+        saliency = (directions * sentence[:, None]).sum(-1)
+        return Outputs(
+            foreground=foreground,
+            distances=distances,
+            saliency=saliency,
+            belief=self.evidential(clips, distances),
+            edges=None if self.edges is None else self.edges(clips, mask),
+            presence=None if self.presence is None else self.presence(foreground.sigmoid(), saliency, mask),
+            clips=directions,
+            sentence=sentence,
+            tokens=tokens,
+            attention=attention,
+        )
+
+    def _project(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
+        frames = inputs.frames
+        if self.config.position_columns:
+            index = torch.arange(frames.shape[1], device=frames.device)
+            length = inputs.frame_mask.sum(1)[:, None, None]
+            frames = torch.cat([frames, torch.stack([index, index + 1], -1) / length], -1)
+        return self.frames_in(frames), self.tokens_in(inputs.tokens)
+
+    def _biases(self, inputs: Inputs, cues: Cues | None) -> Biases:
+        on_clips = ~inputs.frame_mask[:, None, None] * BLOCKED
+        on_tokens = ~inputs.token_mask[:, None, None] * BLOCKED
+        among_clips = on_clips + self.distance_bias(inputs.frames.shape[1])
+        if cues is None:
+            return Biases(among_clips, on_tokens, on_clips, on_tokens)
+        words = cues.clip_tokens[:, None] * self.word_bias
+        among_clips = among_clips + self.pair_bias(cues.clip_pairs).permute(0, 3, 1, 2)
+        return Biases(among_clips.contiguous(), on_tokens + words, on_clips + words.transpose(2, 3), on_tokens)

@@ -1,0 +1,161 @@
+"""What the backbone already knows, as a few numbers a clip.
+
+A network that reads only projected features memorises a small training set. These inputs hold no
+content, only how well things match, so what is learnt from them carries over to other footage.
+"""
+
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from .inputs import Inputs
+
+COSINE = 25.0  # Brings frame-sentence cosines, which spread over about 0.04, to unit scale.
+STILL = 0.01  # One minus the cosine of two frames that differ only by noise.
+NEIGHBOURS = (1, 2, 4)
+CLIP_FEATURES = 28 + 4 * len(NEIGHBOURS)
+TOKEN_FEATURES = 4
+PAIR_FEATURES = 3
+
+
+class Cues(NamedTuple):
+    clips: Tensor
+    """(B, L, CLIP_FEATURES)"""
+    tokens: Tensor
+    """(B, N, TOKEN_FEATURES)"""
+    clip_pairs: Tensor
+    """(B, L, L, PAIR_FEATURES)"""
+    clip_tokens: Tensor
+    """(B, L, N): how well each token matches each clip, against its mean over the clips."""
+
+
+def _mean(values: Tensor, mask: Tensor, dim: int = 1) -> Tensor:
+    return (values * mask).sum(dim, keepdim=True) / mask.sum(dim, keepdim=True)
+
+
+def _max(values: Tensor, mask: Tensor, dim: int = 1) -> Tensor:
+    return values.masked_fill(~mask, -1e4).amax(dim, keepdim=True)
+
+
+def _softmax(values: Tensor, mask: Tensor) -> Tensor:
+    return values.masked_fill(~mask, -1e4).softmax(-1)
+
+
+def _change(cosine: Tensor) -> Tensor:
+    """A cosine between frames on a log scale: about -2 for a still picture, 1.5 for a cut."""
+    return torch.log((1 - cosine).clamp(min=0) + STILL) + 2.5
+
+
+class Similarities(nn.Module):
+    """Has no parameters. Its buffers summarise the training set, and travel with the weights."""
+
+    sentence_mean: Tensor
+    frame_mean: Tensor
+    sentence_bank: Tensor
+    frame_bank: Tensor
+
+    def __init__(self, dim: int, bank_size: int) -> None:
+        super().__init__()
+        for kind in ("sentence", "frame"):
+            self.register_buffer(f"{kind}_mean", torch.zeros(dim))
+            self.register_buffer(f"{kind}_bank", torch.zeros(bank_size, dim))
+
+    def match(self, frames: Tensor, sentence: Tensor) -> Tensor:
+        """(..., L, D) and (..., D) to (..., L): the cosine, less half of what any sentence would get."""
+        return (frames @ (sentence - 0.5 * self.sentence_mean).unsqueeze(-1)).squeeze(-1)
+
+    @torch.no_grad()
+    def forward(self, inputs: Inputs) -> Cues:
+        frames, mask = inputs.frames, inputs.frame_mask
+        match = self.match(frames, inputs.sentence)
+        cosines = frames @ frames.transpose(1, 2)
+        # The same after taking away the video's mean frame, which is all that a fixed camera shows.
+        row_mean = _mean(cosines, mask[:, None], 2)
+        total = _mean(row_mean, mask[..., None])
+        centred = cosines - row_mean - row_mean.transpose(1, 2) + total
+        spread = (centred.diagonal(dim1=1, dim2=2).clamp(min=0) + STILL).sqrt()
+        centred = centred / spread[:, :, None] / spread[:, None]
+        change = _change(cosines)
+
+        words = frames @ inputs.tokens.transpose(1, 2) * COSINE
+        word_mean = _mean(words, mask[..., None])
+        word_best = _max(words, mask[..., None])
+        token_mask = inputs.token_mask[:, None]
+        columns = [
+            *self._against_video(match, mask, inputs.elsewhere),
+            *self._against_banks(inputs),
+            *self._against_best(match, mask, cosines, centred),
+            *self._against_neighbours(mask, change, centred),
+            _change(total[..., 0]),
+            spread.log() + 1,
+            _max(words, token_mask, 2)[..., 0],
+            _mean(words - word_best, token_mask, 2)[..., 0],
+            _max(words - word_mean, token_mask, 2)[..., 0],
+        ]
+        clips = torch.stack([column.expand_as(match) for column in columns], -1)
+        own = (inputs.tokens @ inputs.sentence[..., None]).transpose(1, 2)
+        tokens = torch.cat([word_mean, word_best, own * 3, (inputs.tokens.abs().sum(-1) == 0)[:, None]], 1)
+
+        # The largest change between neighbours on the way from one clip to another: high across a cut.
+        steps = F.pad(change.diagonal(1, dim1=1, dim2=2), (1, 0)) + 3
+        barrier = steps[:, None].expand_as(change).triu(1).cummax(2).values
+        pairs = torch.stack([change, centred * 2, barrier + barrier.transpose(1, 2) - 3], -1)
+        return Cues(clips.clamp(-6, 6) * mask[..., None], tokens.transpose(1, 2), pairs, words - word_mean)
+
+    @staticmethod
+    def _against_video(match: Tensor, mask: Tensor, elsewhere: Tensor) -> list[Tensor]:
+        best, worst, mean = _max(match, mask), -_max(-match, mask), _mean(match, mask)
+        deviation = _mean((match - mean) ** 2, mask).sqrt()
+        overall = torch.maximum(best, elsewhere[:, None])
+        return [
+            match * COSINE - 2,
+            overall * COSINE - 2,
+            (match - overall) * COSINE,
+            torch.exp((match - overall) * 4 * COSINE) * 2,
+            (match - mean) / (deviation + 0.002),
+            (match - worst) / (overall - worst + 0.002) * 2 - 1,
+            torch.log(deviation + 0.002) + 4,
+        ]
+
+    def _against_banks(self, inputs: Inputs) -> list[Tensor]:
+        frames, sentence, mask = inputs.frames, inputs.sentence, inputs.frame_mask
+        raw = (frames @ sentence[..., None])[..., 0]
+        rivals = torch.logsumexp(frames @ self.sentence_bank.T * 60, -1) / 60
+        usual = sentence @ self.frame_bank.T
+        direction = F.normalize(sentence - self.sentence_mean, dim=-1)
+        centred = (F.normalize(frames - self.frame_mean, dim=-1) @ direction[..., None])[..., 0]
+        scores = [raw * COSINE - 1, (raw - rivals) * COSINE + 1, centred * 12 - 1]
+        return [
+            *scores,
+            *(score - _max(score, mask) for score in scores),
+            (raw - usual.mean(1, keepdim=True)) / (usual.std(1, keepdim=True) + 0.01) / 1.5 - 1,
+            (raw - usual.amax(1, keepdim=True)) * COSINE,
+        ]
+
+    @staticmethod
+    def _against_best(match: Tensor, mask: Tensor, cosines: Tensor, centred: Tensor) -> list[Tensor]:
+        """Likeness to the best-matching clips, and the match averaged over look-alike clips."""
+        columns = []
+        for sharpness in (100, 1000):
+            weights = _softmax(match * sharpness, mask)[..., None]
+            columns += [_change((cosines @ weights)[..., 0]), (centred @ weights)[..., 0] * 2]
+        for likeness in (cosines * 12, centred * 4):
+            smooth = (_softmax(likeness, mask[:, None]) @ match[..., None])[..., 0]
+            columns += [(smooth - _max(smooth, mask)) * COSINE * 1.5, (smooth - match) * COSINE * 3]
+        return columns
+
+    @staticmethod
+    def _against_neighbours(mask: Tensor, change: Tensor, centred: Tensor) -> list[Tensor]:
+        """Past either end of the video there is a cut."""
+        here = torch.arange(mask.shape[1], device=mask.device).expand_as(mask)
+        length = mask.sum(1, keepdim=True)
+        columns = []
+        for offset in (sign * distance for distance in NEIGHBOURS for sign in (-1, 1)):
+            there = here + offset
+            real = (there >= 0) & (there < length)
+            index = there.clamp(0, mask.shape[1] - 1)[..., None]
+            columns.append(torch.where(real, change.gather(2, index)[..., 0], 2.5))
+            columns.append(torch.where(real, centred.gather(2, index)[..., 0] * 2, -2.0))
+        return columns
