@@ -1,1 +1,43 @@
-"""Find the moment in a video that a sentence describes, and say how sure the answer is."""
+"""Find the moment in a video that a sentence describes, and say how sure the answer is.
+
+The names in `__all__` are the public interface. Every module of the package is internal.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from .errors import DataError, DDMError, ModelError, QueryError, VideoError
+from .export import moment_span, save_moments
+from .highlights import highlights, summarise
+from .index import VideoIndex
+from .results import Answer, Moment
+from .video import Limits, write_cut
+
+if TYPE_CHECKING:
+    from .grounder import Grounder
+
+__all__ = [
+    "Answer",
+    "DDMError",
+    "DataError",
+    "Grounder",
+    "Limits",
+    "ModelError",
+    "Moment",
+    "QueryError",
+    "VideoError",
+    "VideoIndex",
+    "highlights",
+    "moment_span",
+    "save_moments",
+    "summarise",
+    "write_cut",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Import PyTorch only when it is needed: the decoding process and `--help` do without it."""
+    if name == "Grounder":
+        from .grounder import Grounder
+
+        return Grounder
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

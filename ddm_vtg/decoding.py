@@ -7,13 +7,13 @@ sharp curve gives a tight span and a flat one a wide span.
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import median_filter
 
 from .scores import ClipScores
 from .spans import NMS_IOU, iou, nms
 
 CANDIDATES = 512
-LONGEST = 96  # The edge head votes for spans of up to this many clips; `_grow` makes longer ones.
-LONG = 24
+LONGEST = 48  # The edge head votes for spans of up to this many clips. Longer ones are found as runs.
 BOUNDARY_SHARE = 0.3
 HIT_WEIGHT = 0.5
 
@@ -44,6 +44,7 @@ def decode(scores: ClipScores, length: float, limit: int = 10, threshold: float 
         edge_spans, edge_mass = _edge_votes(scores.edges, length)
         spans = np.concatenate([edge_spans, np.minimum(spans.round(), length)])
         mass = np.concatenate([(1 - BOUNDARY_SHARE) * edge_mass, BOUNDARY_SHARE * mass])
+        spans, mass = _with_long_runs(spans, mass, scores.edges[:, 0], length)
         kept = _largest(mass * (spans[:, 1] > spans[:, 0]), CANDIDATES)
         spans, mass = spans[kept].astype(np.float32), mass[kept].astype(np.float32)
         overlaps = iou(spans, spans)
@@ -93,3 +94,17 @@ def _edge_votes(edges: np.ndarray, length: float) -> tuple[np.ndarray, np.ndarra
     kept = _largest(mass, CANDIDATES)
     starts, ends = kept // b.shape[1], b.ravel()[kept] + 1
     return np.stack([starts, np.minimum(ends, length)], 1), mass[kept]
+
+
+def _with_long_runs(
+    spans: np.ndarray, mass: np.ndarray, inside: np.ndarray, length: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """A stretch that stays likely for longer than any vote reaches takes the place of the votes within it."""
+    likely = median_filter(inside, 7, mode="nearest") > 0.4
+    runs = np.flatnonzero(np.diff(likely, prepend=False, append=False)).reshape(-1, 2)
+    for start, end in runs[runs[:, 1] - runs[:, 0] > LONGEST]:
+        middles = spans.mean(1)
+        outside = (middles < start) | (middles > end)
+        spans = np.vstack([spans[outside], [start, min(end, length)]])
+        mass = np.append(mass[outside], inside[start:end].mean())
+    return spans, mass

@@ -18,7 +18,7 @@ class Moment:
     start: float
     end: float
     confidence: float
-    """The chance that the span is right (IoU >= 0.5), given that the thing is in the video."""
+    """The chance that the span is right (IoU >= 0.5). It falls when the thing seems absent."""
     start_band: tuple[float, float]
     end_band: tuple[float, float]
     start_belief: StudentT | None = None

@@ -1,0 +1,139 @@
+"""A trained model on disk: `config.json` and `model.safetensors`. Nothing in it is pickled."""
+
+import json
+import os
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save
+
+from .calibration import Calibration
+from .errors import ModelError
+from .familiarity import Familiar
+from .model.config import ModelConfig
+from .model.inputs import unit
+from .model.network import Network
+from .paths import assets_dir
+
+FORMAT_VERSION = 1
+CONFIG, WEIGHTS = "config.json", "model.safetensors"
+BUNDLED = ("default", "baseline")
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    network: Network
+    backbone: str
+    """The encoder whose features it reads; empty if it was trained on features of unknown origin."""
+    clip_seconds: float = 1.0
+    streams: dict[str, int] = field(default_factory=dict)
+    """The name and the number of columns of each feature stream, in the order that they are joined."""
+    familiar: Familiar | None = None
+    calibration: Calibration | None = None
+
+    def normalise(self, features: np.ndarray) -> np.ndarray:
+        """(L, D) features as stored, to what the network reads."""
+        if features.ndim != 2 or features.shape[1] != self.network.config.video_dim or not len(features):
+            raise ModelError(
+                f"This checkpoint reads rows of {self.network.config.video_dim} features, "
+                f"but was given an array of shape {features.shape}."
+            )
+        if not np.isfinite(features).all():
+            raise ModelError("The video's features hold values that are not finite: index it again.")
+        return normalise_streams(features, list(self.streams.values()))
+
+    def save(self, folder: Path) -> None:
+        tensors = {f"network.{key}": value.cpu().numpy() for key, value in self.network.state_dict().items()}
+        if self.familiar is not None:
+            tensors |= {f"familiar.{key}": value for key, value in self.familiar.to_tensors().items()}
+        if self.calibration is not None:
+            tensors |= {f"calibration.{key}": value for key, value in self.calibration.to_tensors().items()}
+        config = {
+            "format_version": FORMAT_VERSION,
+            "backbone": self.backbone,
+            "clip_seconds": self.clip_seconds,
+            "streams": [list(stream) for stream in self.streams.items()],
+            "model": asdict(self.network.config),
+            "calibration": self.calibration and self.calibration.to_json(),
+        }
+        folder.mkdir(parents=True, exist_ok=True)
+        write_atomically(folder / WEIGHTS, save({key: np.ascontiguousarray(x) for key, x in tensors.items()}))
+        write_atomically(folder / CONFIG, (json.dumps(config, indent=2) + "\n").encode())
+
+    @classmethod
+    def load(cls, source: str | os.PathLike[str] | None = None) -> "Checkpoint":
+        """From a folder, a Hub id, or the name of a bundled checkpoint."""
+        folder = locate(source)
+        try:
+            config = json.loads((folder / CONFIG).read_text(encoding="utf-8"))
+            if config["format_version"] > FORMAT_VERSION:
+                raise ModelError(
+                    f"The checkpoint in {folder} has format {config['format_version']}, and this release "
+                    f"reads up to {FORMAT_VERSION}: upgrade ddm-vtg."
+                )
+            return cls._build(config, load_file(folder / WEIGHTS))
+        except FileNotFoundError as error:
+            raise ModelError(f"{folder} is not a checkpoint: it needs {CONFIG} and {WEIGHTS}.") from error
+        except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
+            reason = str(error).splitlines()[0].rstrip(".:")
+            raise ModelError(f"The checkpoint in {folder} is damaged or not one of ours ({reason}).") from error
+
+    @classmethod
+    def _build(cls, config: dict[str, Any], tensors: dict[str, np.ndarray]) -> "Checkpoint":
+        def part(name: str) -> dict[str, np.ndarray]:
+            prefix = f"{name}."
+            return {key.removeprefix(prefix): x for key, x in tensors.items() if key.startswith(prefix)}
+
+        network = Network(ModelConfig(**config["model"]))
+        network.load_state_dict({key: torch.tensor(value) for key, value in part("network").items()})
+        calibration = config["calibration"]
+        return cls(
+            network=network.eval(),
+            backbone=config["backbone"],
+            clip_seconds=config["clip_seconds"],
+            streams=dict(config["streams"]),
+            familiar=Familiar.from_tensors(part("familiar")) if part("familiar") else None,
+            calibration=Calibration.from_stored(calibration, part("calibration")) if calibration else None,
+        )
+
+
+def normalise_streams(features: np.ndarray, columns: list[int]) -> np.ndarray:
+    """Give each stream's part of each row unit length."""
+    if len(columns) < 2:
+        return unit(features)
+    return np.hstack([unit(stream) for stream in np.split(features, np.cumsum(columns)[:-1], axis=1)])
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """A crash leaves the old file or the new one, never part of either."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def locate(source: str | os.PathLike[str] | None) -> Path:
+    """The local folder of a checkpoint, downloaded first if `source` is a Hub id."""
+    if source is None or source in BUNDLED:
+        return assets_dir() / str(source or "default")
+    folder = Path(source).expanduser()
+    if folder.is_dir():
+        return folder
+    if not isinstance(source, str) or source.count("/") != 1 or source[0] in "./~" or folder.parent.is_dir():
+        raise ModelError(f"There is no checkpoint folder at {source}.")
+
+    from huggingface_hub import snapshot_download
+
+    try:
+        return Path(snapshot_download(source, allow_patterns=[CONFIG, WEIGHTS]))
+    except Exception as error:  # The Hub client raises its own errors, and those of its HTTP library.
+        raise ModelError(
+            f"{source} is not a folder here, and could not be downloaded from the Hugging Face Hub: "
+            "check the name and the connection."
+        ) from error

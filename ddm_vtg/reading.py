@@ -1,0 +1,114 @@
+"""Everything that the model makes of one question, before calibration gives it a meaning."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import torch
+from scipy.special import logit
+
+from .backbones import EncodedText
+from .decoding import Guess, decode
+from .familiarity import count_scenes, kind_signs, sentence_signs
+from .index import VideoIndex
+from .model.inputs import unit
+from .scores import ClipScores, score_clips
+
+if TYPE_CHECKING:
+    from .checkpoint import Checkpoint
+
+MOST_GUESSES = 20
+Cues = dict[str, float]
+
+
+def _logit(chance: float | np.floating) -> float:
+    return float(logit(np.clip(chance, 0.005, 0.995)))
+
+
+@dataclass(frozen=True)
+class Viewing:
+    """The part that does not depend on the sentence."""
+
+    frames: np.ndarray
+    length: float
+    """In clips."""
+    scenes: float
+    signs: dict[str, np.ndarray]
+
+    @classmethod
+    def of(cls, checkpoint: "Checkpoint", video: VideoIndex, probes: dict[str, np.ndarray]) -> "Viewing":
+        frames = checkpoint.normalise(video.features)
+        signs = kind_signs(frames, probes) | (checkpoint.familiar.signs(frames) if checkpoint.familiar else {})
+        return cls(frames, video.duration / video.clip_seconds, count_scenes(unit(frames)), signs)
+
+
+@dataclass(frozen=True)
+class Reading:
+    scores: ClipScores
+    guesses: list[Guess]
+    """Best first, and none overlaps another."""
+    scenes: float
+    footage_signs: dict[str, np.ndarray]
+    sentence_signs: dict[str, float]
+    match: np.ndarray | None
+    """(L,) the backbone's own score, where the network reads it."""
+    usual_match: float = 0.0
+    """What the sentence scores on the training frames that suit it best."""
+
+    @classmethod
+    def of(
+        cls, checkpoint: "Checkpoint", viewing: Viewing, text: EncodedText, probes: dict[str, np.ndarray]
+    ) -> "Reading":
+        network, sentence = checkpoint.network, unit(text.sentence)
+        scores = score_clips(network, viewing.frames, text)
+        match, usual = None, 0.0
+        if (similarities := network.similarities) is not None:
+            frames, vector = (torch.from_numpy(x).to(network.device) for x in (viewing.frames, sentence))
+            match = similarities.match(frames, vector).cpu().numpy()
+            usual = float(torch.logsumexp(similarities.match(similarities.frame_bank, vector) * 60, 0) / 60)
+        guesses = decode(scores, viewing.length, MOST_GUESSES, threshold=0.0)
+        return cls(scores, guesses, viewing.scenes, viewing.signs, sentence_signs(sentence, probes), match, usual)
+
+    def head(self, name: str, guess: Guess) -> np.ndarray:
+        """(2,) one of the evidential head's values for the guess's start and end: the mean of its clips'."""
+        weights = self.scores.foreground[guess.clips] + 1e-6
+        return np.exp(np.average(np.log(getattr(self.scores, name)[guess.clips]), axis=0, weights=weights))
+
+    def signs(self, guess: Guess) -> dict[str, float]:
+        """How strange the sentence is, and the footage in and round the guess."""
+        around = slice(max(guess.clips.start - 4, 0), guess.clips.stop + 4)
+        footage = {
+            name: float(values[guess.clips].mean() + values[around].mean()) / 2
+            for name, values in self.footage_signs.items()
+        }
+        return footage | self.sentence_signs
+
+    def presence_cues(self) -> Cues:
+        cues = {"foreground": _logit(self.scores.foreground.max())}
+        if self.scores.presence is not None:
+            cues["head"] = self.scores.presence
+        if self.match is not None:
+            cues |= {"match": float(self.match.max()), "usual_match": self.usual_match}
+        return cues
+
+    def confidence_cues(self, guess: Guess) -> Cues:
+        length = max(guess.end - guess.start, 0.5)
+        return {
+            "support": _logit(guess.support),
+            "score": _logit(guess.score),
+            "foreground": _logit(self.scores.foreground[guess.clips].mean()),
+            "blur": float(np.log(self.head("scale", guess).mean() / length)),
+            "length": float(np.log(length)),
+            "runner_up": float(np.log((guess.score + 1e-3) / (self.guesses[0].score + 1e-3))),
+        }
+
+    def band_cues(self, guess: Guess, side: int) -> Cues:
+        """For the start (0) or the end (1). A larger value never narrows a band."""
+        cues = {
+            "head": float(np.log(self.head("scale", guess)[side])),
+            "votes": float(np.log(guess.spread[side] + 0.1)),
+        }
+        if self.match is not None:
+            around = self.match[max(guess.clips.start - 8, 0) : guess.clips.stop + 8]
+            cues["flatness"] = -float(np.log(np.ptp(around) + 0.01))
+        return cues

@@ -1,0 +1,200 @@
+"""A training run, as data: a TOML file with one table for each class here."""
+
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, is_dataclass
+from pathlib import Path
+from typing import Any, get_origin, get_type_hints
+
+from ddm_vtg.backbones import DEFAULT_BACKBONE
+from ddm_vtg.errors import DataError
+from ddm_vtg.model.config import ModelConfig
+
+RECIPES = Path(__file__).parent / "recipes"
+REGULARISERS = ("none", "nll", "vanilla", "geom")
+
+
+@dataclass(frozen=True)
+class Data:
+    """Paths are relative to the data folder."""
+
+    train: str = ""
+    val: list[str] = field(default_factory=list)
+    features: list[str] = field(default_factory=list)
+    """One folder of `<vid>.npz` for each stream, in the order that they are joined."""
+    columns: list[int] = field(default_factory=list)
+    """How many columns each stream must have; empty takes what is there."""
+    text: str = ""
+    """A folder of pre-extracted sentences; empty encodes them with the backbone."""
+    backbone: str = DEFAULT_BACKBONE
+    clip_seconds: float = 1.0
+    skip_styles: list[str] = field(default_factory=list)
+    overrun: float = 0.0
+    """Seconds by which a span may pass its video's end, beyond the usual clip; it is then cut there."""
+
+
+@dataclass(frozen=True)
+class Augment:
+    """Each is the share of batches, or of examples, that get it."""
+
+    join: float = 0.0
+    """Batches of clips played end to end."""
+    one_shot: float = 0.0
+    """Batches of clips slowed down and blended into one scene."""
+    reverse: float = 0.0
+    crop: float = 0.0
+    raw_dropout: float = 0.0
+    """Examples that get no raw features, only similarities."""
+
+
+@dataclass(frozen=True)
+class Absent:
+    """Absent queries added to each batch, for each true one."""
+
+    other_video: float = 0.0
+    far_topic: float = 0.0
+    cut_out: float = 0.0
+    far_topics: str = ""
+    """JSON lines with `sentence` and `split`; only the `train` split is read."""
+    far_topic_count: int = 600
+    files: list[str] = field(default_factory=list)
+    """Annotation files of ready-made absent queries."""
+    from_files: float = 0.0
+    """How many are drawn from those, and from the absent rows of the training file."""
+
+
+@dataclass(frozen=True)
+class Loss:
+    foreground: float = 4.0
+    boundary: float = 10.0
+    giou: float = 4.0
+    saliency: float = 0.2
+    edges: float = 0.0
+    presence: float = 1.0
+    absent: float = 0.5
+    """Multiplies the foreground and saliency losses of absent queries."""
+    reconstruction: float = 1.0
+    regulariser: str = "geom"
+    der: float = 1e-3
+    """The evidential loss is der x (nll x likelihood + geom or vanilla x regulariser)."""
+    nll: float = 1.0
+    geom: float = 1e-2
+    vanilla: float = 1e-2
+    top_k: int = 3
+
+    def __post_init__(self) -> None:
+        if self.regulariser not in REGULARISERS:
+            raise DataError(f"loss.regulariser must be one of {', '.join(REGULARISERS)}.")
+
+
+@dataclass(frozen=True)
+class Reconstruction:
+    """Stage 1."""
+
+    epochs: int = 0
+    rate: float = 1e-4
+    spacy_model: str = "en_core_web_sm"
+    sentences: int = 0
+    """Mask only this many, as each must be encoded again; 0 masks all."""
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Stage 2, and what both stages share."""
+
+    epochs: int = 10
+    batch_size: int = 32
+    """True queries for each process."""
+    rate: float = 1e-4
+    warm_up: float = 0.0
+    """Epochs."""
+    drop: int = 0
+    """The epoch after which the rate falls to a tenth; 0 is never."""
+    cosine: bool = False
+    weight_decay: float = 1e-4
+    clip_norm: float = 1.0
+    average: float = 0.0
+    """The decay of a moving average of the weights, which is what gets saved; 0 is none."""
+    validate_every: int = 1
+    save_every: int = 200
+    """Steps between saves of the training state."""
+    max_steps: int = 0
+    """Cut each stage to this many steps, for a trial; 0 is no limit."""
+
+    def __post_init__(self) -> None:
+        for name in ("epochs", "batch_size", "validate_every", "save_every"):
+            if getattr(self, name) < 1:
+                raise DataError(f"schedule.{name} must be at least 1.")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str = ""
+    seed: int = 0
+    init: str = ""
+    """A checkpoint to start from. Its architecture replaces `model`."""
+    data: Data = field(default_factory=Data)
+    model: ModelConfig = field(default_factory=ModelConfig)
+    augment: Augment = field(default_factory=Augment)
+    absent: Absent = field(default_factory=Absent)
+    loss: Loss = field(default_factory=Loss)
+    reconstruction: Reconstruction = field(default_factory=Reconstruction)
+    schedule: Schedule = field(default_factory=Schedule)
+
+
+def load_recipe(source: str | Path, overrides: Sequence[str] = ()) -> Recipe:
+    """Read a file, or a bundled recipe by name. An override is `table.key=value`, with a TOML value."""
+    table = _read(source, Path(), ()) | {"name": Path(source).stem}
+    for override in overrides:
+        key, equals, text = override.partition("=")
+        if not equals:
+            raise DataError(f"A setting is written table.key=value, not {override!r}.")
+        try:
+            value = tomllib.loads(f"value = {text}")["value"]
+        except tomllib.TOMLDecodeError:
+            value = text
+        for part in reversed(key.strip().split(".")):
+            value = {part: value}
+        table = _merge(table, value)
+    return _build(Recipe, table, "")
+
+
+def _read(source: str | Path, beside: Path, seen: tuple[Path, ...]) -> dict[str, Any]:
+    """A recipe's table, laid over that of the recipe that it `extends`."""
+    places = (beside / source, RECIPES / f"{source}.toml")
+    path = next((place.resolve() for place in places if place.is_file()), None)
+    if path is None:
+        names = ", ".join(sorted(recipe.stem for recipe in RECIPES.glob("*.toml")))
+        raise DataError(f"{source} is neither a recipe file nor one of the bundled recipes ({names}).")
+    if path in seen:
+        raise DataError(f"The recipe {path.name} extends itself.")
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise DataError(f"{path} is not valid TOML: {error}.") from error
+    parent = table.pop("extends", None)
+    return _merge(_read(parent, path.parent, (*seen, path)), table) if parent else table
+
+
+def _merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in changes.items():
+        both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
+        merged[key] = _merge(base[key], value) if both_tables else value
+    return merged
+
+
+def _build(kind: Any, table: dict[str, Any], prefix: str) -> Any:
+    types = get_type_hints(kind)
+    values = {}
+    for key, value in table.items():
+        if key not in types:
+            known = ", ".join(item.name for item in fields(kind))
+            raise DataError(f"The recipe has no setting {prefix}{key}; it takes {known}.")
+        wanted = dict if is_dataclass(types[key]) else get_origin(types[key]) or types[key]
+        if wanted is float and type(value) is int:
+            value = float(value)
+        if type(value) is not wanted:
+            raise DataError(f"The recipe's {prefix}{key} must be of type {wanted.__name__}, not {value!r}.")
+        values[key] = _build(types[key], value, f"{key}.") if wanted is dict else value
+    return kind(**values)

@@ -1,0 +1,53 @@
+"""Summaries of the training set that travel with the weights."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from sklearn.cluster import KMeans
+
+from ddm_vtg.familiarity import Familiar
+from ddm_vtg.model.inputs import unit
+from ddm_vtg.model.similarities import Similarities
+
+from .corpus import Corpus
+from .rows import Row
+
+MOST_FRAMES = 8000
+MOST_SENTENCES = 4000
+FAMILIAR_CENTRES = 768
+FAMILIAR_DIRECTIONS = 384
+
+
+def sample_frames(rows: Sequence[Row], corpus: Corpus) -> np.ndarray:
+    """Unit frames spread evenly over the videos, in bounded memory."""
+    vids = list(dict.fromkeys(vid for row in rows for vid in row.clips or [row.vid]))
+    vids = vids[:: -(-len(vids) // MOST_FRAMES)]
+    each = MOST_FRAMES // len(vids)
+    return np.concatenate([unit(video[:: -(-len(video) // each)]) for video in map(corpus.video, vids)])
+
+
+def centres(points: np.ndarray, count: int) -> np.ndarray:
+    """Up to `count` unit cluster centres."""
+    count = min(count, len(np.unique(points[:, :8], axis=0)))
+    return unit(KMeans(count, init="random", n_init=1, max_iter=10, random_state=0).fit(points).cluster_centers_)
+
+
+def fill_banks(similarities: Similarities, frames: np.ndarray, rows: Sequence[Row], corpus: Corpus) -> None:
+    sentences = np.stack([unit(corpus.text(row).sentence) for row in rows[:: -(-len(rows) // MOST_SENTENCES)]])
+    for kind, points in (("frame", frames), ("sentence", sentences)):
+        bank = similarities.get_buffer(f"{kind}_bank")
+        bank.copy_(torch.from_numpy(np.resize(centres(points, len(bank)), tuple(bank.shape))))
+        similarities.get_buffer(f"{kind}_mean").copy_(torch.from_numpy(points.mean(0)))
+
+
+def fit_familiar(frames: np.ndarray) -> Familiar:
+    mean = frames.mean(0)
+    variances, directions = np.linalg.eigh((frames - mean).T @ (frames - mean) / len(frames))
+    kept = min(FAMILIAR_DIRECTIONS, frames.shape[1] // 2, max(len(frames) // 4, 1))
+    return Familiar(
+        centres=centres(frames, min(FAMILIAR_CENTRES, max(len(frames) // 4, 1))),
+        mean=mean,
+        directions=directions[:, ::-1][:, :kept].T.astype(np.float32),
+        deviations=np.sqrt(np.maximum(variances[::-1][:kept], 1e-6)).astype(np.float32),
+    )
