@@ -1,0 +1,214 @@
+"""The timelines. page.js reads their x axis, which is in seconds, to seek and to draw the playhead."""
+
+import html
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from ddm_vtg.export import format_time
+from ddm_vtg.results import Answer
+
+from .cards import percent, span
+
+# Okabe and Ito's hues, which colour-blind people can tell apart. Lines differ in their dashes as well.
+BLUE, ORANGE, PINK, GREY = "#1f83c4", "#e69f00", "#cc79a7", "#8a929e"
+GRID = "rgba(138,146,158,0.22)"
+MOST_POINTS = 1000  # About one a pixel, however long the video.
+LANES = 3
+TICK_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400)
+
+Spec = dict[str, Any]
+
+
+def text(words: str, length: int = 48) -> str:
+    """A visitor's words, safe in Plotly's small dialect of HTML."""
+    return html.escape(words if len(words) <= length else words[: length - 1] + "…", quote=False)
+
+
+def tint(colour: str, opacity: float) -> str:
+    red, green, blue = bytes.fromhex(colour[1:])
+    return f"rgba({red},{green},{blue},{opacity})"
+
+
+def time_axis(start: float, end: float) -> Spec:
+    step = next((s for s in TICK_STEPS if (end - start) / s <= 6.5), TICK_STEPS[-1])
+    ticks = [n * step for n in range(math.ceil(start / step), math.floor(end / step) + 1)]
+    return {"range": [start, end], "tickvals": ticks, "ticktext": [format_time(t) for t in ticks]}
+
+
+def stack(traces: list[Spec], rows: Sequence[tuple[str, int, Spec]], x: Spec, **layout: Any) -> go.Figure:
+    """Rows of (title, height in pixels, y axis) over one x axis. Row n's traces use `axis(n)`."""
+    gap, foot = 28, 28
+    total = sum(height + gap for _, height, _ in rows)
+    top, titles = float(total), []
+    for n, (title, height, y) in enumerate(rows):
+        top -= gap
+        quiet = {"fixedrange": True, "showticklabels": False, "showgrid": False, "zeroline": False}
+        layout[f"yaxis{axis(n)[1:]}"] = quiet | y | {"domain": [(top - height) / total, top / total]}
+        place = {"xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "bottom"}
+        titles.append({"text": title, "x": 0, "y": top / total, "showarrow": False, "yshift": 2} | place)
+        top -= height
+    frame = {
+        "template": "none",
+        "height": total + foot,
+        "margin": {"l": 22, "r": 22, "t": 0, "b": foot},
+        "paper_bgcolor": "rgba(0,0,0,0)",
+        "plot_bgcolor": "rgba(0,0,0,0)",
+        "font": {"family": "IBM Plex Sans, system-ui, sans-serif", "size": 12, "color": GREY},
+        "xaxis": {"fixedrange": True, "gridcolor": GRID, "zeroline": False, "anchor": axis(len(rows) - 1)}
+        | x,
+        "annotations": titles,
+        "showlegend": False,
+        "dragmode": False,
+        "hovermode": "x",
+        "hoverlabel": {"bgcolor": "#1e293b", "bordercolor": "#1e293b", "font": {"color": "white"}},
+    }
+    return go.Figure(traces, frame | layout)
+
+
+def axis(row: int) -> str:
+    return f"y{row + 1}" if row else "y"
+
+
+def key(colour: str, mark: str, label: str) -> str:
+    return f'<span style="color:{colour}"><b>{mark}</b></span> {label}'
+
+
+def timeline(answer: Answer, duration: float | None = None, lanes: int = 1) -> go.Figure:
+    """Moments and their bands, saliency, and both uncertainties. `duration` and `lanes` fix the scales."""
+    end = max(duration or 0, answer.duration)
+    colour = BLUE if answer.found else GREY
+    traces, needed = _moments(answer, colour, 0)
+    lanes = max(lanes, needed)
+    traces += [
+        _curve(answer, answer.saliency, "Match", 1, colour)
+        | {"fill": "tozeroy", "fillcolor": tint(colour, 0.16)},
+        _curve(answer, answer.aleatoric_curve, "Fuzzy edges", 2, ORANGE),
+        _curve(answer, answer.epistemic_curve, "Unfamiliar", 2, PINK, "dot"),
+    ]
+    name = "Moments" if answer.found else "Nearest guesses"
+    unit = {"range": [-0.03, 1.05], "zeroline": True, "zerolinecolor": GRID}
+    rows = [
+        (
+            f"<b>{name}</b>  ⊢⊣ where each edge lies, {answer.level:.0%} of the time",
+            26 * lanes,
+            _lane_axis(lanes),
+        ),
+        ("<b>Match</b> to the words", 64, unit),
+        (f"<b>Doubt</b>  {key(ORANGE, '━', 'fuzzy edges')}  {key(PINK, '•••', 'unfamiliar')}", 52, unit),
+    ]
+    return stack(traces, rows, time_axis(0, end), shapes=_unread(answer, end), meta=_starts([answer]))
+
+
+def several(answers: Sequence[Answer], duration: float | None = None) -> go.Figure:
+    """One row a query: its moments over its saliency."""
+    end = max(duration or 0, answers[0].duration)
+    traces: list[Spec] = []
+    rows = []
+    for n, answer in enumerate(answers):
+        colour = BLUE if answer.found else GREY
+        spans, lanes = _moments(answer, colour, 2 * n, most_lanes=1)
+        area = {"fill": "tozeroy", "fillcolor": tint(colour, 0.16)}
+        traces += [*spans, _curve(answer, answer.saliency, "Match", 2 * n + 1, colour) | area]
+        title = f"<b>{text(answer.query, 36)}</b>" + ("" if answer.found else "  not found")
+        rows += [(title, 24, _lane_axis(lanes)), ("", 30, {"range": [0, 1.05]})]
+    return stack(traces, rows, time_axis(0, end), shapes=_unread(answers[0], end), meta=_starts(answers))
+
+
+def pool(values: np.ndarray, clip_seconds: float, duration: float) -> tuple[np.ndarray, np.ndarray]:
+    """Times, and at most MOST_POINTS values along the last axis. Maxima, so that a short peak survives."""
+    clips = values.shape[-1]
+    size = math.ceil(clips / MOST_POINTS)
+    starts = np.arange(0, clips, size)
+    times = (starts * clip_seconds + np.minimum((starts + size) * clip_seconds, duration)) / 2
+    return times, np.maximum.reduceat(values, starts, axis=-1)
+
+
+def _curve(
+    answer: Answer, values: Sequence[float], name: str, row: int, colour: str, dash: str = "solid"
+) -> Spec:
+    times, pooled = pool(np.asarray(values), answer.clip_seconds, answer.duration)
+    x = [0.0, *times.round(2).tolist(), answer.duration]
+    return {
+        "x": x,
+        "y": np.pad(pooled, 1, mode="edge").round(3).tolist(),
+        "text": [format_time(t) for t in x],
+        "name": name,
+        "yaxis": axis(row),
+        "mode": "lines",
+        "line": {"color": colour, "width": 2 if len(x) < 300 else 1, "dash": dash},
+        "hovertemplate": f"%{{text}}  {name}: %{{y:.2f}}<extra></extra>",
+    }
+
+
+def _moments(answer: Answer, colour: str, row: int, most_lanes: int = LANES) -> tuple[list[Spec], int]:
+    """Bars, band whiskers and ranks. A moment that overlaps a better one goes in a lower lane."""
+    traces: list[Spec] = []
+    lanes: list[int] = []
+    for n, m in enumerate(answer.moments):
+        taken = {
+            lane
+            for lane, other in zip(lanes, answer.moments, strict=False)
+            if min(m.end, other.end) > max(m.start, other.start)
+        }
+        y = next((lane for lane in range(most_lanes) if lane not in taken), most_lanes - 1)
+        lanes.append(y)
+        shared = {"yaxis": axis(row), "hoverinfo": "skip", "mode": "lines"}
+        strength = 0.35 + 0.65 * m.confidence if n else 1.0
+        for low, high in (m.start_band, m.end_band):
+            traces.append(shared | _box(low, high, y, 0.46, tint(colour, 0.2 * strength)) | {"name": "band"})
+        traces.append(shared | _box(m.start, m.end, y, 0.3, tint(colour, strength)) | {"name": "moment"})
+        traces.append(
+            shared
+            | {
+                "x": [*m.start_band, None, *m.end_band],
+                "y": [y, y, None, y, y],
+                "mode": "lines+markers",
+                "opacity": strength,
+                "line": {"color": ORANGE if answer.found else GREY, "width": 2},
+                "marker": {"symbol": "line-ns-open", "size": 9, "line": {"width": 2}},
+                "cliponaxis": False,
+            }
+        )
+    traces.append(
+        {
+            "x": [(m.start + m.end) / 2 for m in answer.moments],
+            "y": lanes,
+            "yaxis": axis(row),
+            "mode": "markers+text",
+            "text": [str(n + 1) for n in range(len(lanes))],
+            "textfont": {"color": "white", "size": 11},
+            "marker": {"color": colour, "size": 16},
+            "cliponaxis": False,
+            "hoverinfo": "text",
+            "hovertext": [
+                f"{span(m.start, m.end)}, {percent(m.confidence)} likely right" for m in answer.moments
+            ],
+        }
+    )
+    return traces, max(lanes) + 1
+
+
+def _box(left: float, right: float, y: float, half: float, colour: str) -> Spec:
+    corners = {"x": [left, right, right, left], "y": [y - half, y - half, y + half, y + half]}
+    return corners | {"fill": "toself", "fillcolor": colour, "line": {"width": 0}}
+
+
+def _lane_axis(lanes: int) -> Spec:
+    return {"range": [lanes - 0.5, -0.5]}
+
+
+def _unread(answer: Answer, end: float) -> list[Spec]:
+    if not answer.partial or end <= answer.duration:
+        return []
+    label = {"text": "not read yet", "font": {"color": GREY}}
+    area = {"type": "rect", "x0": answer.duration, "x1": end, "yref": "paper", "y0": 0, "y1": 1}
+    return [area | {"fillcolor": tint(GREY, 0.12), "line": {"width": 0}, "label": label, "layer": "below"}]
+
+
+def _starts(answers: Sequence[Answer]) -> Spec:
+    """page.js snaps a click to a moment that is too narrow to hit."""
+    return {"spans": [[m.start, m.end] for answer in answers for m in answer.moments]}

@@ -1,0 +1,108 @@
+"""Refusals that must come before Gradio reads a request.
+
+Gradio downloads any address that is given in a file's place, relays addresses through `/file=`, and answers
+a full disk with a bare 500.
+"""
+
+import json
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, PlainTextResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from .problems import DISK_FULL, is_disk_full
+from .settings import Settings
+
+SPARE_BYTES = 50_000_000  # An upload must leave this much free, for indexes and cuts.
+FORM_BYTES = 10_000  # What a multipart form adds to its file.
+MAX_MESSAGE_BYTES = 1_000_000
+UPLOADS_ONLY = "This server reads only files that are uploaded to it, not addresses or its own paths."
+UNUSED_ROUTES = ("proxy=", "file/", "process_recording", "component_server", "deep_link")
+
+
+class Gate:
+    """ASGI middleware."""
+
+    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+        self.app = app
+        self.settings = settings
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        route = scope.get("path", "").partition("/gradio_api/")[2]
+        if scope["type"] != "http" or not route:
+            await self.app(scope, receive, send)
+        elif route.startswith(UNUSED_ROUTES) or (route.startswith("file=") and not self._is_ours(route[5:])):
+            await PlainTextResponse(UPLOADS_ONLY, 403)(scope, receive, send)
+        elif scope["method"] != "POST":
+            await self.app(scope, receive, send)
+        elif route.rstrip("/") == "upload":
+            await self._upload(scope, receive, send)
+        else:
+            await self._message(scope, receive, send)
+
+    def _is_ours(self, path: object) -> bool:
+        if not isinstance(path, str) or "\0" in path or not Path(path).is_absolute():
+            return False
+        return Path(path).resolve().is_relative_to(self.settings.served)
+
+    async def _upload(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Gradio counts the bytes as they come, so a false Content-Length gains nothing."""
+        declared = Request(scope).headers.get("content-length", "")
+        size, limit = int(declared) if declared.isdecimal() else 0, self.settings.limits.max_bytes
+        if size > limit + FORM_BYTES:
+            problem = f"The file is {size / 1e6:,.1f} MB and the limit is {limit / 1e6:,.1f} MB."
+            await PlainTextResponse(problem, 413)(scope, receive, send)
+            return
+        try:
+            self.settings.served.mkdir(parents=True, exist_ok=True)
+            if shutil.disk_usage(self.settings.served).free >= size + SPARE_BYTES:
+                await self.app(scope, receive, send)
+                return
+        except ClientDisconnect:
+            return
+        except OSError as error:
+            if not is_disk_full(error):
+                raise
+        await PlainTextResponse(DISK_FULL, 507)(scope, receive, send)
+
+    async def _message(self, scope: Scope, receive: Receive, send: Send) -> None:
+        body = b""
+        try:
+            async for part in Request(scope, receive).stream():
+                body += part
+                if len(body) > MAX_MESSAGE_BYTES:
+                    await _refuse("The request is too large.", 413)(scope, receive, send)
+                    return
+            paths = list(_paths(json.loads(body or "null")))
+        except ClientDisconnect:
+            return
+        except (ValueError, RecursionError):
+            await _refuse("The request is not JSON.", 400)(scope, receive, send)
+            return
+        if not all(map(self._is_ours, paths)):
+            await _refuse(UPLOADS_ONLY, 403)(scope, receive, send)
+            return
+
+        unread: list[Message] = [{"type": "http.request", "body": body}]
+
+        async def replay() -> Message:
+            return unread.pop() if unread else await receive()
+
+        await self.app(scope, replay, send)
+
+
+def _refuse(problem: str, status: int) -> JSONResponse:
+    return JSONResponse({"detail": problem, "error": problem}, status)
+
+
+def _paths(value: object) -> Iterator[object]:
+    if isinstance(value, dict):
+        if "path" in value:
+            yield value["path"]
+        value = list(value.values())
+    if isinstance(value, list):
+        for item in value:
+            yield from _paths(item)

@@ -1,0 +1,95 @@
+// Ties timelines, moments and players together. Each works within its nearest `.scene`.
+(() => {
+  const INSET = 0.05; // Seconds past a moment's start, so that the player shows its first frame.
+  const SNAP = 8; // Pixels.
+  const done = new Set();
+  const playerOf = (element) => element.closest(".scene")?.querySelector("video");
+
+  function seek(video, time) {
+    if (!video) return;
+    video.currentTime = time; // Before the metadata has loaded, this sets where playback will start.
+  }
+
+  // `.nsewdrag` and `_fullLayout` are Plotly's internals; the browser tests guard both.
+  function scale(plot) {
+    const box = plot.querySelector(".nsewdrag")?.getBoundingClientRect();
+    const range = plot._fullLayout?.xaxis?.range;
+    if (!box?.width || !range) return null;
+    return { left: box.left, width: box.width, seconds: range[1] };
+  }
+
+  function timeAt(plot, clientX) {
+    const { left, width, seconds } = scale(plot);
+    const time = Math.min(Math.max((clientX - left) / width, 0), 1) * seconds;
+    const reach = (SNAP * seconds) / width;
+    const narrow = plot.layout.meta?.spans.find(
+      ([start, end]) => end - start < 2 * reach && Math.abs((start + end) / 2 - time) < reach,
+    );
+    return narrow ? narrow[0] + INSET : time;
+  }
+
+  document.addEventListener("click", (event) => {
+    const button = event.target.closest?.("[data-seek]");
+    const plot = event.target.closest?.(".timeline .js-plotly-plot");
+    if (button) {
+      const video = playerOf(button);
+      seek(video, Number(button.dataset.seek) + INSET);
+      video?.scrollIntoView({ block: "nearest", behavior: "smooth" });
+    } else if (plot && scale(plot)) {
+      seek(playerOf(plot), timeAt(plot, event.clientX));
+    }
+  }, true);
+
+  function drawPlayheads() {
+    for (const plot of document.querySelectorAll(".timeline .js-plotly-plot")) {
+      const video = playerOf(plot);
+      const axis = scale(plot);
+      if (!video || !axis) continue;
+      let head = plot.querySelector(":scope > .playhead");
+      if (!head) head = plot.appendChild(Object.assign(document.createElement("div"), { className: "playhead" }));
+      const share = Math.min(video.currentTime / axis.seconds, 1);
+      head.style.transform = `translateX(${axis.left - plot.getBoundingClientRect().left + share * axis.width}px)`;
+    }
+  }
+
+  // The server marks what should happen once: a move to a new answer's best moment, or a download.
+  function followCues() {
+    for (const verdict of document.querySelectorAll("[data-cue]")) {
+      const video = playerOf(verdict);
+      const cue = verdict.dataset.cue + video?.getAttribute("src");
+      if (!video || done.has(cue)) continue;
+      done.add(cue);
+      seek(video, Number(verdict.dataset.time) + INSET);
+    }
+    for (const link of document.querySelectorAll("a[data-follow]")) {
+      if (done.has(link.dataset.follow)) continue;
+      done.add(link.dataset.follow);
+      link.click();
+    }
+  }
+
+  let frame = 0;
+  function refresh() {
+    frame ||= requestAnimationFrame(() => {
+      frame = 0;
+      drawPlayheads();
+      if ([...document.querySelectorAll("video")].some((video) => !video.paused)) refresh();
+    });
+  }
+
+  for (const name of ["play", "seeking", "timeupdate", "loadedmetadata"]) {
+    document.addEventListener(name, refresh, true);
+  }
+  window.addEventListener("resize", () => setTimeout(refresh, 300));
+  new MutationObserver(() => {
+    followCues();
+    for (const video of document.querySelectorAll("video")) {
+      if (!video.paused && !video.offsetParent) video.pause(); // Its tab was left.
+    }
+    refresh();
+  }).observe(document.documentElement, {
+    subtree: true,
+    childList: true,
+    attributeFilter: ["data-cue", "data-follow", "src", "aria-selected"],
+  });
+})();

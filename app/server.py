@@ -1,0 +1,62 @@
+"""Launch the page."""
+
+import os
+import threading
+from pathlib import Path
+
+import gradio as gr
+from starlette.middleware import Middleware
+
+from .gate import Gate
+from .page import build
+from .settings import Settings
+from .visitors import Host
+
+HERE = Path(__file__).parent
+THREADS_FOR_QUERIES = 32
+SESSIONS_REMEMBERED = 100  # Gradio keeps a copy of the page for each. The app keeps nothing in them.
+
+
+def theme() -> gr.themes.Base:
+    """Its fonts are Gradio's own files, served by this server."""
+    font = [gr.themes.LocalFont("IBM Plex Sans"), gr.themes.Font("system-ui"), gr.themes.Font("sans-serif")]
+    return gr.themes.Default(primary_hue="sky", neutral_hue="slate", radius_size="lg", font=font).set(
+        color_accent="#1f83c4",
+        button_secondary_background_fill="*neutral_100",
+        button_secondary_background_fill_dark="*neutral_700",
+        button_small_padding="5px 12px",
+        button_small_text_size="13px",
+        button_medium_padding="8px 14px",
+        button_primary_background_fill="#0b6fb0",
+        button_primary_background_fill_dark="#1779ba",
+        button_primary_background_fill_hover="#095c92",
+        button_primary_background_fill_hover_dark="#1f83c4",
+        body_text_color_subdued="*neutral_500",
+        block_info_text_color="*neutral_500",
+        slider_color="#1f83c4",
+        slider_color_dark="#1f83c4",
+    )
+
+
+def serve(settings: Settings, host: str | None, port: int | None, open_browser: bool) -> None:
+    os.environ["GRADIO_TEMP_DIR"] = str(settings.served)  # Read as each component is made.
+    shared = Host(settings)
+    page = build(shared)
+    shared.models.warm_up()
+    threading.Thread(target=shared.sweep_for_ever, daemon=True).start()
+    page.launch(
+        server_name=host,
+        server_port=port,
+        inbrowser=open_browser,
+        theme=theme(),
+        css_paths=[HERE / "cards.css", HERE / "page.css"],
+        head=f"<script>{(HERE / 'page.js').read_text('utf-8')}</script>",
+        app_kwargs={"middleware": [Middleware(Gate, settings=settings)]},
+        max_file_size=settings.limits.max_bytes,
+        max_threads=3 * settings.max_indexing + THREADS_FOR_QUERIES,  # A page follows its video thrice.
+        state_session_capacity=SESSIONS_REMEMBERED,
+        footer_links=["api", "settings"],
+        enable_monitoring=False,
+        run_history=False,
+        ssr_mode=False,
+    )
