@@ -179,7 +179,7 @@ def encode_frames(frames: list[np.ndarray], duration: float, grounder: Grounder)
     backbone = grounder.backbone
     height, width = backbone.frame_size
     images = map(Image.fromarray, frames)
-    pixels = np.stack([fit(image, image.size, (width, height), backbone.frame_fit) for image in images])
+    pixels = np.array([fit(image, image.size, (width, height), backbone.frame_fit) for image in images])
     batches = range(0, len(pixels), backbone.batch_size)
     features = np.concatenate([backbone.encode_frames(pixels[n : n + backbone.batch_size]) for n in batches])
     return VideoIndex(features, duration, backbone.name, grounder.clip_seconds)

@@ -30,8 +30,12 @@ class Case:
 
 
 def load_cases() -> list[Case]:
-    files = map(read_data, sorted((assets_dir() / "lab" / "cases").glob("*.json")))
-    return [Case(**f | {key: [Setup(**s) for s in f[key]] for key in ("real", "stand_in")}) for f in files]
+    cases = []
+    for fields in map(read_data, sorted((assets_dir() / "lab" / "cases").glob("*.json"))):
+        for key in ("real", "stand_in"):
+            fields[key] = [Setup(**setup) for setup in fields[key]]
+        cases.append(Case(**fields))
+    return cases
 
 
 def main() -> None:

@@ -1,7 +1,7 @@
 """Two runs side by side."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import astuple, replace
 from functools import partial
 from typing import Any
@@ -16,7 +16,7 @@ from .models import BASELINE, DEFAULT
 from .report import Finding
 from .samples import example_queries
 from .visitors import Host, Visitor
-from .wiring import HEAVY, Updates, chart, connect, panel
+from .wiring import HEAVY, Handler, Updates, chart, connect, panel
 
 INTRO = """<div class="intro"><h2>Where does it break, and does it know?</h2>
 <p>Start from one of the paper's four cases, or set up two runs of your own.</p></div>"""
@@ -85,7 +85,10 @@ class LabTab:
         self.tools = LabTools(host)
 
         setups = [*self.a.inputs, *self.b.inputs]
-        on = partial(connect, host, outputs=[*self.blank(), *setups], notice=self.notice, **HEAVY)
+
+        def on(trigger: Callable[..., Any], handler: Handler, inputs: list[Any]) -> None:
+            connect(host, trigger, handler, inputs, [*self.blank(), *setups], self.notice, **HEAVY)
+
         for button, case in cases:
             on(button.click, partial(self.run_case, case), [])
         for trigger in (compare.click, self.a.query.submit, self.b.query.submit):

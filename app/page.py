@@ -16,9 +16,7 @@ motion and no event shorter than a second, and it hears no sound.</p>"""
 
 
 def build(host: Host) -> gr.Blocks:
-    with Page(
-        title="DDM-VTG: find a moment in a video", analytics_enabled=False, fill_width=True
-    ) as page:
+    with Page(title="DDM-VTG: find a moment in a video", analytics_enabled=False, fill_width=True) as page:
         bar = VideoBar(host)
         with gr.Tabs(elem_id="tabs"):
             with gr.Tab("Find"):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from html import escape
 from pathlib import Path
+from typing import TypeAlias
 
 import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
@@ -23,7 +24,7 @@ body { font: 14px/1.5 system-ui, sans-serif; color: var(--body-text-color); max-
 .pair > * { min-width: 0; }
 """
 
-Part = str | go.Figure
+Part: TypeAlias = str | go.Figure
 """HTML or a chart."""
 
 
