@@ -99,7 +99,9 @@ class Corpus:
         length = self.index(row).duration
         for start, end in row.windows:
             if start < 0 or start >= length + overrun or end > length + self.clip_seconds + overrun:
-                raise DataError(f"the span {start:g}-{end:g} s is outside {row.vid}, which lasts {length:g} s.")
+                raise DataError(
+                    f"the span {start:g}-{end:g} s is outside {row.vid}, which lasts {length:g} s."
+                )
         if self.text_folder is None:
             normalise(row.query)
         else:
@@ -115,7 +117,9 @@ class Corpus:
         stored = _read_npz(path, "features")
         features = stored["features"]
         if self.columns and features.shape[1] != self.columns[number]:
-            raise DataError(f"{path} has {features.shape[1]} columns, where {self.columns[number]} are needed.")
+            raise DataError(
+                f"{path} has {features.shape[1]} columns, where {self.columns[number]} are needed."
+            )
         for key, wanted in (("backbone", self.backbone_name), ("clip_seconds", self.clip_seconds)):
             if key in stored and stored[key].item() != wanted:
                 raise DataError(f"{path} was extracted with {key} {stored[key].item()}, not {wanted}.")

@@ -83,7 +83,7 @@ def fit(
         inputs, targets = batches.get(stage, step, rank, processes)
         # In stage 2 the reconstruction head gets no gradient, and the optimiser leaves it alone.
         losses = objective(inputs.to(accelerator.device), targets.to(accelerator.device))
-        loss = sum(losses.values())
+        loss = torch.stack(list(losses.values())).sum()
         if not torch.isfinite(loss):
             raise DataError(f"The loss is not finite at step {count}: try a lower schedule.rate.")
         accelerator.backward(loss)

@@ -43,11 +43,15 @@ class RunState:
                 facts = json.loads(file.metadata()["run"])
                 tensors = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
         except (SafetensorError, KeyError, ValueError, TypeError) as error:
-            raise DataError(f"The training state {self.path} is damaged: delete it to start again.") from error
+            raise DataError(
+                f"The training state {self.path} is damaged: delete it to start again."
+            ) from error
         if facts["format_version"] > FORMAT_VERSION:
             raise DataError(f"{self.path} was written by a later release: upgrade ddm-vtg to resume it.")
         # Only what the saved run knew of is compared, so that settings added later do not block it.
-        changed = [k for k, v in facts["identity"].items() if k not in FREE_TO_CHANGE and self.identity.get(k) != v]
+        changed = [
+            k for k, v in facts["identity"].items() if k not in FREE_TO_CHANGE and self.identity.get(k) != v
+        ]
         if changed:
             raise DataError(
                 f"{self.path.parent.parent} holds a run with other settings ({', '.join(changed)}): "

@@ -1,0 +1,126 @@
+"""`ddm-vtg-train`. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import argparse
+import json
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from ddm_vtg.errors import DDMError
+
+TRAIN_EXTRA = ("accelerate", "ftfy", "sklearn", "spacy", "tensorboard")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Returns the exit status: 0, 1 after an error, or 130 after Ctrl-C."""
+    try:
+        args = _parser().parse_args(argv)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)
+            args.run(args)
+    except DDMError as error:
+        return _fail(str(error))
+    except ModuleNotFoundError as error:
+        missing = (error.name or "").partition(".")[0]
+        if missing not in TRAIN_EXTRA:
+            raise
+        return _fail(f'Training needs {missing}, which is not installed: run `pip install "ddm-vtg[train]"`.')
+    except OSError as error:
+        place = f"{error.filename} cannot be used" if error.filename else "A file cannot be read or written"
+        return _fail(f"{place}: {str(error.strerror or error).lower()}.")
+    except KeyboardInterrupt:
+        print("Stopped. The same command goes on from what was saved.", file=sys.stderr)
+        return 130
+    return 0
+
+
+def _fail(message: str) -> int:
+    print(f"Error: {message}", file=sys.stderr)
+    return 1
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="ddm-vtg-train", description="Train, calibrate, measure and publish DDM-VTG checkpoints."
+    )
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    _add_fit(commands)
+    evaluation = f"{__package__}.evaluation"
+    if find_spec(evaluation) and find_spec(f"{evaluation}.commands"):
+        import_module(f"{evaluation}.commands").register(commands)
+    _add_score(commands)
+    _add_push(commands)
+    return parser
+
+
+def _command(commands: Any, name: str, summary: str) -> argparse.ArgumentParser:
+    return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+
+
+def _add_fit(commands: Any) -> None:
+    parser = _command(commands, "fit", "Train a checkpoint, or resume the run in --out.")
+    add = parser.add_argument
+    add("recipe", metavar="RECIPE", help="a TOML file, or the name of a bundled recipe")
+    add("--out", type=Path, required=True, metavar="DIR", help="where the checkpoint, state and logs go")
+    add("--data", type=Path, default=Path(), metavar="DIR", help="the folder that the recipe's paths are in")
+    add("--train", type=Path, metavar="FILE", help="annotations to learn from, in place of the recipe's")
+    add("--val", type=Path, nargs="*", metavar="FILE", help="annotations to score, in place of the recipe's")
+    add("--features", type=Path, nargs="+", metavar="DIR", help="a folder for each stream, in order")
+    add("--text", type=Path, metavar="DIR", help="a folder of pre-extracted sentences")
+    add("--set", action="append", default=[], metavar="TABLE.KEY=VALUE", help="change one setting")
+    add("--mixed-precision", choices=("no", "bf16", "fp16"), help="default: what `accelerate launch` says")
+    parser.set_defaults(run=_fit)
+
+
+def _fit(args: argparse.Namespace) -> None:
+    from .fit import fit
+    from .recipe import load_recipe
+
+    def from_data(path: Path) -> str:
+        """Relative where it can be, so that a run resumes after its data folder has moved."""
+        path, data = path.absolute(), args.data.absolute()
+        return (path.relative_to(data) if path.is_relative_to(data) else path).as_posix()
+
+    settings = list(args.set)
+    for key in ("train", "val", "features", "text"):
+        if (given := getattr(args, key)) is not None:
+            value = list(map(from_data, given)) if isinstance(given, list) else from_data(given)
+            settings.append(f"data.{key}={json.dumps(value, ensure_ascii=False)}")
+    fit(load_recipe(args.recipe, settings), args.data, args.out, args.mixed_precision)
+
+
+def _add_score(commands: Any) -> None:
+    parser = _command(commands, "score", "Score a submission file with the benchmarks' measures.")
+    parser.add_argument("predictions", type=Path, metavar="PREDICTIONS")
+    parser.add_argument("truth", type=Path, metavar="TRUTH")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.add_argument("--extra", action="store_true", help="add R1@0.3 and the mean IoU")
+    parser.set_defaults(run=_score)
+
+
+def _score(args: argparse.Namespace) -> None:
+    from .annotations import read_annotations
+    from .submissions import read_predictions, score
+
+    scores = score(read_predictions(args.predictions), read_annotations(args.truth), extra=args.extra)
+    width = max(map(len, scores))
+    table = "\n".join(f"{name:<{width}}  {value:6.2f}" for name, value in scores.items())
+    print(json.dumps(scores) if args.json else table)
+
+
+def _add_push(commands: Any) -> None:
+    parser = _command(commands, "push", "Upload a checkpoint and its model card to the Hugging Face Hub.")
+    parser.add_argument("checkpoint", type=Path, metavar="CHECKPOINT")
+    parser.add_argument("repository", metavar="OWNER/NAME")
+    parser.add_argument("--private", action="store_true", help="only you can see it")
+    parser.set_defaults(run=_push)
+
+
+def _push(args: argparse.Namespace) -> None:
+    from .push import push
+
+    print(push(args.checkpoint, args.repository, private=args.private))
