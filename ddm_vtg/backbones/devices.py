@@ -6,14 +6,14 @@ from ..errors import ModelError
 
 
 def pick_device(name: str | torch.device | None) -> torch.device:
-    present = {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available, "cpu": lambda: True}
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
     if name is None:
-        return torch.device(next(kind for kind, available in present.items() if available()))
+        return torch.device(next(kind for kind, available in present.items() if available))
     try:
         device = torch.device(name)
     except RuntimeError:
         raise ModelError(f"There is no device named {name!r}: use cpu, cuda or mps.") from None
-    if device.type not in present or not present[device.type]():
+    if not present.get(device.type):
         raise ModelError(f"The device {device} is not available on this machine.")
     return device
 

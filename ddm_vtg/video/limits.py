@@ -34,7 +34,7 @@ class Limits:
             variable = f"DDM_VTG_{field.name.upper()}"
             if text := os.environ.get(variable):
                 try:
-                    values[field.name] = type(field.default)(float(text))  # type: ignore[call-arg]
+                    values[field.name] = int(float(text)) if field.type is int else float(text)
                 except (ValueError, OverflowError):
                     raise DDMError(f"{variable} must be a number, not {text!r}.") from None
         return cls(**values)  # type: ignore[arg-type]

@@ -8,7 +8,7 @@ from fractions import Fraction
 import av
 from av.container import OutputContainer
 from av.video.frame import VideoFrame
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import Colorspace, VideoReformatter
 from PIL import Image, ImageOps
 
 from ..errors import VideoError
@@ -104,7 +104,7 @@ class _Writer:
             image = self.picture.image(frame, (inner[0], lines)).resize(inner)
             frame = VideoFrame.from_image(ImageOps.pad(image, self.size))
         return self.reformatter.reformat(
-            frame, width, height, "yuv420p", dst_colorspace="ITU709", dst_color_range="MPEG"
+            frame, width, height, "yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range="MPEG"
         )
 
     def _add_sound(self, sound: Sound) -> None:
