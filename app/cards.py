@@ -65,6 +65,11 @@ def working(text: str) -> str:
     return f'<p class="note working" role="status">{escape(text)}</p>'
 
 
+def revealed(content: str, block: str = "nearest") -> str:
+    """page.js scrolls it into view, once. `block` is as for `scrollIntoView`."""
+    return f'<div data-reveal="{secrets.token_hex(4)}" data-block="{block}">{content}</div>'
+
+
 def address(path: Path) -> str:
     return "gradio_api/file=" + quote(path.as_posix())
 

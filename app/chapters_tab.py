@@ -41,7 +41,8 @@ class ChaptersTab:
                     self.button = gr.Button("Find them all", variant="primary")
                     with gr.Row(elem_classes=["line", "examples"]):
                         self.example = gr.Button("Chapter the sample", size="sm", scale=0)
-                self.player = panel(cards.player(None), min_width=300)
+                with gr.Column(min_width=300):
+                    self.player = panel(cards.player(None))
             self.notice = panel()
             self.timeline = chart(timeline=True, elem_id="chapter-timeline")
             self.chapters = panel(elem_id="chapters")

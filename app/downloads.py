@@ -38,7 +38,7 @@ def last_answers(visitor: Visitor, tab: str) -> list[Answer]:
 def save_buttons(host: Host, tab: str) -> gr.HTML:
     """A button for each format of the tab's answers. Returns the place where the link appears."""
     with gr.Row(elem_classes="line"):
-        panel(cards.hint("Save all the moments as"), scale=0, elem_classes="fit")
+        panel(cards.hint("Save all the moments as"), elem_classes="fit")
         buttons = [gr.Button(label, size="sm", scale=0) for label in FORMATS]
     link = panel()
 

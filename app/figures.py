@@ -41,11 +41,11 @@ def time_axis(start: float, end: float) -> Spec:
 
 def stack(traces: list[Spec], rows: Sequence[tuple[str, int, Spec]], x: Spec, **layout: Any) -> go.Figure:
     """Rows of (title, height in pixels, y axis) over one x axis. Row n's traces use `axis(n)`."""
-    gap, foot = 28, 28
-    total = sum(height + gap for _, height, _ in rows)
+    gaps, foot = [28 if title else 2 for title, _, _ in rows], 28
+    total = sum(gaps) + sum(height for _, height, _ in rows)
     top, titles = float(total), []
     for n, (title, height, y) in enumerate(rows):
-        top -= gap
+        top -= gaps[n]
         quiet = {"fixedrange": True, "showticklabels": False, "showgrid": False, "zeroline": False}
         layout[f"yaxis{axis(n)[1:]}"] = quiet | y | {"domain": [(top - height) / total, top / total]}
         place = {"xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "bottom"}
@@ -81,8 +81,7 @@ def timeline(answer: Answer, duration: float | None = None, lanes: int = 1) -> g
     """Moments and their bands, saliency, and both uncertainties. `duration` and `lanes` fix the scales."""
     end = max(duration or 0, answer.duration)
     colour = BLUE if answer.found else GREY
-    traces, needed = _moments(answer, colour, 0)
-    lanes = max(lanes, needed)
+    traces, lanes = _moments(answer, colour, 0), max(lanes, lanes_needed(answer))
     traces += [
         _curve(answer, answer.saliency, "Match", 1, colour)
         | {"fill": "tozeroy", "fillcolor": tint(colour, 0.16)},
@@ -93,7 +92,7 @@ def timeline(answer: Answer, duration: float | None = None, lanes: int = 1) -> g
     unit = {"range": [-0.03, 1.05], "zeroline": True, "zerolinecolor": GRID}
     rows = [
         (
-            f"<b>{name}</b>  ⊢⊣ where each edge lies, {answer.level:.0%} of the time",
+            f"<b>{name}</b>  {key(_band_colour(answer), '⊢⊣', f'{answer.level:.0%} range of each edge')}",
             26 * lanes,
             _lane_axis(lanes),
         ),
@@ -110,11 +109,11 @@ def several(answers: Sequence[Answer], duration: float | None = None) -> go.Figu
     rows = []
     for n, answer in enumerate(answers):
         colour = BLUE if answer.found else GREY
-        spans, lanes = _moments(answer, colour, 2 * n, most_lanes=1)
+        spans = _moments(answer, colour, 2 * n, most_lanes=1)
         area = {"fill": "tozeroy", "fillcolor": tint(colour, 0.16)}
         traces += [*spans, _curve(answer, answer.saliency, "Match", 2 * n + 1, colour) | area]
         title = f"<b>{text(answer.query, 36)}</b>" + ("" if answer.found else "  not found")
-        rows += [(title, 24, _lane_axis(lanes)), ("", 30, {"range": [0, 1.05]})]
+        rows += [(title, 24, _lane_axis(1)), ("", 30, {"range": [0, 1.05]})]
     return stack(traces, rows, time_axis(0, end), shapes=_unread(answers[0], end), meta=_starts(answers))
 
 
@@ -144,18 +143,32 @@ def _curve(
     }
 
 
-def _moments(answer: Answer, colour: str, row: int, most_lanes: int = LANES) -> tuple[list[Spec], int]:
-    """Bars, band whiskers and ranks. A moment that overlaps a better one goes in a lower lane."""
-    traces: list[Spec] = []
+def lanes_needed(answer: Answer) -> int:
+    return max(_lanes(answer, LANES)) + 1
+
+
+def _lanes(answer: Answer, most: int) -> list[int]:
+    """A moment whose bands reach into a better one's goes in a lower lane."""
     lanes: list[int] = []
-    for n, m in enumerate(answer.moments):
+    for m in answer.moments:
         taken = {
             lane
             for lane, other in zip(lanes, answer.moments, strict=False)
-            if min(m.end, other.end) > max(m.start, other.start)
+            if min(m.end_band[1], other.end_band[1]) > max(m.start_band[0], other.start_band[0])
         }
-        y = next((lane for lane in range(most_lanes) if lane not in taken), most_lanes - 1)
-        lanes.append(y)
+        lanes.append(next((lane for lane in range(most) if lane not in taken), most - 1))
+    return lanes
+
+
+def _band_colour(answer: Answer) -> str:
+    return ORANGE if answer.found else GREY
+
+
+def _moments(answer: Answer, colour: str, row: int, most_lanes: int = LANES) -> list[Spec]:
+    """Bars, band whiskers and ranks."""
+    traces: list[Spec] = []
+    lanes = _lanes(answer, most_lanes)
+    for n, (m, y) in enumerate(zip(answer.moments, lanes, strict=True)):
         shared = {"yaxis": axis(row), "hoverinfo": "skip", "mode": "lines"}
         strength = 0.35 + 0.65 * m.confidence if n else 1.0
         for low, high in (m.start_band, m.end_band):
@@ -168,7 +181,7 @@ def _moments(answer: Answer, colour: str, row: int, most_lanes: int = LANES) -> 
                 "y": [y, y, None, y, y],
                 "mode": "lines+markers",
                 "opacity": strength,
-                "line": {"color": ORANGE if answer.found else GREY, "width": 2},
+                "line": {"color": _band_colour(answer), "width": 2},
                 "marker": {"symbol": "line-ns-open", "size": 9, "line": {"width": 2}},
                 "cliponaxis": False,
             }
@@ -189,7 +202,7 @@ def _moments(answer: Answer, colour: str, row: int, most_lanes: int = LANES) -> 
             ],
         }
     )
-    return traces, max(lanes) + 1
+    return traces
 
 
 def _box(left: float, right: float, y: float, half: float, colour: str) -> Spec:

@@ -38,7 +38,7 @@ class FindTab:
             )
             self.button = gr.Button("Find", variant="primary", scale=0)
         with gr.Row(elem_classes=["line", "examples"]):
-            panel(cards.hint("Or ask the sample for"), scale=0, elem_classes="fit")
+            panel(cards.hint("Or ask the sample for"), elem_classes="fit")
             self.examples = [gr.Button(query, size="sm", scale=0) for query in example_queries()]
         self.notice = panel(elem_id="notice")
         with gr.Column(elem_classes=["scene", "answer"]):

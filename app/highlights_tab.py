@@ -29,7 +29,8 @@ class HighlightsTab:
                 self.seconds = gr.Slider(2, LONGEST_REEL, 10, step=1, label="Length (seconds)")
                 self.button = gr.Button("Make the reel", variant="primary")
                 self.notice = panel(elem_id="reel-notice")
-            self.reel = panel(EMPTY, elem_id="reel", scale=3, min_width=300)
+            with gr.Column(scale=3, min_width=300):
+                self.reel = panel(EMPTY, elem_id="reel")
         inputs = [self.query, self.seconds]
         for trigger in (self.button.click, self.query.submit):
             connect(host, trigger, self.make, inputs, [self.reel], self.notice, **HEAVY)

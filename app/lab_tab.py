@@ -77,7 +77,8 @@ class LabTab:
             compare = gr.Button("Compare A and B", variant="primary", size="md", scale=0)
             baseline = gr.Button("A against the paper's baseline", size="md", scale=0)
             bound = f"A filter is run on at most {host.settings.lab_seconds} s, round the best moment."
-            panel(cards.hint(bound), min_width=240)
+            with gr.Column(min_width=240):
+                panel(cards.hint(bound))
         self.notice = panel(elem_id="lab-notice")
         self.finding = panel(elem_id="finding")
         with gr.Row():
@@ -130,9 +131,15 @@ class LabTab:
         current = visitor.take_turn("lab")
         visitor.results.pop("lab", None)
         wait = cards.working("Running A and B. A new video or filter takes some seconds on a CPU…")
-        yield self.blank() | self.a.show(setups[0]) | self.b.show(setups[1]) | {self.notice: wait}
+        yield (
+            self.blank()
+            | self.a.show(setups[0])
+            | self.b.show(setups[1])
+            | {self.notice: cards.revealed(wait)}
+        )
         finding = Finding(Lab(visitor).compare(setups), claim, stand_in)
-        updates: Updates = {self.notice: "", self.finding: lab_cards.finding(finding.runs, claim, stand_in)}
+        summary = cards.revealed(lab_cards.finding(finding.runs, claim, stand_in), "start")
+        updates: Updates = {self.notice: "", self.finding: summary}
         for name, side, run, timeline in zip(
             "AB", self.sides, finding.runs, finding.timelines(), strict=True
         ):

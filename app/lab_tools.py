@@ -34,7 +34,7 @@ class LabTools:
             SWEEP.format(seconds=lab_probes.sweep_seconds(host.settings.lab_seconds))
         )
         with gr.Row(elem_classes=["line", "closer"]):
-            panel("<h2>Look closer at</h2>", scale=0, elem_classes="fit")
+            panel("<h2>Look closer at</h2>", elem_classes="fit")
             self.which = gr.Radio([("A", 0), ("B", 1)], value=0, label="Run", container=False)
             report = gr.Button("Download the report", size="md", scale=0)
         self.link = panel()

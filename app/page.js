@@ -52,7 +52,7 @@
     }
   }
 
-  // The server marks what should happen once: a move to a new answer's best moment, or a download.
+  // The server marks what should happen once: a move to a new answer's best moment, a scroll, a download.
   function followCues() {
     for (const verdict of document.querySelectorAll("[data-cue]")) {
       const video = playerOf(verdict);
@@ -60,6 +60,11 @@
       if (!video || done.has(cue)) continue;
       done.add(cue);
       seek(video, Number(verdict.dataset.time) + INSET);
+    }
+    for (const result of document.querySelectorAll("[data-reveal]")) {
+      if (done.has(result.dataset.reveal) || !result.offsetParent) continue;
+      done.add(result.dataset.reveal);
+      result.scrollIntoView({ block: result.dataset.block, behavior: "smooth" });
     }
     for (const link of document.querySelectorAll("a[data-follow]")) {
       if (done.has(link.dataset.follow)) continue;
@@ -90,6 +95,6 @@
   }).observe(document.documentElement, {
     subtree: true,
     childList: true,
-    attributeFilter: ["data-cue", "data-follow", "src", "aria-selected"],
+    attributeFilter: ["data-cue", "data-follow", "data-reveal", "src", "aria-selected"],
   });
 })();

@@ -38,7 +38,8 @@ class Finding:
 
     def timelines(self) -> list[go.Figure]:
         longest = max(run.answer.duration for run in self.runs)
-        return [figures.timeline(run.answer, longest, lanes=figures.LANES) for run in self.runs]
+        lanes = max(figures.lanes_needed(run.answer) for run in self.runs)
+        return [figures.timeline(run.answer, longest, lanes) for run in self.runs]
 
     def write(self, out: Path) -> Path:
         columns = "".join(

@@ -18,8 +18,9 @@ SESSIONS_REMEMBERED = 100  # Gradio keeps a copy of the page for each. The app k
 
 
 def theme() -> gr.themes.Base:
-    """Its fonts are Gradio's own files, served by this server."""
-    font = [gr.themes.LocalFont("IBM Plex Sans"), gr.themes.Font("system-ui"), gr.themes.Font("sans-serif")]
+    """Its fonts are Gradio's own files, served by this server. The semibold one lacks most letters."""
+    plex = gr.themes.LocalFont("IBM Plex Sans", weights=(400, 700))
+    font = [plex, gr.themes.Font("system-ui"), gr.themes.Font("sans-serif")]
     return gr.themes.Default(primary_hue="sky", neutral_hue="slate", radius_size="lg", font=font).set(
         color_accent="#1f83c4",
         button_secondary_background_fill="*neutral_100",

@@ -35,10 +35,12 @@ class VideoBar:
         self.host = host
         self.tabs: Sequence[Tab] = ()
         with gr.Row(elem_id="top"):
-            panel(TITLE, min_width=300)
+            with gr.Column(min_width=300):
+                panel(TITLE)
             self.upload = gr.File(label="Upload a video", show_label=False, elem_id="upload", min_width=300)
         with gr.Row(elem_id="bar", elem_classes="line"):
-            self.status = panel(self._invitation(), elem_id="status", scale=1, min_width=240)
+            with gr.Column(min_width=180):
+                self.status = panel(self._invitation(), elem_id="status")
             self.sample = gr.Button("Try the sample", size="sm", scale=0)
             self.cancel = gr.Button("Cancel", size="sm", scale=0, visible=False)
             self.resume = gr.Button("Continue", size="sm", scale=0, visible=False)

@@ -20,14 +20,17 @@ from .settings import Settings
 from .videos import Video
 
 NO_VIDEO = "There is no video yet: upload one, or try the sample."
+EXPIRED = "Your video was not used for a while, so it has been deleted: upload it again."
 FILES_KEPT = 8  # Of each kind, for one visitor. A ninth cut deletes the first.
 
 
 class Visitor:
     """One open page, or one video of the API. Its files are in folders whose names cannot be guessed."""
 
-    def __init__(self, host: "Host") -> None:
+    def __init__(self, host: "Host", expired: bool = False) -> None:
         self.host = host
+        self.expired = expired
+        """Whether the page may still show a video that has been deleted."""
         self.folder = host.settings.served / secrets.token_hex(16)
         self.used = time.monotonic()
         self.video: Video | None = None
@@ -52,7 +55,7 @@ class Visitor:
 
     def need_video(self) -> Video:
         if self.video is None:
-            raise VideoError(NO_VIDEO)
+            raise VideoError(EXPIRED if self.expired else NO_VIDEO)
         return self.video
 
     def new_file(self, kind: str, name: str) -> Path:
@@ -95,7 +98,7 @@ class Visitor:
         if video is not None:
             video.stop()
             self._delete_upload(video.path)
-        self._upload = None
+        self._upload, self.expired = None, False
         self.results = {}
         self._files.clear()
         shutil.rmtree(self.folder, ignore_errors=True)
@@ -126,6 +129,7 @@ class Host:
         self.indexing = threading.Semaphore(settings.max_indexing)
         self.converting = threading.Semaphore(settings.max_indexing)
         self._visitors: dict[str, Visitor] = {}
+        self._expired: deque[str] = deque(maxlen=1000)
         self._lock = threading.Lock()
         settings.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         settings.served.mkdir(exist_ok=True)
@@ -133,7 +137,7 @@ class Host:
     def visitor(self, key: str) -> Visitor:
         with self._lock:
             if key not in self._visitors:
-                self._visitors[key] = Visitor(self)
+                self._visitors[key] = Visitor(self, expired=key in self._expired)
             self._visitors[key].touch()
             return self._visitors[key]
 
@@ -154,6 +158,8 @@ class Host:
             if video is not None and (video.reading or video.converting):
                 visitor.touch()
             elif time.monotonic() - visitor.used > keep:
+                if video is not None:
+                    self._expired.append(key)
                 self.forget(key)
         in_use = {visitor.folder for visitor in list(self._visitors.values())}
         for entry in {*self.settings.served.glob("*"), *self.expiring.folder.glob("*")} - in_use:
