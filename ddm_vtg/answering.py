@@ -18,9 +18,8 @@ LEAST_CONFIDENCE = 0.1  # Below this, a runner-up is not listed as a moment.
 NEAREST_GUESSES = 3
 NARROWEST = 0.05  # Half a band, in clips.
 
-UNCALIBRATED = (
-    "This checkpoint is not calibrated, so its chances and bands promise nothing: run `ddm-vtg-train calibrate`."
-)
+UNCALIBRATED = "This checkpoint is not calibrated, so its chances and bands promise nothing: "
+"run `ddm-vtg-train calibrate`."
 NAMED_KINDS = {
     "animation": "The footage looks like animation or a game, and the model learnt from camera footage.",
     "thermal": "The footage looks like thermal footage, and the model learnt from ordinary light.",
@@ -59,7 +58,9 @@ def make_answer(
     else:
         presence = expit(calibration.presence_logit(reading.presence_cues(), reading.scenes))
         saliency = expit(calibration.saliency(saliency_cues(reading)))
-        aleatoric, aleatoric_curve = (rank(x, calibration.aleatoric_quantiles) for x in (aleatoric, aleatoric_curve))
+        aleatoric, aleatoric_curve = (
+            rank(x, calibration.aleatoric_quantiles) for x in (aleatoric, aleatoric_curve)
+        )
         signs = reading.signs(best) | {"head": epistemic}
         epistemic = calibration.epistemic(signs)
         epistemic_curve = calibration.epistemic(signs | reading.footage_signs | {"head": epistemic_curve})
@@ -69,7 +70,11 @@ def make_answer(
     moments = []
     ceiling = 1.0
     for number, guess in enumerate(reading.guesses):
-        chance = guess.score if calibration is None else expit(calibration.confidence(reading.confidence_cues(guess)))
+        chance = (
+            guess.score
+            if calibration is None
+            else expit(calibration.confidence(reading.confidence_cues(guess)))
+        )
         ceiling = min(ceiling, float(chance))  # A later guess never claims more than an earlier one.
         if ceiling < LEAST_CONFIDENCE and number >= (1 if presence >= 0.5 else NEAREST_GUESSES):
             break
@@ -121,9 +126,13 @@ def _moment(
     bands, beliefs = [], []
     for centre, scale, freedom in zip((guess.start, guess.end), scales, degrees, strict=True):
         quantile = float(t_quantile(float(freedom), level))
-        reach = max(scale * quantile, NARROWEST) if math.isfinite(scale) else video.duration / video.clip_seconds
+        reach = (
+            max(scale * quantile, NARROWEST) if math.isfinite(scale) else video.duration / video.clip_seconds
+        )
         bands.append((seconds(centre - reach), seconds(centre + reach)))
-        beliefs.append(StudentT(seconds(centre), float(reach / quantile * video.clip_seconds), float(freedom)))
+        beliefs.append(
+            StudentT(seconds(centre), float(reach / quantile * video.clip_seconds), float(freedom))
+        )
     span = seconds(guess.start), seconds(guess.end)
     return Moment(*span, round(confidence, 4), bands[0], bands[1], beliefs[0], beliefs[1])
 

@@ -54,7 +54,9 @@ class Calibration:
         places, needed = np.array(self.thresholds).T
         place = math.log(scenes)
         slope = (needed[-1] - needed[-2]) / (places[-1] - places[-2]) if len(places) > 1 else 0.0
-        return float(self.presence(cues) - np.interp(place, places, needed) - slope * max(place - places[-1], 0))
+        return float(
+            self.presence(cues) - np.interp(place, places, needed) - slope * max(place - places[-1], 0)
+        )
 
     def band_factor(self, level: float) -> float:
         """Split conformal: what Student-t intervals at `level` are multiplied by. Infinite past the data."""
@@ -82,7 +84,9 @@ class Calibration:
             fitted_on=stored["fitted_on"],
             thresholds=stored["thresholds"],
             signs={name: Sign(**sign) for name, sign in stored["signs"].items()},
-            probes={key.removeprefix("probes."): x for key, x in tensors.items() if key.startswith("probes.")},
+            probes={
+                key.removeprefix("probes."): x for key, x in tensors.items() if key.startswith("probes.")
+            },
             **parts,
         )
 

@@ -80,7 +80,9 @@ class Checkpoint:
             raise ModelError(f"{folder} is not a checkpoint: it needs {CONFIG} and {WEIGHTS}.") from error
         except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
             reason = str(error).splitlines()[0].rstrip(".:")
-            raise ModelError(f"The checkpoint in {folder} is damaged or not one of ours ({reason}).") from error
+            raise ModelError(
+                f"The checkpoint in {folder} is damaged or not one of ours ({reason})."
+            ) from error
 
     @classmethod
     def _build(cls, config: dict[str, Any], tensors: dict[str, np.ndarray]) -> "Checkpoint":

@@ -48,7 +48,9 @@ def decode(scores: ClipScores, length: float, limit: int = 10, threshold: float 
         kept = _largest(mass * (spans[:, 1] > spans[:, 0]), CANDIDATES)
         spans, mass = spans[kept].astype(np.float32), mass[kept].astype(np.float32)
         overlaps = iou(spans, spans)
-        worth = overlaps + np.float32(HIT_WEIGHT) * (overlaps >= 0.5) + np.float32(HIT_WEIGHT) * (overlaps >= 0.7)
+        worth = (
+            overlaps + np.float32(HIT_WEIGHT) * (overlaps >= 0.5) + np.float32(HIT_WEIGHT) * (overlaps >= 0.7)
+        )
         ranking = worth @ mass / (1 + 2 * HIT_WEIGHT)
 
     guesses = []
@@ -58,7 +60,9 @@ def decode(scores: ClipScores, length: float, limit: int = 10, threshold: float 
         spread = near @ np.abs(spans - spans[index]) / near.sum()
         start, end = (float(edge) for edge in spans[index])
         guesses.append(
-            Guess(start, min(end, length), float(ranking[index]), float(mass @ (overlaps >= 0.5)), tuple(spread))
+            Guess(
+                start, min(end, length), float(ranking[index]), float(mass @ (overlaps >= 0.5)), tuple(spread)
+            )
         )
     return guesses
 

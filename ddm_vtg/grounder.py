@@ -44,8 +44,8 @@ class Grounder:
         checkpoint = Checkpoint.load(source)
         if len(checkpoint.streams) > 1 or not checkpoint.backbone:
             raise ModelError(
-                f"This checkpoint needs pre-extracted {' and '.join(checkpoint.streams)} features, which cannot "
-                "be made from a raw video here: use a CLIP-only or SigLIP checkpoint."
+                f"This checkpoint needs pre-extracted {' and '.join(checkpoint.streams)} features, "
+                "which cannot be made from a raw video here: use a CLIP-only or SigLIP checkpoint."
             )
         # Only the backbone goes to the GPU: the network is too small to gain, and a fork can run it as it is.
         return cls(checkpoint, load_backbone(checkpoint.backbone, device, exact))
@@ -123,8 +123,8 @@ class Grounder:
             raise VideoError("There is no video to search: pass what `Grounder.index` returns.")
         if (video.backbone, video.clip_seconds) != (self.checkpoint.backbone, self.clip_seconds):
             raise ModelError(
-                f"The video was indexed by {video.backbone} every {video.clip_seconds:g} s, and this checkpoint "
-                f"reads {self.checkpoint.backbone} every {self.clip_seconds:g} s: index it again."
+                f"The video was indexed by {video.backbone} every {video.clip_seconds:g} s, and this "
+                f"checkpoint reads {self.checkpoint.backbone} every {self.clip_seconds:g} s: index it again."
             )
         if (viewing := self._viewings.get(video)) is None:
             viewing = self._viewings[video] = Viewing.of(self.checkpoint, video, self._probes)

@@ -14,7 +14,8 @@ _PLACE = r"(?:part|moment|scene|bit|clip|point|section|segment|shot|time|place)s
 _VERB = r"(?:find|show|locate|search for|look for|(?:go|jump|skip) to)(?: me)?"
 _POLITE = r"(?:(?:please|can you|could you) )*"
 _REQUEST = re.compile(
-    rf"^{_POLITE}(?:(?:{_VERB} |where is |where's )?(?:the|a|all the|every) {_PLACE} (?:where|when|in which|with)"
+    rf"^{_POLITE}(?:(?:{_VERB} |where is |where's )?(?:the|a|all the|every) {_PLACE} "
+    r"(?:where|when|in which|with)"
     rf"|{_VERB} (?:where|when)|{_VERB} (?:the|a) {_PLACE} of|(?:find|show) me|find(?= (?:an?|the) )) "
 )
 
@@ -45,7 +46,9 @@ def query_warnings(query: str, text: EncodedText) -> list[str]:
     """What the wording alone gives away. `text` is the encoding of the normalised query."""
     warnings = []
     if not _is_english(normalise(query), text):
-        warnings.append("The query is not English, or not everyday English: the model knows no other language.")
+        warnings.append(
+            "The query is not English, or not everyday English: the model knows no other language."
+        )
     if text.truncated:
         warnings.append("The query was cut at the encoder's limit: only its beginning was read.")
     if any(map(_is_picture, query)):

@@ -38,7 +38,9 @@ class Viewing:
     @classmethod
     def of(cls, checkpoint: "Checkpoint", video: VideoIndex, probes: dict[str, np.ndarray]) -> "Viewing":
         frames = checkpoint.normalise(video.features)
-        signs = kind_signs(frames, probes) | (checkpoint.familiar.signs(frames) if checkpoint.familiar else {})
+        signs = kind_signs(frames, probes) | (
+            checkpoint.familiar.signs(frames) if checkpoint.familiar else {}
+        )
         return cls(frames, video.duration / video.clip_seconds, count_scenes(unit(frames)), signs)
 
 
@@ -67,7 +69,9 @@ class Reading:
             match = similarities.match(frames, vector).cpu().numpy()
             usual = float(torch.logsumexp(similarities.match(similarities.frame_bank, vector) * 60, 0) / 60)
         guesses = decode(scores, viewing.length, MOST_GUESSES, threshold=0.0)
-        return cls(scores, guesses, viewing.scenes, viewing.signs, sentence_signs(sentence, probes), match, usual)
+        return cls(
+            scores, guesses, viewing.scenes, viewing.signs, sentence_signs(sentence, probes), match, usual
+        )
 
     def head(self, name: str, guess: Guess) -> np.ndarray:
         """(2,) one of the evidential head's values for the guess's start and end: the mean of its clips'."""

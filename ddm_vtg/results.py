@@ -68,5 +68,7 @@ class Answer:
 
     def to_dict(self) -> dict[str, Any]:
         """The answer in JSON's types."""
-        fields = {key: list(value) if isinstance(value, tuple) else value for key, value in vars(self).items()}
+        fields = {
+            key: list(value) if isinstance(value, tuple) else value for key, value in vars(self).items()
+        }
         return fields | {"moments": [moment.to_dict() for moment in self.moments]}

@@ -48,7 +48,9 @@ def windows(length: int, size: int) -> list[tuple[int, int, int]]:
 
 
 @torch.inference_mode()
-def score_clips(network: Network, frames: np.ndarray, text: EncodedText, attention: bool = False) -> ClipScores:
+def score_clips(
+    network: Network, frames: np.ndarray, text: EncodedText, attention: bool = False
+) -> ClipScores:
     """`frames` is (L, D) float32, normalised. Time and memory grow in proportion to L."""
     size = network.config.window
     layout = windows(len(frames), size)

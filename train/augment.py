@@ -64,7 +64,7 @@ def cut_elsewhere(footage: Footage, rng: np.random.Generator) -> Footage:
     if busy.all():
         return footage
     start = end = int(rng.choice(np.flatnonzero(~busy)))
-    limit = min(start + rng.integers(3, 10), len(busy))
+    limit = min(start + int(rng.integers(3, 10)), len(busy))
     while end < limit and not busy[end]:
         end += 1
     return join([crop(footage, 0, start), crop(footage, end, len(busy))])

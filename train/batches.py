@@ -33,7 +33,12 @@ SHORTEST_CUT_OUT = 3
 
 class Batches:
     def __init__(
-        self, rows: Sequence[Row], corpus: Corpus, recipe: Recipe, data: Path, similarities: Similarities | None
+        self,
+        rows: Sequence[Row],
+        corpus: Corpus,
+        recipe: Recipe,
+        data: Path,
+        similarities: Similarities | None,
     ) -> None:
         self.rows = [row for row in rows if not row.absent]
         self.absent_rows = [row for row in rows if row.absent]
@@ -44,7 +49,9 @@ class Batches:
         self.vids = list(self.by_video)
         rng = np.random.default_rng(recipe.seed)
         self.far_topics = self._read_far_topics(data) if recipe.absent.far_topic else []
-        self.nouns = self._pick_nouns() if recipe.reconstruction.epochs and recipe.model.reconstruction else {}
+        self.nouns = (
+            self._pick_nouns() if recipe.reconstruction.epochs and recipe.model.reconstruction else {}
+        )
         self.order_seed = int(rng.integers(2**31))
 
     def steps_per_epoch(self, stage: int, processes: int) -> int:
@@ -61,7 +68,13 @@ class Batches:
         settings, window = self.recipe.augment, self.recipe.model.window
         # One kind of footage a batch keeps its lengths alike, and its padding small.
         draw = rng.random()
-        kind = "join" if draw < settings.join else "shot" if draw < settings.join + settings.one_shot else "plain"
+        kind = (
+            "join"
+            if draw < settings.join
+            else "shot"
+            if draw < settings.join + settings.one_shot
+            else "plain"
+        )
         length = {"join": window // rng.choice([1, 2]), "shot": min(ONE_SHOT_CLIPS, window)}.get(kind, window)
 
         examples = []
@@ -105,15 +118,19 @@ class Batches:
         if rng.random() < settings.crop:
             footage = augment.crop_round_moment(footage, int(rng.integers(1, len(footage.frames) + 1)), rng)
         if kind == "shot":
-            other = self._unrelated(vid, text, rng) or footage
+            scenery = self._unrelated(vid, text, rng) or footage
             footage = augment.crop_round_moment(footage, length, rng)
-            footage = augment.one_shot(footage, other.frames[:length], rng)
+            footage = augment.one_shot(footage, scenery.frames[:length], rng)
         if kind == "join":
             parts = [footage]
-            while sum(len(part.frames) for part in parts) < length and (other := self._unrelated(vid, text, rng)):
+            while sum(len(part.frames) for part in parts) < length and (
+                other := self._unrelated(vid, text, rng)
+            ):
                 parts.insert(int(rng.integers(len(parts) + 1)), other)
             if rng.random() < REPEAT:
-                parts = [piece for part in parts if part is not footage for piece in (footage, part)][:5] or parts
+                parts = [piece for part in parts if part is not footage for piece in (footage, part)][
+                    :5
+                ] or parts
             footage = augment.join(parts)
         if rng.random() < settings.reverse:
             footage = augment.reverse(footage)
@@ -171,15 +188,21 @@ class Batches:
 
     def _best_match(self, frames: np.ndarray, text: EncodedText) -> float:
         assert self.similarities is not None
-        return float(self.similarities.match(torch.from_numpy(frames), torch.from_numpy(unit(text.sentence))).max())
+        return float(
+            self.similarities.match(torch.from_numpy(frames), torch.from_numpy(unit(text.sentence))).max()
+        )
 
     def _read_far_topics(self, data: Path) -> list[str]:
         path = data / self.recipe.absent.far_topics
         try:
-            records = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines() if line.strip()]
+            records = [
+                json.loads(line) for line in path.read_text(encoding="utf-8").splitlines() if line.strip()
+            ]
             sentences = [normalise(r["sentence"]) for r in records if r.get("split", "train") == "train"]
         except (OSError, ValueError, KeyError) as error:
-            raise DataError(f"The far topics in {path} cannot be read as JSON lines with a `sentence`.") from error
+            raise DataError(
+                f"The far topics in {path} cannot be read as JSON lines with a `sentence`."
+            ) from error
         if not sentences:
             raise DataError(f"{path} has no sentence in its train split.")
         chosen = np.random.default_rng(0).permutation(len(sentences))[: self.recipe.absent.far_topic_count]

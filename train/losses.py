@@ -23,7 +23,11 @@ def _mean(values: Tensor, weight: Tensor) -> Tensor:
 
 def focal(logits: Tensor, targets: Tensor) -> Tensor:
     entropy = F.binary_cross_entropy_with_logits(logits, targets.float(), reduction="none")
-    return torch.where(targets, FOCAL_ALPHA, 1 - FOCAL_ALPHA) * (1 - torch.exp(-entropy)) ** FOCAL_GAMMA * entropy
+    return (
+        torch.where(targets, FOCAL_ALPHA, 1 - FOCAL_ALPHA)
+        * (1 - torch.exp(-entropy)) ** FOCAL_GAMMA
+        * entropy
+    )
 
 
 def giou(distances: Tensor, targets: Tensor) -> Tensor:
@@ -101,7 +105,8 @@ class Objective(nn.Module):
         errors = F.smooth_l1_loss(outputs.distances / lengths, targets.distances / lengths, reduction="none")
         absent_cosine = _mean(outputs.saliency, mask & ~present[:, None])
         losses = {
-            "foreground": settings.foreground * _mean(focal(outputs.foreground, targets.foreground), by_example),
+            "foreground": settings.foreground
+            * _mean(focal(outputs.foreground, targets.foreground), by_example),
             "boundary": settings.boundary * _mean(errors.sum(-1), targets.weight),
             "giou": settings.giou * _mean(1 - giou(outputs.distances, targets.distances), targets.weight),
             "saliency": settings.saliency

@@ -50,8 +50,11 @@ def pick_nouns(queries: Sequence[str], spacy_model: str, rng: np.random.Generato
     picked: list[Noun | None] = []
     for doc in nlp.pipe(queries):
         nouns = [token for token in doc if token.pos_ in ("NOUN", "PROPN")]
-        noun = nouns[rng.integers(len(nouns))] if nouns else None
-        picked.append(noun and Noun(doc.text[: noun.idx], noun.text, doc.text[noun.idx + len(noun) :]))
+        if nouns:
+            noun = nouns[rng.integers(len(nouns))]
+            picked.append(Noun(doc.text[: noun.idx], noun.text, doc.text[noun.idx + len(noun) :]))
+        else:
+            picked.append(None)
     return picked
 
 

@@ -30,7 +30,9 @@ class SentenceCache:
     def prepare(self, texts: Iterable[str]) -> None:
         new = [text for text in dict.fromkeys(texts) if not self._path(text).exists()]
         self.folder.mkdir(parents=True, exist_ok=True)
-        for at in tqdm(range(0, len(new), BATCH), "Encoding sentences", disable=len(new) <= BATCH, unit="batch"):
+        for at in tqdm(
+            range(0, len(new), BATCH), "Encoding sentences", disable=len(new) <= BATCH, unit="batch"
+        ):
             batch = new[at : at + BATCH]
             for text, encoded in zip(batch, self.backbone().encode_texts(batch), strict=True):
                 draft = self._path(text).with_suffix(f".{os.getpid()}.npz")
@@ -46,4 +48,6 @@ class SentenceCache:
             self.prepare([text])
         with np.load(self._path(text)) as stored:
             vectors = stored["vectors"]
-            return EncodedText(vectors[0], vectors[1:], tuple(stored["pieces"].tolist()), bool(stored["truncated"]))
+            return EncodedText(
+                vectors[0], vectors[1:], tuple(stored["pieces"].tolist()), bool(stored["truncated"])
+            )

@@ -30,11 +30,15 @@ def sample_frames(rows: Sequence[Row], corpus: Corpus) -> np.ndarray:
 def centres(points: np.ndarray, count: int) -> np.ndarray:
     """Up to `count` unit cluster centres."""
     count = min(count, len(np.unique(points[:, :8], axis=0)))
-    return unit(KMeans(count, init="random", n_init=1, max_iter=10, random_state=0).fit(points).cluster_centers_)
+    return unit(
+        KMeans(count, init="random", n_init=1, max_iter=10, random_state=0).fit(points).cluster_centers_
+    )
 
 
 def fill_banks(similarities: Similarities, frames: np.ndarray, rows: Sequence[Row], corpus: Corpus) -> None:
-    sentences = np.stack([unit(corpus.text(row).sentence) for row in rows[:: -(-len(rows) // MOST_SENTENCES)]])
+    sentences = np.stack(
+        [unit(corpus.text(row).sentence) for row in rows[:: -(-len(rows) // MOST_SENTENCES)]]
+    )
     for kind, points in (("frame", frames), ("sentence", sentences)):
         bank = similarities.get_buffer(f"{kind}_bank")
         bank.copy_(torch.from_numpy(np.resize(centres(points, len(bank)), tuple(bank.shape))))

@@ -72,7 +72,9 @@ def collate(examples: Sequence[Example]) -> tuple[Inputs, Targets]:
         is_window=inputs.elsewhere != NOWHERE,
         with_raw=torch.tensor([example.with_raw for example in examples]),
         masked_position=torch.tensor([masked.position if masked else -1 for masked in masks]),
-        masked_vector=torch.from_numpy(np.stack([unit(masked.target) if masked else blank for masked in masks])),
+        masked_vector=torch.from_numpy(
+            np.stack([unit(masked.target) if masked else blank for masked in masks])
+        ),
         masked_word=torch.tensor([words.index(word) for word in words]),
     )
 

@@ -56,5 +56,7 @@ def make_inputs(
         tokens=pad([unit(text.tokens) for text in texts]),
         token_mask=pad([np.ones(len(text.tokens), bool) for text in texts]),
         sentence=torch.from_numpy(unit(np.stack([text.sentence for text in texts]))),
-        elsewhere=torch.tensor([NOWHERE] * len(frames) if elsewhere is None else elsewhere, dtype=torch.float32),
+        elsewhere=torch.tensor(
+            [NOWHERE] * len(frames) if elsewhere is None else elsewhere, dtype=torch.float32
+        ),
     )

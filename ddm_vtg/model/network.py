@@ -137,4 +137,6 @@ class Network(nn.Module):
             return Biases(among_clips, on_tokens, on_clips, on_tokens)
         words = cues.clip_tokens[:, None] * self.word_bias
         among_clips = among_clips + self.pair_bias(cues.clip_pairs).permute(0, 3, 1, 2)
-        return Biases(among_clips.contiguous(), on_tokens + words, on_clips + words.transpose(2, 3), on_tokens)
+        return Biases(
+            among_clips.contiguous(), on_tokens + words, on_clips + words.transpose(2, 3), on_tokens
+        )

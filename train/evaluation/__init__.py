@@ -1,0 +1,1 @@
+"""Calibrate a checkpoint on labelled rows, and measure it."""

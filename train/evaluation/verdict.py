@@ -1,0 +1,66 @@
+"""Fit "found" or "not in this video", with a threshold that rises with the number of scenes."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from ddm_vtg.calibration import Linear
+
+from ..corpus import Corpus
+from ..rows import Row
+from .cases import Case
+from .pairs import by_video, reels
+from .regression import logistic
+
+KEPT = 0.97  # Of true queries, on single videos.
+KEPT_ON_REELS = 0.95
+REEL, LONG_REEL = 10, 40  # Videos.
+MADE = 300  # True queries made for each length, and as many absent ones.
+
+
+def fit_verdict(
+    cases: Sequence[Case], corpus: Corpus, read: Callable[[Sequence[Row]], list[Case]]
+) -> tuple[Linear, list[list[float]]]:
+    """The presence logit, and its thresholds. Absent queries and reels are made if there are none."""
+    rng = np.random.default_rng(0)
+    groups = by_video([case.row for case in cases])
+    single = [case for case in cases if not case.row.clips] or list(cases)
+    if not any(case.row.absent for case in single):
+        single += read([row for row in reels(groups, corpus, 1, MADE, rng) if row.absent])
+    reel = [case for case in cases if case.row.clips]
+    if not (_true(reel) and _absent(reel)):
+        reel = read(reels(groups, corpus, REEL, MADE, rng))
+
+    examples = single + reel
+    if _absent(examples):
+        cues = [case.reading.presence_cues() for case in examples]
+        presence = logistic(cues, [not case.row.absent for case in examples], balanced=True)
+    else:
+        presence = Linear({"head" if "head" in single[0].reading.presence_cues() else "foreground": 1.0}, 0.0)
+
+    def logits(among: Sequence[Case]) -> np.ndarray:
+        return np.array([presence(case.reading.presence_cues()) for case in among])
+
+    knots: list[list[float]] = []
+
+    def add(among: Sequence[Case], needed: float) -> None:
+        place = float(np.median(np.log([case.reading.scenes for case in among])))
+        if not knots or place > knots[-1][0] + 0.5:
+            knots.append([place, max([float(needed), *(knot[1] for knot in knots)])])
+
+    add(single, np.quantile(logits(_true(single) or _true(cases)), 1 - KEPT, method="lower") - 1e-6)
+    if _true(reel) and _absent(reel):
+        add(reel, np.quantile(logits(_true(reel)), 1 - KEPT_ON_REELS))
+        # From here on it is the share of absent queries rejected that is held level.
+        rejected = float(np.mean(logits(_absent(reel)) < knots[-1][1]))
+        if long := read([row for row in reels(groups, corpus, LONG_REEL, MADE, rng) if row.absent]):
+            add(long, np.quantile(logits(long), rejected))
+    return presence, knots
+
+
+def _true(cases: Sequence[Case]) -> list[Case]:
+    return [case for case in cases if case.row.windows]
+
+
+def _absent(cases: Sequence[Case]) -> list[Case]:
+    return [case for case in cases if case.row.absent]
