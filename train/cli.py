@@ -67,7 +67,9 @@ def _add_fit(commands: Any) -> None:
     add("recipe", metavar="RECIPE", help="a TOML file, or the name of a bundled recipe")
     add("--out", type=Path, required=True, metavar="DIR", help="where the checkpoint, state and logs go")
     add("--data", type=Path, default=Path(), metavar="DIR", help="the folder that the recipe's paths are in")
-    add("--train", type=Path, metavar="FILE", help="annotations to learn from, in place of the recipe's")
+    add(
+        "--train", type=Path, metavar="FILE", help="annotations to learn from, in place of the recipe's files"
+    )
     add("--val", type=Path, nargs="*", metavar="FILE", help="annotations to score, in place of the recipe's")
     add("--features", type=Path, nargs="+", metavar="DIR", help="a folder for each stream, in order")
     add("--text", type=Path, metavar="DIR", help="a folder of pre-extracted sentences")
@@ -78,18 +80,18 @@ def _add_fit(commands: Any) -> None:
 
 def _fit(args: argparse.Namespace) -> None:
     from .fit import fit
-    from .recipe import load_recipe
+    from .recipe import load_recipe, setting
 
     def from_data(path: Path) -> str:
         """Relative where it can be, so that a run resumes after its data folder has moved."""
         path, data = path.absolute(), args.data.absolute()
         return (path.relative_to(data) if path.is_relative_to(data) else path).as_posix()
 
-    settings = list(args.set)
+    settings = ["data.val=[]", *args.set] if args.train else list(args.set)
     for key in ("train", "val", "features", "text"):
         if (given := getattr(args, key)) is not None:
             value = list(map(from_data, given)) if isinstance(given, list) else from_data(given)
-            settings.append(f"data.{key}={json.dumps(value, ensure_ascii=False)}")
+            settings.append(setting(f"data.{key}", value))
     fit(load_recipe(args.recipe, settings), args.data, args.out, args.mixed_precision)
 
 

@@ -1,6 +1,5 @@
 """The features and the sentences behind labelled rows, read from disk when they are needed."""
 
-import zipfile
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
@@ -12,6 +11,7 @@ from ddm_vtg.errors import DataError, ModelError, QueryError
 from ddm_vtg.index import VideoIndex
 from ddm_vtg.queries import normalise
 
+from .features import read_features
 from .rows import Row
 from .sentences import SentenceCache
 
@@ -45,6 +45,8 @@ class Corpus:
         self.sentences = SentenceCache(backbone, self.backbone)
         self._videos: dict[str, np.ndarray] = {}
         self._held = 0
+        self._durations: dict[str, float] = {}
+        self._text_columns = 0
         self._stored_text = lru_cache(maxsize=1024)(self._read_text)
 
     def video(self, vid: str) -> np.ndarray:
@@ -66,7 +68,8 @@ class Corpus:
         if row.keep:
             features = features[list(row.keep)]
         covered = len(features) * self.clip_seconds
-        duration = min(row.duration or covered, covered + self.clip_seconds)
+        recorded = None if row.clips or row.keep else self._durations.get(row.vid)
+        duration = min(row.duration or recorded or covered, covered + self.clip_seconds)
         return VideoIndex(features, duration, self.backbone_name, self.clip_seconds)
 
     def text(self, row: Row) -> EncodedText:
@@ -75,19 +78,20 @@ class Corpus:
         return self._stored_text(row.qid)
 
     def prepare(self, rows: Sequence[Row], overrun: float = 0.0) -> None:
-        """Report every row that cannot be used, all at once; then encode the sentences that are new."""
-        problems = []
-        for row in sorted(rows, key=lambda row: row.vid):
-            try:
-                self._check(row, overrun)
-            except (DataError, QueryError) as error:
-                problems.append(f"{row.source or f'query {row.qid}'}: {error}")
-        if problems:
-            more = [f"and {len(problems) - PROBLEMS_SHOWN} more."] * (len(problems) > PROBLEMS_SHOWN)
-            heading = f"{len(problems)} of {len(rows)} rows cannot be used:"
-            raise DataError("\n  ".join([heading, *problems[:PROBLEMS_SHOWN], *more]))
+        """Check the rows, then encode the sentences that are new."""
+        self.check(rows, overrun)
         if self.text_folder is None:
             self.encode(row.query for row in rows)
+
+    def check(self, rows: Sequence[Row], overrun: float = 0.0) -> None:
+        """Report every row that cannot be used, all at once."""
+        problems = {}
+        for number in sorted(range(len(rows)), key=lambda number: rows[number].vid):
+            try:
+                self._check(rows[number], overrun)
+            except (DataError, QueryError) as error:
+                problems[number] = str(error)
+        report_rows([(rows[number], problems[number]) for number in sorted(problems)], len(rows))
 
     def encode(self, queries: Iterable[str]) -> None:
         self.sentences.prepare(map(normalise, queries))
@@ -114,36 +118,37 @@ class Corpus:
 
     def _read_stream(self, number: int, vid: str) -> np.ndarray:
         path = self.streams[number] / f"{vid}.npz"
-        stored = _read_npz(path, "features")
-        features = stored["features"]
+        features, record = read_features(path)
         if self.columns and features.shape[1] != self.columns[number]:
             raise DataError(
                 f"{path} has {features.shape[1]} columns, where {self.columns[number]} are needed."
             )
         for key, wanted in (("backbone", self.backbone_name), ("clip_seconds", self.clip_seconds)):
-            if key in stored and stored[key].item() != wanted:
-                raise DataError(f"{path} was extracted with {key} {stored[key].item()}, not {wanted}.")
+            if wanted and record.get(key, wanted) != wanted:
+                raise DataError(f"{path} was extracted with {key} {record[key]}, not {wanted}.")
+        if "duration" in record:
+            self._durations[vid] = record["duration"]
         return features
 
     def _read_text(self, qid: int | str) -> EncodedText:
         assert self.text_folder is not None
         path = self.text_folder / f"{qid}.npz"
-        stored = _read_npz(path if path.exists() else path.with_name(f"qid{qid}.npz"), "last_hidden_state")
-        tokens = stored["last_hidden_state"].astype(np.float32)
-        return EncodedText(sentence=tokens[-1], tokens=tokens)
+        path = path if path.exists() else path.with_name(f"qid{path.name}")
+        tokens, record = read_features(path, "last_hidden_state")
+        self._text_columns = self._text_columns or tokens.shape[1]
+        if tokens.shape[1] != self._text_columns:
+            raise DataError(
+                f"{path} has {tokens.shape[1]} columns, and other sentences {self._text_columns}."
+            )
+        pooled = record.get("pooler_output")
+        sentence = pooled if pooled is not None and np.shape(pooled) == tokens.shape[1:] else tokens[-1]
+        return EncodedText(sentence=sentence.astype(np.float32), tokens=tokens.astype(np.float32))
 
 
-def _read_npz(path: Path, key: str) -> dict[str, np.ndarray]:
-    """The file's matrix `key`, and its record of how it was made if it has one."""
-    try:
-        with np.load(path) as file:
-            stored = {name: file[name] for name in (key, "backbone", "clip_seconds") if name in file}
-    except FileNotFoundError as error:
-        raise DataError(f"the feature file {path} is missing.") from error
-    except (OSError, ValueError, EOFError, TypeError, zipfile.BadZipFile) as error:
-        raise DataError(f"the feature file {path} cannot be read.") from error
-    if key not in stored or stored[key].ndim != 2 or not stored[key].size:
-        raise DataError(f"{path} has no matrix named {key!r}.")
-    if not np.isfinite(stored[key]).all():
-        raise DataError(f"{path} holds values that are not finite.")
-    return stored
+def report_rows(problems: Sequence[tuple[Row, str]], total: int) -> None:
+    """Raise one error that lists the rows, if there are any."""
+    if problems:
+        lines = [f"{row.source or f'query {row.qid}'}: {problem}" for row, problem in problems]
+        more = [f"and {len(lines) - PROBLEMS_SHOWN} more."] * (len(lines) > PROBLEMS_SHOWN)
+        heading = f"{len(lines)} of {total} rows cannot be used:"
+        raise DataError("\n  ".join([heading, *lines[:PROBLEMS_SHOWN], *more]))

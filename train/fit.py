@@ -1,30 +1,32 @@
 """The training loop: stage 1 with a noun hidden and reconstructed, then stage 2 on whole sentences."""
 
 import copy
-import hashlib
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
-from accelerate.utils import gather_object
+from accelerate.utils import broadcast_object_list, gather_object
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 from tqdm import tqdm
 
-from ddm_vtg.checkpoint import CONFIG, Checkpoint
+from ddm_vtg.checkpoint import CONFIG, WEIGHTS, Checkpoint, write_atomically
 from ddm_vtg.errors import DataError
 from ddm_vtg.model.network import Network
 
 from .batches import Batches
 from .corpus import Corpus
 from .losses import Objective
-from .recipe import Recipe
+from .plan import Plan
+from .processes import join_processes, on_cpu
+from .push import CARD, write_card
+from .recipe import Recipe, flatten, setting
 from .rows import Row
 from .setup import load_data, starting_point
-from .state import RunState
+from .state import RunState, Snapshot, digest
 from .validation import row_scores, summarise
 
 LOG_EVERY = 20
@@ -42,45 +44,72 @@ def fit(
 
     `after_epoch` is called on the main process with the number of each stage 2 epoch, from 1.
     """
+    join_processes()
     accelerator = Accelerator(
+        cpu=on_cpu(),
         mixed_precision=mixed_precision,
         log_with="tensorboard",
         project_dir=out,
         kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],
     )
-    rank, processes, main = accelerator.process_index, accelerator.num_processes, accelerator.is_main_process
     with accelerator.local_main_process_first():
         corpus, rows, val = load_data(recipe, data)
         torch.manual_seed(recipe.seed)
         checkpoint = starting_point(recipe, rows, corpus)
-        network = checkpoint.network
-        recipe = replace(recipe, model=network.config)
-        batches = Batches(rows, corpus, recipe, data, copy.deepcopy(network.similarities))
-    schedule = recipe.schedule
-    state = RunState(out, recipe, _digest(rows), processes)
-    if (out / CONFIG).exists() and not state.path.exists():
+        recipe = replace(recipe, model=checkpoint.network.config)
+        batches = Batches(rows, corpus, recipe, data, copy.deepcopy(checkpoint.network.similarities))
+    plan = Plan(batches, accelerator.process_index, accelerator.num_processes)
+    state = RunState(out, flatten(recipe) | {"training rows": digest(rows), "processes": plan.processes})
+    main = accelerator.is_main_process
+    if main and not state.path.exists() and any((out / name).exists() for name in (CONFIG, WEIGHTS)):
         raise DataError(f"{out} already holds a checkpoint: choose another --out.")
 
-    average = copy.deepcopy(network).to(accelerator.device).eval().requires_grad_(False)
-    checkpoint = replace(checkpoint, network=average)
-    modules = torch.nn.ModuleDict({"network": network, "average": average})
+    with state.held() if main else nullcontext():
+        # Only the main process needs to see `out`, so machines need not share it.
+        [saved] = broadcast_object_list([state.load() if main else None])
+        accelerator.init_trackers("logs", init_kwargs={"tensorboard": {"purge_step": saved and saved.step}})
+        try:
+            checkpoint = _train(accelerator, checkpoint, plan, val, state, saved, after_epoch)
+            scores = _validate(accelerator, checkpoint, val, corpus, len(plan))
+            finished = saved and saved.step == len(plan) and (out / CONFIG).exists()
+            if main and not finished:  # A finished run keeps its calibration.
+                _describe(out, recipe, checkpoint, scores)
+                checkpoint.save(out)
+        finally:
+            for tracker in accelerator.trackers:
+                tracker.finish()
+    accelerator.wait_for_everyone()
+    return checkpoint, scores
+
+
+def _train(
+    accelerator: Accelerator,
+    checkpoint: Checkpoint,
+    plan: Plan,
+    val: dict[str, list[Row]],
+    state: RunState,
+    saved: Snapshot | None,
+    after_epoch: Callable[[int, Checkpoint], None] | None,
+) -> Checkpoint:
+    """Returns the checkpoint with the moving average of the weights."""
+    recipe, schedule, main = plan.batches.recipe, plan.schedule, accelerator.is_main_process
+    network = checkpoint.network
     optimiser = torch.optim.AdamW(_parameter_groups(network, schedule.weight_decay), foreach=True)
     objective, optimiser = accelerator.prepare(Objective(network, recipe.loss).train(), optimiser)
-    done = state.restore(modules, optimiser)
-    accelerator.init_trackers("logs")
+    average = copy.deepcopy(network).eval().requires_grad_(False)
+    checkpoint = replace(checkpoint, network=average)
+    modules = torch.nn.ModuleDict({"network": network, "average": average})
+    if saved:
+        saved.apply(modules, optimiser, accelerator.scaler)
+    done = saved.step if saved else 0
 
-    per_epoch = {stage: batches.steps_per_epoch(stage, processes) for stage in (1, 2)}
-    epochs = {1: recipe.reconstruction.epochs, 2: schedule.epochs}
-    steps = {stage: min(per_epoch[stage] * epochs[stage], schedule.max_steps or 2**62) for stage in (1, 2)}
-    total = sum(steps.values())
-    bar = tqdm(range(done, total), initial=done, total=total, disable=not main, unit="step", mininterval=1)
-    for count in bar:
-        stage, step = (1, count) if count < steps[1] else (2, count - steps[1])
-        rate = recipe.reconstruction.rate if stage == 1 else learning_rate(recipe, step / per_epoch[2])
+    bar = tqdm(plan.load(done), initial=done, total=len(plan), disable=not main, unit="step", mininterval=1)
+    for count, (inputs, targets) in enumerate(bar, done):
+        stage, step = plan.place(count)
+        rate = plan.rate(count)
         for group in optimiser.param_groups:
             group["lr"] = rate
-        torch.manual_seed(int(np.random.SeedSequence([recipe.seed, count, rank]).generate_state(1)[0]))
-        inputs, targets = batches.get(stage, step, rank, processes)
+        torch.manual_seed(int(np.random.SeedSequence([recipe.seed, count, plan.rank]).generate_state(1)[0]))
         # In stage 2 the reconstruction head gets no gradient, and the optimiser leaves it alone.
         losses = objective(inputs.to(accelerator.device), targets.to(accelerator.device))
         loss = torch.stack(list(losses.values())).sum()
@@ -96,29 +125,15 @@ def fit(
         if count % LOG_EVERY == 0:
             bar.set_description(f"Stage {stage}, loss {loss.item():.2f}", refresh=False)
             accelerator.log({f"loss/{name}": x.item() for name, x in losses.items()} | {"rate": rate}, count)
-        epoch, rest = divmod(step + 1, per_epoch[stage])
+        epoch, rest = divmod(step + 1, plan.per_epoch[stage])
         if stage == 2 and not rest:
-            if epoch % schedule.validate_every == 0 and count + 1 < total:
-                _validate(accelerator, checkpoint, val, corpus, count + 1)
+            if epoch % schedule.validate_every == 0 and count + 1 < len(plan):
+                _validate(accelerator, checkpoint, val, plan.batches.corpus, count + 1)
             if after_epoch and main:
                 after_epoch(epoch, checkpoint)
-        if main and ((count + 1) % schedule.save_every == 0 or count + 1 == total):
-            state.save(count + 1, modules, optimiser)
-
-    scores = _validate(accelerator, checkpoint, val, corpus, total)
-    if main and (done < total or not (out / CONFIG).exists()):  # A finished run keeps its calibration.
-        checkpoint.save(out)
-    accelerator.wait_for_everyone()
-    accelerator.end_training()
-    return checkpoint, scores
-
-
-def learning_rate(recipe: Recipe, epoch: float) -> float:
-    schedule = recipe.schedule
-    rate = schedule.rate * min(1.0, 0.01 + epoch / schedule.warm_up if schedule.warm_up else 1.0)
-    if schedule.cosine:
-        rate *= 0.525 + 0.475 * math.cos(math.pi * epoch / schedule.epochs)
-    return rate / 10 if schedule.drop and epoch >= schedule.drop else rate
+        if main and ((count + 1) % schedule.save_every == 0 or count + 1 == len(plan)):
+            state.save(Snapshot.take(count + 1, modules, optimiser, accelerator.scaler))
+    return checkpoint
 
 
 def _parameter_groups(network: Network, weight_decay: float) -> list[dict[str, object]]:
@@ -131,10 +146,6 @@ def _parameter_groups(network: Network, weight_decay: float) -> list[dict[str, o
     ]
 
 
-def _digest(rows: Sequence[Row]) -> str:
-    return hashlib.sha256(repr([(row.vid, row.query, row.windows) for row in rows]).encode()).hexdigest()
-
-
 def _validate(
     accelerator: Accelerator, checkpoint: Checkpoint, val: dict[str, list[Row]], corpus: Corpus, step: int
 ) -> Scores:
@@ -143,7 +154,25 @@ def _validate(
     for name, rows in val.items():
         share = rows[accelerator.process_index :: accelerator.num_processes]
         scores[name] = summarise(gather_object([row_scores(checkpoint, corpus, row) for row in share]))
-        accelerator.log({f"{name}/{key}": value for key, value in scores[name].items()}, step)
+        # Logged at the step that has just ended, so that resuming after it does not purge the scores.
+        accelerator.log({f"{name}/{key}": value for key, value in scores[name].items()}, step - 1)
         if accelerator.is_main_process:
-            tqdm.write(f"step {step}, {name}: " + ", ".join(f"{k} {v:.4g}" for k, v in scores[name].items()))
+            tqdm.write(f"step {step}, {name}: " + ", ".join(f"{k} {v:.5g}" for k, v in scores[name].items()))
     return scores
+
+
+def _describe(out: Path, recipe: Recipe, checkpoint: Checkpoint, scores: Scores) -> None:
+    """Write every setting as a recipe that repeats the run, and a model card unless there is one."""
+    lines = [setting(key, value) for key, value in flatten(recipe).items() if key != "name"]
+    write_atomically(out / "state" / "recipe.toml", "".join(f"{line}\n" for line in lines).encode())
+    if not (out / CARD).exists():
+        facts = {
+            "backbone": checkpoint.backbone,
+            "clip_seconds": checkpoint.clip_seconds,
+            "recipe": recipe.name,
+            "data": [recipe.data.train, *recipe.absent.files],
+            "scores": {
+                f"{Path(file).name}: {k}": v for file, part in scores.items() for k, v in part.items()
+            },
+        }
+        write_card(out, facts)

@@ -12,7 +12,7 @@ from huggingface_hub.utils import validate_repo_id
 
 from ddm_vtg.errors import ModelError
 
-_CARD = "README.md"
+CARD = "README.md"
 _CONFIG = "config.json"
 
 
@@ -43,7 +43,7 @@ def write_card(folder: str | Path, facts: dict[str, Any]) -> Path:
             "| {} | {:.4g} |".format(_code(name).replace("|", r"\|"), value) for name, value in scores.items()
         ]
         parts += ["## Scores", "\n".join(["| Measure | Score |", "|---|---|", *lines])]
-    path = Path(folder) / _CARD
+    path = Path(folder) / CARD
     try:
         path.write_text("\n\n".join(filter(None, parts)) + "\n", encoding="utf-8", errors="replace")
     except OSError as error:
@@ -91,11 +91,11 @@ def push(folder: str | Path, repo_id: str, *, private: bool = False) -> str:
         raise ModelError(f"{repo_id!r} is not a Hub id: write it as owner/name.") from error
     if not get_token():
         raise ModelError("You are not logged in to the Hub: run `hf auth login`, or set HF_TOKEN.")
-    if not (folder / _CARD).exists():
+    if not (folder / CARD).exists():
         facts = {key: config.get(key) for key in ("backbone", "clip_seconds")}
         write_card(folder, facts | {"calibrated": config.get("calibration") is not None})
     try:
-        return _upload([folder / _CONFIG, *weights, folder / _CARD], repo_id, private)
+        return _upload([folder / _CONFIG, *weights, folder / CARD], repo_id, private)
     except ModelError:
         raise
     except Exception as error:  # The type of a network error depends on the version of huggingface_hub.

@@ -1,10 +1,12 @@
 """A training run, as data: a TOML file with one table for each class here."""
 
+import json
+import math
 import tomllib
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import asdict, dataclass, field, fields, is_dataclass
 from pathlib import Path
-from typing import Any, get_origin, get_type_hints
+from typing import Any, get_args, get_origin, get_type_hints
 
 from ddm_vtg.backbones import DEFAULT_BACKBONE
 from ddm_vtg.errors import DataError
@@ -12,6 +14,7 @@ from ddm_vtg.model.config import ModelConfig
 
 RECIPES = Path(__file__).parent / "recipes"
 REGULARISERS = ("none", "nll", "vanilla", "geom")
+RECORDED = "recorded"
 
 
 @dataclass(frozen=True)
@@ -27,10 +30,17 @@ class Data:
     text: str = ""
     """A folder of pre-extracted sentences; empty encodes them with the backbone."""
     backbone: str = DEFAULT_BACKBONE
+    """Empty if none can make these features. "recorded" takes it, and `clip_seconds`, from `extract`."""
     clip_seconds: float = 1.0
     skip_styles: list[str] = field(default_factory=list)
+    domains: list[str] = field(default_factory=list)
+    """Keep only the rows of these domains; empty keeps all."""
     overrun: float = 0.0
     """Seconds by which a span may pass its video's end, beyond the usual clip; it is then cut there."""
+
+    def __post_init__(self) -> None:
+        if self.clip_seconds <= 0:
+            raise DataError("data.clip_seconds must be above 0.")
 
 
 @dataclass(frozen=True)
@@ -118,6 +128,10 @@ class Schedule:
     validate_every: int = 1
     save_every: int = 200
     """Steps between saves of the training state."""
+    workers: int = 0
+    """Processes that read features and build batches ahead, for each training process."""
+    min_steps: int = 0
+    """On little data, stage 2 is stretched to at least this many steps."""
     max_steps: int = 0
     """Cut each stage to this many steps, for a trial; 0 is no limit."""
 
@@ -125,6 +139,10 @@ class Schedule:
         for name in ("epochs", "batch_size", "validate_every", "save_every"):
             if getattr(self, name) < 1:
                 raise DataError(f"schedule.{name} must be at least 1.")
+        if self.average >= 1:
+            raise DataError("schedule.average must be below 1.")
+        if self.clip_norm <= 0:
+            raise DataError("schedule.clip_norm must be above 0.")
 
 
 @dataclass(frozen=True)
@@ -152,11 +170,25 @@ def load_recipe(source: str | Path, overrides: Sequence[str] = ()) -> Recipe:
         try:
             value = tomllib.loads(f"value = {text}")["value"]
         except tomllib.TOMLDecodeError:
-            value = text
+            value = text.strip()
         for part in reversed(key.strip().split(".")):
             value = {part: value}
         table = _merge(table, value)
     return _build(Recipe, table, "")
+
+
+def flatten(recipe: Recipe) -> dict[str, Any]:
+    """Every setting, by its `table.key`."""
+    flat = {}
+    for table, values in asdict(recipe).items():
+        nested = isinstance(values, dict)
+        flat |= {f"{table}.{key}": value for key, value in values.items()} if nested else {table: values}
+    return flat
+
+
+def setting(key: str, value: object) -> str:
+    """An override, which is also a line of TOML."""
+    return f"{key} = {json.dumps(value, ensure_ascii=False)}"
 
 
 def _read(source: str | Path, beside: Path, seen: tuple[Path, ...]) -> dict[str, Any]:
@@ -172,7 +204,9 @@ def _read(source: str | Path, beside: Path, seen: tuple[Path, ...]) -> dict[str,
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise DataError(f"{path} is not valid TOML: {error}.") from error
-    parent = table.pop("extends", None)
+    parent = table.pop("extends", "")
+    if not isinstance(parent, str):
+        raise DataError(f"In {path}, extends must name one recipe.")
     return _merge(_read(parent, path.parent, (*seen, path)), table) if parent else table
 
 
@@ -196,5 +230,10 @@ def _build(kind: Any, table: dict[str, Any], prefix: str) -> Any:
             value = float(value)
         if type(value) is not wanted:
             raise DataError(f"The recipe's {prefix}{key} must be of type {wanted.__name__}, not {value!r}.")
+        if wanted in (int, float) and not 0 <= value < math.inf:
+            raise DataError(f"The recipe's {prefix}{key} must be a number from 0 up, not {value}.")
+        for item in get_args(types[key]) if wanted is list else ():
+            if any(type(each) is not item for each in value):
+                raise DataError(f"The recipe's {prefix}{key} must be a list of {item.__name__}, not {value}.")
         values[key] = _build(types[key], value, f"{key}.") if wanted is dict else value
     return kind(**values)

@@ -1,16 +1,22 @@
 """From a recipe to checked data and an untrained checkpoint."""
 
+import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
+from ddm_vtg.backbones import DEFAULT_BACKBONE
 from ddm_vtg.checkpoint import Checkpoint
 from ddm_vtg.errors import DataError, ModelError
 from ddm_vtg.model.network import Network
 
 from .annotations import read_annotations
 from .corpus import Corpus
-from .recipe import Recipe
+from .features import read_features
+from .recipe import RECORDED, Data, Recipe
 from .rows import Row
 from .statistics import fill_banks, fit_familiar, sample_frames
 
@@ -20,11 +26,21 @@ def load_data(recipe: Recipe, folder: Path) -> tuple[Corpus, list[Row], dict[str
     data = recipe.data
     if not data.train:
         raise DataError("The recipe names no training file: give --train.")
-    rows = [row for name in (data.train, *recipe.absent.files) for row in read_annotations(folder / name)]
+
+    def read(name: str) -> list[Row]:
+        return [
+            row for row in read_annotations(folder / name) if not data.domains or row.domain in data.domains
+        ]
+
+    rows = [row for name in (data.train, *recipe.absent.files) for row in read(name)]
     rows = [row for row in rows if row.style not in data.skip_styles]
     if all(row.absent for row in rows):
         raise DataError(f"{folder / data.train} has no labelled moment to learn from.")
-    val = {Path(name).name: read_annotations(folder / name) for name in data.val}
+    distinct = len({Path(name).name for name in data.val}) == len(data.val)
+    val = {Path(name).name if distinct else name: read(name) for name in data.val}
+    _warn_of_leaks(rows, val)
+    if data.backbone == RECORDED:
+        data = _as_recorded(data, folder, rows)
     corpus = Corpus(
         streams=[folder / name for name in data.features],
         backbone=data.backbone,
@@ -36,9 +52,29 @@ def load_data(recipe: Recipe, folder: Path) -> tuple[Corpus, list[Row], dict[str
     return corpus, rows, val
 
 
+def _warn_of_leaks(rows: Sequence[Row], val: dict[str, list[Row]]) -> None:
+    trained = {vid for row in rows for vid in row.clips or [row.vid]}
+    for name, part in val.items():
+        if shared := trained & {vid for row in part for vid in row.clips or [row.vid]}:
+            message = f"{len(shared)} of the videos in {name} are also trained on, which flatters its scores."
+            warnings.warn(message, stacklevel=3)
+
+
+def _as_recorded(data: Data, folder: Path, rows: Sequence[Row]) -> Data:
+    """With the backbone and the clip length that `extract` noted; the default backbone if it noted none."""
+    for name in data.features[:1]:
+        for row in rows:
+            with suppress(DataError):  # Reported later, by row.
+                record = read_features(folder / name / f"{row.vid}.npz").record
+                noted = {key: record[key] for key in ("backbone", "clip_seconds") if key in record}
+                return replace(data, **{"backbone": DEFAULT_BACKBONE} | noted)
+    return replace(data, backbone=DEFAULT_BACKBONE)
+
+
 def starting_point(recipe: Recipe, rows: Sequence[Row], corpus: Corpus) -> Checkpoint:
     """A new network sized to the data, or the one that `recipe.init` names. It is not calibrated."""
     rows = [row for row in rows if not row.absent]
+    text_dim = corpus.text(rows[0]).tokens.shape[1]
     if recipe.init:
         checkpoint = Checkpoint.load(recipe.init)
         theirs = (checkpoint.backbone, checkpoint.clip_seconds, list(checkpoint.streams.values()))
@@ -47,11 +83,17 @@ def starting_point(recipe: Recipe, rows: Sequence[Row], corpus: Corpus) -> Check
                 f"{recipe.init} reads {theirs[0]} features of {theirs[2]} columns every {theirs[1]:g} s, but "
                 f"these are {corpus.backbone_name}, {corpus.columns} and {corpus.clip_seconds:g} s."
             )
-        return replace(checkpoint, calibration=None)
+        if text_dim != (wanted := checkpoint.network.config.text_dim):
+            raise ModelError(f"{recipe.init} reads sentences of {wanted} columns, but these have {text_dim}.")
+        if (familiar := checkpoint.familiar) is not None:  # The new footage becomes familiar too.
+            centres = np.concatenate([familiar.centres, fit_familiar(sample_frames(rows, corpus)).centres])
+            familiar = replace(familiar, centres=centres)
+        return replace(checkpoint, familiar=familiar, calibration=None)
 
-    text_dim = corpus.text(rows[0]).tokens.shape[1]
     network = Network(replace(recipe.model, video_dim=sum(corpus.columns), text_dim=text_dim))
-    frames = sample_frames(rows, corpus) if len(corpus.streams) == 1 else None
+    serves = len(corpus.streams) == 1 and corpus.backbone_name
+    wanted_frames = serves or (len(corpus.streams) == 1 and network.similarities is not None)
+    frames = sample_frames(rows, corpus) if wanted_frames else None
     if network.similarities is not None:
         if frames is None:
             raise ModelError("The similarity inputs read one feature stream: set model.similarities = false.")
