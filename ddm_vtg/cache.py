@@ -4,8 +4,6 @@ import contextlib
 import hashlib
 import json
 import os
-import secrets
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,13 +11,12 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
+from .files import write_whole
 from .index import VideoIndex
 from .paths import cache_dir
 
 FORMAT_VERSION = 1
 SUFFIX = ".index"
-DRAFT_SUFFIX = ".index-part"
-ABANDONED_SECONDS = 3600
 STORED_FIELDS = ("duration", "backbone", "clip_seconds", "partial", "expected_duration")
 
 
@@ -81,25 +78,16 @@ class IndexCache:
         data = save({"features": features}, {"header": header, "sha256": _checksum(header, features)})
         if len(data) > self.max_bytes:
             return
-        self.folder.mkdir(parents=True, exist_ok=True)
         path = self.folder / f"{key}{SUFFIX}"
-        draft = self.folder / f"{secrets.token_hex(8)}{DRAFT_SUFFIX}"
-        try:
-            draft.write_bytes(data)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        write_whole(path, data)
         self._trim(keep=path)
 
     def _trim(self, keep: Path) -> None:
         entries = []
-        for path in self.folder.iterdir():
+        for path in self.folder.glob(f"*{SUFFIX}"):
             with contextlib.suppress(OSError):  # Another process may be trimming too.
                 status = path.stat()
-                if path.suffix == SUFFIX:
-                    entries.append((path == keep, status.st_mtime, status.st_size, path))
-                elif path.suffix == DRAFT_SUFFIX and time.time() - status.st_mtime > ABANDONED_SECONDS:
-                    path.unlink()
+                entries.append((path == keep, status.st_mtime, status.st_size, path))
         total = 0
         for *_, size, path in sorted(entries, reverse=True):
             total += size

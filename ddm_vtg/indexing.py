@@ -8,6 +8,7 @@ import os
 from collections.abc import Callable, Generator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -53,8 +54,9 @@ def index_chunks(
 
     done = store.saved_rows
     chunk_rows = RUN_ROWS * math.ceil(backbone.batch_size / RUN_ROWS)
-    options = {"size": backbone.frame_size, "mode": backbone.frame_fit, "reader": reader, "first_row": done}
-    job = child.run("clips", file, limits, ahead=chunk_rows + 2, clip_seconds=clip_seconds, **options)
+    options: dict[str, Any] = {"size": backbone.frame_size, "mode": backbone.frame_fit, "reader": reader}
+    options |= {"clip_seconds": clip_seconds, "first_row": done}
+    job = child.run("clips", file, limits, ahead=chunk_rows + 2, **options)
     with contextlib.closing(job):
         start, _ = next(job)
         store.picture = tuple(start["picture"])
@@ -144,9 +146,7 @@ class _Store:
 
     def save(self, index: VideoIndex) -> tuple[str, ...]:
         """A warning if the disk refuses: the index in memory is still good."""
-        if (
-            self.cache is None or self._stamp() != self.stamp
-        ):  # The key is for content that has since changed.
+        if self.cache is None or self._stamp() != self.stamp:  # The file has changed since it was keyed.
             return ()
         self.saved_rows = len(index.features)
         try:

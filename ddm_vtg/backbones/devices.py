@@ -22,10 +22,5 @@ def fast_dtype(device: torch.device) -> torch.dtype:
     """Half precision on a GPU, and bfloat16 on a processor that has instructions for it."""
     if device.type != "cpu":
         return torch.float16
-    return torch.bfloat16 if cpu_has("avx512_bf16") else torch.float32
-
-
-def cpu_has(feature: str) -> bool:
-    """`feature` is "avx2", "vnni", "avx512_bf16" or "amx_tile"."""
-    check = getattr(torch.cpu, f"_is_{feature}_supported", None)
-    return bool(check and check())
+    has_bfloat16 = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
+    return torch.bfloat16 if has_bfloat16() else torch.float32

@@ -56,7 +56,7 @@ class OpenClip(TwoTowers):
             scaled = (pixels / 255 - mean[:, None, None]) / std[:, None, None]
             return self.model.encode_image(scaled.to(self.dtype), normalize=False)
 
-        return TorchFrames(tower, self.device, self.dtype, self.batch_size)
+        return TorchFrames(tower, self.device, self.batch_size)
 
     def _load_texts(self) -> TextEncoder:
         for name, tensor in itertools.chain(self.model.named_parameters(), self.model.named_buffers()):

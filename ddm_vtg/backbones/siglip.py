@@ -10,11 +10,14 @@ import torch
 
 from ..errors import ModelError
 from .base import EncodedText
-from .hub import model_folder
+from .hub import WEIGHTS, model_folder
 from .lazy import ForkSafeLock
+from .runtime import RuntimeFrames, converted
+from .siglip_int8 import PRECISION, Shape, convert
 from .towers import LOADING, FrameEncoder, TextEncoder, TorchFrames, TwoTowers
 
 TEXT_LENGTH = 64  # SigLIP pools its last position, so it only works at the length it was trained on.
+FRAMES_PER_THREAD = 4
 FILES = ("config.json", "tokenizer_config.json", "tokenizer.json", "spiece.model")
 
 
@@ -29,11 +32,23 @@ class Siglip(TwoTowers):
             vision = None
         if vision is None:
             raise ModelError(f"{name} is not a SigLIP model; name any other as open_clip:ARCH:PRETRAINED.")
-        # A config leaves out whatever equals the base model's value.
-        self.dim = vision.get("hidden_size", 768)
-        self.frame_size = (vision.get("image_size", 224),) * 2
+        self.shape = Shape.of(vision)
+        self.dim = self.shape.hidden_size
+        self.frame_size = (self.shape.image_size, self.shape.image_size)
+        self.int8 = device.type == "cpu" and not exact and self.shape.hidden_act == Shape.hidden_act
+        if self.int8:
+            self.batch_size = min(max(FRAMES_PER_THREAD * torch.get_num_threads(), self.batch_size), 64)
+
+    @property
+    def precision(self) -> str:
+        return PRECISION if self.int8 else super().precision
 
     def _load_frames(self) -> FrameEncoder:
+        if self.int8:
+            weights = self.folder / WEIGHTS
+            with self._reporting_damage():
+                recipe = f"{PRECISION} {self.shape}"
+                return RuntimeFrames(converted(weights, recipe, lambda: convert(weights, self.shape)))
         with self._loading() as transformers:
             model = transformers.SiglipVisionModel.from_pretrained(self.folder, dtype=self.dtype)
         model = model.eval().to(self.device)
@@ -41,7 +56,7 @@ class Siglip(TwoTowers):
         def tower(pixels: torch.Tensor) -> torch.Tensor:
             return model(pixel_values=(pixels / 127.5 - 1).to(self.dtype)).pooler_output
 
-        return TorchFrames(tower, self.device, self.dtype, self.batch_size)
+        return TorchFrames(tower, self.device, self.batch_size)
 
     def _load_texts(self) -> TextEncoder:
         with self._loading() as transformers:
@@ -50,9 +65,19 @@ class Siglip(TwoTowers):
         return _Texts(model.eval().to(self.device), tokenizer, self.device)
 
     @contextlib.contextmanager
+    def _reporting_damage(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            raise ModelError(
+                f"The backbone {self.name} cannot be loaded ({type(error).__name__}): "
+                f"its files in {self.folder} may be damaged."
+            ) from error
+
+    @contextlib.contextmanager
     def _loading(self) -> Iterator[Any]:
         """`transformers`, kept from reporting the other tower's weights and the config's unused token ids."""
-        with LOADING:
+        with LOADING, self._reporting_damage():
             import transformers
             from transformers.utils import logging
 
@@ -61,11 +86,6 @@ class Siglip(TwoTowers):
             logging.disable_progress_bar()
             try:
                 yield transformers
-            except Exception as error:
-                raise ModelError(
-                    f"The backbone {self.name} cannot be loaded ({type(error).__name__}): "
-                    f"its files in {self.folder} may be damaged."
-                ) from error
             finally:
                 logging.set_verbosity(verbosity)
                 if bars:

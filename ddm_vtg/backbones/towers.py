@@ -3,7 +3,7 @@
 import os
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 import torch
@@ -20,12 +20,7 @@ GPU_BATCH = 128
 LOADING = ForkSafeLock()
 
 TextEncoder = Callable[[Sequence[str]], list[EncodedText]]
-
-
-class FrameEncoder(Protocol):
-    precision: str
-
-    def __call__(self, frames: np.ndarray) -> np.ndarray: ...
+FrameEncoder = Callable[[np.ndarray], np.ndarray]
 
 
 class TorchFrames:
@@ -35,12 +30,10 @@ class TorchFrames:
         self,
         tower: Callable[[torch.Tensor], torch.Tensor],
         device: torch.device,
-        dtype: torch.dtype,
         batch_size: int,
     ) -> None:
-        """`tower` maps (N, 3, H, W) float32 pixels from 0 to 255 to (N, D), computing in `dtype`."""
+        """`tower` maps (N, 3, H, W) float32 pixels from 0 to 255 to (N, D)."""
         self.tower, self.device, self.batch_size = tower, device, batch_size
-        self.precision = str(dtype).removeprefix("torch.")
 
     @torch.inference_mode()
     def __call__(self, frames: np.ndarray) -> np.ndarray:
@@ -81,8 +74,7 @@ class TwoTowers(Backbone):
 
     @property
     def precision(self) -> str:
-        # Whether the tuned path can be built is known only by building it.
-        return "float32" if self.exact else self._frames.get(None, self._load_frames).precision
+        return str(self.dtype).removeprefix("torch.")
 
     def prepare(self, frames: bool = True, texts: bool = True) -> None:
         if texts:

@@ -4,6 +4,7 @@ import errno
 import math
 import os
 import secrets
+import threading
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -52,9 +53,14 @@ def frames_at(
     return [np.frombuffer(pictures[time], np.uint8).reshape(int(height), -1, 3).copy() for time in asked]
 
 
-def write_preview(path: PathLike, out: PathLike, limits: Limits | None = None) -> Path:
-    """Write the whole video as a small H.264 and AAC MP4, upright and on the timeline's clock."""
-    return _write(path, out, None, limits)
+def write_preview(
+    path: PathLike, out: PathLike, limits: Limits | None = None, stop: threading.Event | None = None
+) -> Path:
+    """Write the whole video as a small H.264 and AAC MP4, upright and on the timeline's clock.
+
+    Setting `stop` from another thread ends the work with a `VideoError`.
+    """
+    return _write(path, out, None, limits, stop)
 
 
 def write_cut(
@@ -77,7 +83,11 @@ def write_cut(
 
 
 def _write(
-    path: PathLike, out: PathLike, spans: list[tuple[float, float]] | None, limits: Limits | None
+    path: PathLike,
+    out: PathLike,
+    spans: list[tuple[float, float]] | None,
+    limits: Limits | None,
+    stop: threading.Event | None = None,
 ) -> Path:
     """`out` appears whole or not at all."""
     limits = limits or Limits.from_env()
@@ -89,7 +99,7 @@ def _write(
         draft.parent.mkdir(parents=True, exist_ok=True)
         draft.touch()
         try:
-            for header, _ in child.run("write", file, limits, out=str(draft), spans=spans):
+            for header, _ in child.run("write", file, limits, stop=stop, out=str(draft), spans=spans):
                 raise OSError(header["errno"], os.strerror(header["errno"]))
             draft.replace(target)
         finally:

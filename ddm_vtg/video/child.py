@@ -57,9 +57,15 @@ class _Inbox(threading.Thread):
 
 
 def run(
-    job: str, path: Path, limits: Limits, *, ahead: int = 8, **options: Any
+    job: str,
+    path: Path,
+    limits: Limits,
+    *,
+    ahead: int = 8,
+    stop: threading.Event | None = None,
+    **options: Any,
 ) -> Generator[Message, None, None]:
-    """The job's messages, in order. Closing the generator ends the child."""
+    """The job's messages, in order. Closing the generator, or setting `stop`, ends the child."""
     request = {"job": job, "path": str(path), "limits": asdict(limits), "options": options}
     process = _start()
     assert process.stdin and process.stdout
@@ -71,6 +77,8 @@ def run(
             process.stdin.flush()
         patience, beats = limits.decode_seconds, 0
         while True:
+            if stop is not None and stop.is_set():
+                raise VideoError("Reading the video was cancelled.")
             began = time.monotonic()
             try:
                 message = inbox.messages.get(timeout=POLL_SECONDS)
