@@ -42,7 +42,7 @@ class ChaptersTab:
                     with gr.Row(elem_classes=["line", "examples"]):
                         self.example = gr.Button("Chapter the sample", size="sm", scale=0)
                 with gr.Column(min_width=300):
-                    self.player = panel(cards.player(None))
+                    self.player = panel(cards.player(None), elem_id="chapter-player")
             self.notice = panel()
             self.timeline = chart(timeline=True, elem_id="chapter-timeline")
             self.chapters = panel(elem_id="chapters")

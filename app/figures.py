@@ -24,8 +24,9 @@ Spec = dict[str, Any]
 
 
 def text(words: str, length: int = 48) -> str:
-    """A visitor's words, safe in Plotly's small dialect of HTML."""
-    return html.escape(words if len(words) <= length else words[: length - 1] + "…", quote=False)
+    """A visitor's words, safe in Plotly's small dialect of HTML, its templates and its TeX."""
+    shown = words if len(words) <= length else words[: length - 1] + "…"
+    return html.escape(shown, quote=False).replace("%", "&#37;").replace("$", "&#36;")
 
 
 def tint(colour: str, opacity: float) -> str:

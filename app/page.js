@@ -3,6 +3,7 @@
   const INSET = 0.05; // Seconds past a moment's start, so that the player shows its first frame.
   const SNAP = 8; // Pixels.
   const done = new Set();
+  const behavior = matchMedia("(prefers-reduced-motion)").matches ? "auto" : "smooth";
   const playerOf = (element) => element.closest(".scene")?.querySelector("video");
 
   function seek(video, time) {
@@ -34,11 +35,27 @@
     if (button) {
       const video = playerOf(button);
       seek(video, Number(button.dataset.seek) + INSET);
-      video?.scrollIntoView({ block: "nearest", behavior: "smooth" });
+      video?.scrollIntoView({ block: "nearest", behavior });
     } else if (plot && scale(plot)) {
       seek(playerOf(plot), timeAt(plot, event.clientX));
     }
   }, true);
+
+  // Gradio's own refusal would show the file's name as HTML.
+  function refuseLarge(event) {
+    const files = (event.dataTransfer ?? event.target).files;
+    if (!files?.length || !event.target.closest?.("#upload")) return;
+    const notice = document.querySelector("#too-large");
+    const [size, limit] = [Math.max(...[...files].map((file) => file.size)), Number(notice.dataset.bytes)];
+    const megabytes = (bytes) => (bytes / 1e6).toLocaleString("en", { maximumFractionDigits: 1 });
+    notice.textContent = size > limit ? `The file is ${megabytes(size)} MB and the limit is ${megabytes(limit)} MB.` : "";
+    if (size <= limit) return;
+    event.preventDefault();
+    event.stopPropagation();
+    if (event.type === "change") event.target.value = "";
+    else event.target.dispatchEvent(new DragEvent("dragleave", { bubbles: true }));
+  }
+  for (const name of ["change", "drop"]) document.addEventListener(name, refuseLarge, true);
 
   function drawPlayheads() {
     for (const plot of document.querySelectorAll(".timeline .js-plotly-plot")) {
@@ -64,7 +81,7 @@
     for (const result of document.querySelectorAll("[data-reveal]")) {
       if (done.has(result.dataset.reveal) || !result.offsetParent) continue;
       done.add(result.dataset.reveal);
-      result.scrollIntoView({ block: result.dataset.block, behavior: "smooth" });
+      result.scrollIntoView({ block: result.dataset.block, behavior });
     }
     for (const link of document.querySelectorAll("a[data-follow]")) {
       if (done.has(link.dataset.follow)) continue;

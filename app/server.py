@@ -1,6 +1,7 @@
 """Launch the page."""
 
 import os
+import sys
 import threading
 from pathlib import Path
 
@@ -40,12 +41,21 @@ def theme() -> gr.themes.Base:
 
 
 def serve(settings: Settings, host: str | None, port: int | None, open_browser: bool) -> None:
-    os.environ["GRADIO_TEMP_DIR"] = str(settings.served)  # Read as each component is made.
     shared = Host(settings)
+    threading.Thread(target=shared.sweep_for_ever, daemon=True).start()
+    launch(shared, host, port, open_browser).block_thread()
+
+
+def launch(shared: Host, host: str | None, port: int | None, open_browser: bool = False) -> gr.Blocks:
+    """Returns once the page is being served."""
+    settings = shared.settings
+    os.environ["GRADIO_TEMP_DIR"] = str(settings.served)  # Read as each component is made.
+    # Or Gradio tabulates its last 10,000 requests after each one, for a monitor that is switched off.
+    os.environ |= {"GRADIO_ANALYTICS_CACHE_FREQUENCY": str(sys.maxsize), "GRADIO_ANALYTICS_MAX_EVENTS": "100"}
     page = build(shared)
     shared.models.warm_up()
-    threading.Thread(target=shared.sweep_for_ever, daemon=True).start()
     page.launch(
+        prevent_thread_lock=True,
         server_name=host,
         server_port=port,
         inbrowser=open_browser,
@@ -61,3 +71,4 @@ def serve(settings: Settings, host: str | None, port: int | None, open_browser: 
         run_history=False,
         ssr_mode=False,
     )
+    return page

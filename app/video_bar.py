@@ -38,6 +38,10 @@ class VideoBar:
             with gr.Column(min_width=300):
                 panel(TITLE)
             self.upload = gr.File(label="Upload a video", show_label=False, elem_id="upload", min_width=300)
+        limit = host.settings.limits.max_bytes
+        panel(
+            f'<p id="too-large" class="note problem" role="alert" data-bytes="{limit}"></p>'
+        )  # For page.js.
         with gr.Row(elem_id="bar", elem_classes="line"):
             with gr.Column(min_width=180):
                 self.status = panel(self._invitation(), elem_id="status")

@@ -41,6 +41,7 @@ class Video:
         self._limits, self._models, self._cache = settings.limits, models, cache
         self._stop, self._idle = threading.Event(), threading.Event()
         self._idle.set()
+        self._abandoned = threading.Event()
         self._thumbnails: dict[float, str] = {}
 
     @property
@@ -73,6 +74,11 @@ class Video:
     def stop(self) -> None:
         """Indexing ends after the chunk in hand. What is done so far can still be asked."""
         self._stop.set()
+
+    def abandon(self) -> None:
+        """Nobody will play it either."""
+        self.stop()
+        self._abandoned.set()
 
     def convert(self, slots: threading.Semaphore) -> None:
         """Make a copy that browsers play, if the file is not one."""
@@ -141,7 +147,8 @@ class Video:
     def _convert(self, slots: threading.Semaphore) -> None:
         try:
             with slots:
-                self.playable = write_preview(self.path, self.path.with_name("preview.mp4"), self._limits)
+                out = self.path.with_name("preview.mp4")
+                self.playable = write_preview(self.path, out, self._limits, stop=self._abandoned)
         except Exception as error:
             self.preview_problem = sentence(error)
         finally:

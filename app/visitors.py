@@ -96,7 +96,7 @@ class Visitor:
         """Stop reading, and delete the video and all that was made from it."""
         video, self.video = self.video, None
         if video is not None:
-            video.stop()
+            video.abandon()
             self._delete_upload(video.path)
         self._upload, self.expired = None, False
         self.results = {}
