@@ -1,7 +1,9 @@
 """What the child process can be asked to do. Each job yields its messages: a header and some bytes."""
 
 import errno
+from collections import deque
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,7 @@ from PIL import Image
 from . import decord_reader, writer
 from .picture import Picture, fit
 from .sound import sound_stream
-from .source import TOLERANCE, Source
+from .source import THREADS, TOLERANCE, Source
 from .survey import Survey, survey
 
 Messages = Iterator[tuple[dict[str, Any], bytes]]
@@ -100,13 +102,18 @@ def _pyav_frames(
     if resumed:
         source.skip_to(float(times[0]) - RESUME_RUN_UP)
     picture = previous = None
-    for frame, begun in source.sample(times.tolist(), needed.__contains__):
-        picture = picture or Picture(source.stream, frame)
-        if (frame, begun) != previous:
-            previous = (frame, begun)
-            image = picture.image(frame) if begun else Image.new("RGB", size)
-            pixels = fit(image, picture.size(frame), size, mode).tobytes()
-        yield pixels
+    resizing: deque[Future[Image.Image]] = deque()
+    with ThreadPoolExecutor(THREADS // 2 or 1) as pool:  # Resizing a large picture would hold up the decoder.
+        for frame, begun in source.sample(times.tolist(), needed.__contains__):
+            picture = picture or Picture(source.stream, frame)
+            if (frame, begun) != previous:
+                previous = (frame, begun)
+                image = picture.image(frame) if begun else Image.new("RGB", size)
+                fitted = pool.submit(fit, image, picture.size(frame), size, mode)
+            resizing.append(fitted)
+            if len(resizing) > THREADS // 2:
+                yield resizing.popleft().result().tobytes()
+        yield from (fitted.result().tobytes() for fitted in resizing)
 
 
 def _decord_frames(

@@ -21,6 +21,7 @@ TOLERANCE = 0.002  # Seconds. Matroska rounds times to the millisecond.
 LATE_START = 0.25  # Seconds. A picture that starts sooner than this after the sound starts the clock.
 MAX_HELD_BYTES = 64 * 2**20
 MAX_REORDER = 32
+THREADS = min(os.cpu_count() or 1, 8)
 
 
 class Source:
@@ -34,7 +35,7 @@ class Source:
         self.codec = self.stream.codec_context
         limits.check_picture(self.codec.width, self.codec.height)
         self.codec.thread_type = "AUTO"
-        self.codec.thread_count = min(os.cpu_count() or 1, 8)
+        self.codec.thread_count = THREADS
         self.tick = float(self.stream.time_base or 1)
         self.period = 1 / float(self.stream.guessed_rate or self.stream.average_rate or 25)
 

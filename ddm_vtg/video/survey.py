@@ -1,5 +1,6 @@
 """A pass over a file's packets, without decoding, for what its header may not tell the truth about."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,15 +36,18 @@ def survey(source: Source) -> Survey:
         ticks = {stream.index: float(stream.time_base or 1) for stream in streams}
         pts: list[int] = []
         duration = reach = 0.0
+        latest = -math.inf
         torn = False
         for packet in read_packets(container, streams, source.beat):
             torn = packet.is_corrupt
             tick = ticks[packet.stream_index]
-            end = (packet.pts or 0) * tick + (max(packet.duration or 0, 0) * tick or source.period)
-            reach = max(reach, end)
+            start, length = (packet.pts or 0) * tick, max(packet.duration or 0, 0) * tick or source.period
+            reach = max(reach, start + length)
             if packet.stream_index == picture and not packet.is_discard:
                 pts.append(packet.pts or 0)
-                duration = max(duration, end - source.origin)
+                # MP4 stores lengths in decoding order: the last frame shown lasts as long as the last stored.
+                latest = max(latest, start)
+                duration = round(latest + length - source.origin, 6)
                 source.limits.check_seconds(max(duration - TOLERANCE, len(pts) / MAX_RATE))
     if not pts or duration <= 0:
         raise VideoError("The video has no frames, so it is probably cut short or damaged.")

@@ -30,15 +30,22 @@ def main() -> None:
     pipe = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Whatever a library prints must stay out of the pipe.
     request = json.loads(sys.stdin.buffer.readline())
-    limits = Limits(**request["limits"])
-    _confine(limits)
+    confine(Limits(**request["limits"]))
 
     def send(header: dict[str, Any], payload: bytes = b"") -> None:
         pipe.write(json.dumps(header | {"size": len(payload)}).encode() + b"\n" + payload)
         pipe.flush()
 
+    serve(request, send)
+    os._exit(0)
+
+
+def serve(request: dict[str, Any], send: Callable[..., None]) -> None:
+    """The last message is `done` or `error`."""
     try:
-        source = Source(Path(request["path"]), limits, beat=lambda: send({"kind": "beat"}))
+        source = Source(
+            Path(request["path"]), Limits(**request["limits"]), beat=lambda: send({"kind": "beat"})
+        )
         for message in JOBS[request["job"]](source, **request["options"]):
             send(*message)
         send({"kind": "done"})
@@ -49,10 +56,9 @@ def main() -> None:
     except Exception as error:  # Damage can surface as nearly any exception.
         text = f"The video is damaged or of a kind that cannot be read ({type(error).__name__})."
         send({"kind": "error", "text": text})
-    os._exit(0)
 
 
-def _confine(limits: Limits) -> None:
+def confine(limits: Limits) -> None:
     """Cap the memory where the system can, and never outlive the parent, which holds stdin open."""
     if sys.platform != "win32":
         import resource
