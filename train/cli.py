@@ -2,15 +2,18 @@
 
 import argparse
 import json
+import os
 import sys
 import warnings
 from collections.abc import Sequence
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from ddm_vtg.backbones import DEFAULT_BACKBONE
 from ddm_vtg.errors import DDMError
+
+from .evaluation.commands import register
+from .studies import STUDIES, run_studies
 
 TRAIN_EXTRA = ("accelerate", "ftfy", "sklearn", "spacy", "tensorboard")
 
@@ -48,10 +51,10 @@ def _parser() -> argparse.ArgumentParser:
         prog="ddm-vtg-train", description="Train, calibrate, measure and publish DDM-VTG checkpoints."
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    _add_extract(commands)
     _add_fit(commands)
-    evaluation = f"{__package__}.evaluation"
-    if find_spec(evaluation) and find_spec(f"{evaluation}.commands"):
-        import_module(f"{evaluation}.commands").register(commands)
+    register(commands)
+    _add_study(commands)
     _add_score(commands)
     _add_push(commands)
     return parser
@@ -61,15 +64,35 @@ def _command(commands: Any, name: str, summary: str) -> argparse.ArgumentParser:
     return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
 
 
+def _add_extract(commands: Any) -> None:
+    parser = _command(commands, "extract", "Encode a folder of videos, and split their annotations.")
+    add = parser.add_argument
+    add("videos", type=Path, metavar="VIDEOS", help="a folder, searched with its subfolders")
+    add("annotations", type=Path, nargs="?", metavar="ANNOTATIONS", help="a table, or JSON lines")
+    add("--out", type=Path, required=True, metavar="DIR", help="gets features/, and {train,val,test}.jsonl")
+    add("--backbone", default=DEFAULT_BACKBONE, help="a SigLIP model, or open_clip:ARCH:PRETRAINED")
+    add("--clip-seconds", type=float, default=1.0, metavar="S", help="between frames (default: 1)")
+    add("--hold-out", type=float, default=0.15, metavar="SHARE", help="for val, and for test (default: 0.15)")
+    add("--fast", action="store_true", help="use the machine's fastest arithmetic, not float32")
+    add("--overwrite", action="store_true", help="replace other splits, and features made another way")
+    parser.set_defaults(run=_extract)
+
+
+def _extract(args: argparse.Namespace) -> None:
+    from .extract import extract
+
+    options = {name: getattr(args, name) for name in ("backbone", "clip_seconds", "hold_out", "overwrite")}
+    fast = args.fast or os.environ.get("ACCELERATE_MIXED_PRECISION", "no") != "no"
+    extract(args.videos, args.annotations, args.out, fast=fast, **options)
+
+
 def _add_fit(commands: Any) -> None:
     parser = _command(commands, "fit", "Train a checkpoint, or resume the run in --out.")
     add = parser.add_argument
     add("recipe", metavar="RECIPE", help="a TOML file, or the name of a bundled recipe")
     add("--out", type=Path, required=True, metavar="DIR", help="where the checkpoint, state and logs go")
     add("--data", type=Path, default=Path(), metavar="DIR", help="the folder that the recipe's paths are in")
-    add(
-        "--train", type=Path, metavar="FILE", help="annotations to learn from, in place of the recipe's files"
-    )
+    add("--train", type=Path, metavar="FILE", help="annotations to learn from; drops the recipe's val files")
     add("--val", type=Path, nargs="*", metavar="FILE", help="annotations to score, in place of the recipe's")
     add("--features", type=Path, nargs="+", metavar="DIR", help="a folder for each stream, in order")
     add("--text", type=Path, metavar="DIR", help="a folder of pre-extracted sentences")
@@ -93,6 +116,22 @@ def _fit(args: argparse.Namespace) -> None:
             value = list(map(from_data, given)) if isinstance(given, list) else from_data(given)
             settings.append(setting(f"data.{key}", value))
     fit(load_recipe(args.recipe, settings), args.data, args.out, args.mixed_precision)
+
+
+def _add_study(commands: Any) -> None:
+    parser = _command(commands, "study", "Repeat the paper's studies, or resume those in --out.")
+    add = parser.add_argument
+    add("names", nargs="*", metavar="NAME", help=f"{', '.join(STUDIES)} (default: all but tvsum)")
+    add("--out", type=Path, required=True, metavar="DIR", help="where the tables, figures and runs go")
+    add("--data", type=Path, default=Path(), metavar="DIR", help="the folder that the recipe's paths are in")
+    add("--recipe", help="the recipe to vary (default: study, and tvsum-i3d for tvsum)")
+    add("--set", action="append", default=[], metavar="TABLE.KEY=VALUE", help="change one setting")
+    add("--seeds", type=int, default=3, metavar="N", help="runs of each model in the tables (default: 3)")
+    parser.set_defaults(run=_study)
+
+
+def _study(args: argparse.Namespace) -> None:
+    run_studies(args.names, args.data, args.out, args.recipe, args.set, args.seeds)
 
 
 def _add_score(commands: Any) -> None:

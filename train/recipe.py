@@ -179,7 +179,7 @@ def load_recipe(source: str | Path, overrides: Sequence[str] = ()) -> Recipe:
 
 def flatten(recipe: Recipe) -> dict[str, Any]:
     """Every setting, by its `table.key`."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for table, values in asdict(recipe).items():
         nested = isinstance(values, dict)
         flat |= {f"{table}.{key}": value for key, value in values.items()} if nested else {table: values}
@@ -230,7 +230,7 @@ def _build(kind: Any, table: dict[str, Any], prefix: str) -> Any:
             value = float(value)
         if type(value) is not wanted:
             raise DataError(f"The recipe's {prefix}{key} must be of type {wanted.__name__}, not {value!r}.")
-        if wanted in (int, float) and not 0 <= value < math.inf:
+        if isinstance(value, int | float) and not 0 <= value < math.inf:
             raise DataError(f"The recipe's {prefix}{key} must be a number from 0 up, not {value}.")
         for item in get_args(types[key]) if wanted is list else ():
             if any(type(each) is not item for each in value):

@@ -18,7 +18,7 @@ from .corpus import Corpus
 from .features import read_features
 from .recipe import RECORDED, Data, Recipe
 from .rows import Row
-from .statistics import fill_banks, fit_familiar, sample_frames
+from .statistics import fill_banks, fit_expectation, fit_familiar, sample_frames
 
 
 def load_data(recipe: Recipe, folder: Path) -> tuple[Corpus, list[Row], dict[str, list[Row]]]:
@@ -66,8 +66,8 @@ def _as_recorded(data: Data, folder: Path, rows: Sequence[Row]) -> Data:
         for row in rows:
             with suppress(DataError):  # Reported later, by row.
                 record = read_features(folder / name / f"{row.vid}.npz").record
-                noted = {key: record[key] for key in ("backbone", "clip_seconds") if key in record}
-                return replace(data, **{"backbone": DEFAULT_BACKBONE} | noted)
+                seconds = record.get("clip_seconds", data.clip_seconds)
+                return replace(data, backbone=record.get("backbone", DEFAULT_BACKBONE), clip_seconds=seconds)
     return replace(data, backbone=DEFAULT_BACKBONE)
 
 
@@ -86,7 +86,7 @@ def starting_point(recipe: Recipe, rows: Sequence[Row], corpus: Corpus) -> Check
         if text_dim != (wanted := checkpoint.network.config.text_dim):
             raise ModelError(f"{recipe.init} reads sentences of {wanted} columns, but these have {text_dim}.")
         if (familiar := checkpoint.familiar) is not None:  # The new footage becomes familiar too.
-            centres = np.concatenate([familiar.centres, fit_familiar(sample_frames(rows, corpus)).centres])
+            centres = np.concatenate([familiar.centres, fit_familiar(sample_frames(rows, corpus), familiar.expectation).centres])
             familiar = replace(familiar, centres=centres)
         return replace(checkpoint, familiar=familiar, calibration=None)
 
@@ -106,5 +106,5 @@ def starting_point(recipe: Recipe, rows: Sequence[Row], corpus: Corpus) -> Check
         backbone=corpus.backbone_name,
         clip_seconds=corpus.clip_seconds,
         streams=dict(zip(names, corpus.columns, strict=True)),
-        familiar=None if frames is None else fit_familiar(frames),
+        familiar=None if frames is None else fit_familiar(frames, fit_expectation(network.similarities, rows, corpus)),
     )

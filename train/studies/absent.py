@@ -1,0 +1,64 @@
+"""Queries that the video does not show: scores with and without training on them."""
+
+from pathlib import Path
+
+import numpy as np
+from plotly.subplots import make_subplots
+from sklearn.metrics import roc_auc_score
+
+from ddm_vtg.errors import DataError
+
+from ..annotations import read_annotations
+from . import probes
+from .output import COLOURS, Result, plain
+from .runs import Runs
+from .variants import FULL, trained
+
+AWARE = {"model.presence": "sum", "absent.other_video": 0.2, "absent.cut_out": 0.2, "absent.far_topic": 0.1}
+KEPT = 0.95
+
+
+def absent(runs: Runs) -> Result:
+    """The absent queries are in the file beside the val file whose name ends in `_absent`."""
+    corpus, _, true = runs.loaded
+    val = Path(runs.base.data.val[0])
+    path = runs.data / val.with_stem(f"{val.stem}_absent")
+    # Reels are left out, as the true queries are on single videos.
+    rows = [row for row in read_annotations(path) if row.absent and not row.clips]
+    if not rows:
+        raise DataError(f"{path} has no absent query on a single video.")
+    corpus.prepare(rows)
+    rows = [*true, *rows]
+    kinds = np.array([(row.kind or "absent") if row.absent else "true" for row in rows])
+    present = np.arange(len(rows)) < len(true)
+
+    changes = {**FULL, **AWARE} | ({} if runs.base.absent.far_topics else {"absent.far_topic": 0})
+    plain_run = trained(runs, FULL).measure(probes.presence, corpus, rows)
+    aware = trained(runs, changes, name="with absent queries").measure(probes.presence, corpus, rows)
+    scores = {
+        "Never saw one: top saliency": plain_run["saliency"],
+        "Never saw one: top foreground": plain_run["foreground"],
+        "Trained on them: top saliency": aware["saliency"],
+        "Trained on them: top foreground": aware["foreground"],
+        "Trained on them: presence head": aware["head"],
+    }
+    figure = make_subplots(2, 3, subplot_titles=[*list(scores)[:2], "", *list(scores)[2:]])
+    table = []
+    for number, (name, values) in enumerate(scores.items()):
+        line, threshold = {"Score": name}, np.quantile(values[present], 1 - KEPT)
+        for order, kind in enumerate(dict.fromkeys(kinds.tolist())):
+            chosen = kinds == kind
+            style = {
+                "marker_color": COLOURS[order % len(COLOURS)],
+                "histnorm": "probability",
+                "opacity": 0.55,
+            }
+            legend = {"name": plain(kind), "legendgroup": kind, "showlegend": not number}
+            place = {"row": 1 + (number > 1), "col": number + 1 - 2 * (number > 1), "bingroup": str(number)}
+            figure.add_histogram(x=values[chosen], **style, **legend, **place)
+            if order:
+                auroc = roc_auc_score(present[present | chosen], values[present | chosen])
+                line[kind] = f"{auroc:.2f}, {100 * np.mean(values[chosen] < threshold):.0f}%"
+        table.append(line)
+    note = f"One seed. AUROC against true queries, and the share rejected with {KEPT:.0%} of true ones kept."
+    return Result(table, note, figure.update_layout(barmode="overlay"))

@@ -1,0 +1,91 @@
+"""The paper's Table 3, and the sweeps of its Figure 5."""
+
+import numpy as np
+import plotly.graph_objects as go
+from plotly.subplots import make_subplots
+
+from ..metrics import recall_at_one
+from ..recipe import flatten
+from . import measures, probes
+from .output import COLOURS, Result, mean_of
+from .runs import Runs
+from .variants import COMPONENTS, FULL, REGULARISERS, by_seed
+
+SWEEPS: dict[str, tuple[float, ...]] = {
+    "loss.geom": (1e-3, 1e-2, 1e-1, 1),
+    "loss.der": (1e-4, 1e-3, 1e-2, 1e-1),
+    "reconstruction.epochs": (0, 16),
+    "reconstruction.rate": (1e-5, 1e-4, 1e-3),
+}
+
+
+def components(runs: Runs) -> Result:
+    rows = []
+    for name, changes in COMPONENTS.items():
+        answers, noise = by_seed(runs, changes, probes.answers), by_seed(runs, changes, probes.noise)
+        video, text = ([100 * measures.sensitivity(seed[kind]) for seed in noise] for kind in probes.NOISE)
+        rows.append(
+            {"Model": name}
+            | {f"R1@{t}": mean_of([recall_at_one(seed["iou"], t) for seed in answers]) for t in (0.5, 0.7)}
+            | {
+                "mAP": mean_of([seed["ap"].mean() for seed in answers]),
+                "Var video": mean_of(video, 2),
+                "Var text": mean_of(text, 2),
+                "Gap": mean_of(np.abs(np.subtract(video, text)).tolist(), 2),
+            }
+        )
+    note = (
+        f"Mean and standard deviation over {runs.seeds} seeds. Var is 100 times the variance of a query's "
+        "epistemic rank over five levels of noise in that modality. Gap is the distance between the two."
+    )
+    return Result(rows, note)
+
+
+def regularisers(runs: Runs) -> Result:
+    rows = []
+    figure = make_subplots(1, 2, shared_yaxes=True, subplot_titles=probes.KINDS)
+    for column, kind in enumerate(probes.KINDS, 1):
+        for colour, (name, changes) in zip(COLOURS, REGULARISERS.items(), strict=False):
+            seeds = by_seed(runs, changes, probes.answers)
+            risks = [100 * measures.risk_by_coverage(seed["iou"] < 0.5, seed[kind]) for seed in seeds]
+            rows.append(
+                {
+                    "Uncertainty": kind,
+                    "Regulariser": name,
+                    "R1@0.5": mean_of([recall_at_one(seed["iou"], 0.5) for seed in seeds]),
+                    "EUCM": mean_of([measures.eucm(seed["error"], seed[kind]) for seed in seeds], 3),
+                    "Entropy": mean_of([measures.spread_entropy(seed[kind]) for seed in seeds], 2),
+                    "Spearman": mean_of([measures.spearman(seed["error"], seed[kind]) for seed in seeds], 2),
+                    "Mean risk": mean_of([risk.mean() for risk in risks]),
+                }
+            )
+            coverage = 100 * np.arange(1, len(risks[0]) + 1) / len(risks[0])
+            line = go.Scatter(x=coverage, y=np.mean(risks, 0), name=name, legendgroup=name, line_color=colour)
+            figure.add_trace(line.update(showlegend=column == 1), 1, column)
+    figure.update_xaxes(title="Answers kept, surest first (%)")
+    figure.update_yaxes(title="Wrong among them (%)", col=1)
+    note = (
+        f"Mean and standard deviation over {runs.seeds} seeds. Lower is better for EUCM and for mean risk, "
+        "the area under the risk-coverage curve, where an answer with IoU under 0.5 is wrong."
+    )
+    return Result(rows, note, figure)
+
+
+def sweeps(runs: Runs) -> Result:
+    rows = []
+    figure = make_subplots(2, len(SWEEPS), shared_yaxes=True, shared_xaxes=True)
+    for column, (key, values) in enumerate(SWEEPS.items(), 1):
+        tried = sorted({*values, flatten(runs.base)[key]})
+        found = [by_seed(runs, {**FULL, key: value}, probes.answers, seeds=1)[0] for value in tried]
+        maps = [each["ap"].mean() for each in found]
+        ranks = [measures.spearman(each["error"], each["epistemic"]) for each in found]
+        labels = [f"{value:g}" for value in tried]
+        for label, score, rank in zip(labels, maps, ranks, strict=True):
+            rows.append({"Setting": key, "Value": label, "mAP": f"{score:.1f}", "Spearman": f"{rank:.2f}"})
+        for row, series in enumerate((maps, ranks), 1):
+            figure.add_scatter(x=labels, y=series, line_color=COLOURS[0], row=row, col=column)
+        figure.update_xaxes(title=key, row=2, col=column)
+    figure.update_xaxes(type="category").update_layout(showlegend=False)
+    figure.update_yaxes(title="mAP", row=1, col=1).update_yaxes(title="Spearman", row=2, col=1)
+    note = "One seed. Spearman is between the boundary error and the epistemic uncertainty."
+    return Result(rows, note, figure)
