@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 import secrets
 from collections.abc import Mapping, Sequence
 from html import escape
@@ -15,15 +16,19 @@ from ddm_vtg.export import format_time
 from ddm_vtg.index import VideoIndex
 from ddm_vtg.results import Answer, Moment
 
-LEVELS = ((0.9, "High"), (0.65, "Medium"), (0.0, "Low"))  # Ranks: one ordinary answer in ten is above 0.9.
+# Both uncertainties are ranks: one ordinary answer in ten is above 0.9.
+LEVELS = ((0.9, "High"), (0.75, "Raised"), (0.35, "Usual"), (0.0, "Low"))
 FUZZY = {
     "Low": "The moment starts and ends cleanly.",
-    "Medium": "Its start or its end is a little unclear.",
+    "Usual": "Its start and end are as clear as most.",
+    "Raised": "Its start or its end is unclear.",
     "High": "It fades in or out, so the times are rough.",
 }
+FUZZY_GUESS = dict.fromkeys(FUZZY, "How unclear the first guess's edges are.")
 UNFAMILIAR = {
-    "Low": "The model knows footage and words like these.",
-    "Medium": "The footage or the words are a little new to the model.",
+    "Low": "The model knows such footage and words well.",
+    "Usual": "As familiar to the model as most.",
+    "Raised": "The footage or the words are a little new to the model.",
     "High": "The footage or the words are new to the model: trust it less.",
 }
 
@@ -35,6 +40,11 @@ def percent(share: float) -> str:
 
 def span(start: float, end: float) -> str:
     return f"{format_time(start)}\N{EN DASH}{format_time(end)}"
+
+
+def band(low: float, high: float) -> str:
+    """Rounded outwards, so that it promises no more than it holds."""
+    return span(math.floor(low), math.ceil(high))
 
 
 def problem(text: str) -> str:
@@ -115,11 +125,11 @@ def verdict(answer: Answer, cue: str = "") -> str:
         f'<span class="badge">Partial: first {format_time(answer.duration)}</span>' if answer.partial else ""
     )
     seek = f' data-cue="{cue}-{best.start}" data-time="{best.start}"' if cue else ""
-    warnings = "".join(map(warning, answer.warnings))
+    warnings, fuzzy = "".join(map(warning, answer.warnings)), FUZZY if answer.found else FUZZY_GUESS
     return (
         f'<div class="verdict {"found" if answer.found else "absent"}" role="status"{seek}>'
         f'<p class="asked">“{escape(answer.query)}”</p><h2>{title}{badge}</h2><p>{detail}</p></div>'
-        f'{warnings}<div class="gauges">{_gauge("Fuzzy edges", "aleatoric", answer.aleatoric, FUZZY)}'
+        f'{warnings}<div class="gauges">{_gauge("Fuzzy edges", "aleatoric", answer.aleatoric, fuzzy)}'
         f"{_gauge('Unfamiliar', 'epistemic', answer.epistemic, UNFAMILIAR)}</div>"
     )
 
@@ -147,7 +157,7 @@ def _moment(moment: Moment, rank: str, thumbnail: str, found: bool) -> str:
         f'<button class="moment{"" if found else " guess"}" data-seek="{moment.start}">'
         f'<span class="thumb">{thumbnail}<span class="rank">{rank}</span></span>'
         f"<span><b>{span(moment.start, moment.end)}</b> <span>{chance}</span>"
-        f"<small>starts {span(*moment.start_band)}, ends {span(*moment.end_band)}</small></span></button>"
+        f"<small>starts {band(*moment.start_band)}, ends {band(*moment.end_band)}</small></span></button>"
     )
 
 

@@ -113,7 +113,7 @@ def several(answers: Sequence[Answer], duration: float | None = None) -> go.Figu
         spans = _moments(answer, colour, 2 * n, most_lanes=1)
         area = {"fill": "tozeroy", "fillcolor": tint(colour, 0.16)}
         traces += [*spans, _curve(answer, answer.saliency, "Match", 2 * n + 1, colour) | area]
-        title = f"<b>{text(answer.query, 36)}</b>" + ("" if answer.found else "  not found")
+        title = f"<b>{text(answer.query, 42)}</b>" + ("" if answer.found else "  not found")
         rows += [(title, 24, _lane_axis(1)), ("", 30, {"range": [0, 1.05]})]
     return stack(traces, rows, time_axis(0, end), shapes=_unread(answers[0], end), meta=_starts(answers))
 

@@ -57,7 +57,8 @@ class FindTab:
                 self.pad = gr.Checkbox(label="Pad it to its bands, to miss nothing", container=False)
             self.clip = panel(elem_id="clip")
             self.link = downloads.save_buttons(host, "find")
-        with gr.Accordion("Settings: how wide the bands, how strict the verdict", open=False), gr.Row():
+        title = "Settings: band width and strictness"
+        with gr.Accordion(title, open=False, elem_id="settings"), gr.Row():
             self.level = gr.Slider(
                 50, 99, 90, step=1, label="Band level (%)", info="How often a band should hold the true edge."
             )

@@ -75,7 +75,7 @@ class LabTools:
         return dict.fromkeys(panels, "") | dict.fromkeys((self.sweep, self.attention, self.density))
 
     def ready(self, finding: Finding) -> Updates:
-        return {self.table: lab_cards.table(finding.runs)}
+        return self.blank() | {self.table: lab_cards.table(finding.runs)}
 
     def weigh(self, visitor: Visitor, which: int) -> Iterator[Updates]:
         finding = last_finding(visitor)

@@ -35,6 +35,7 @@ def theme() -> gr.themes.Base:
         button_primary_background_fill_hover_dark="#1f83c4",
         body_text_color_subdued="*neutral_500",
         block_info_text_color="*neutral_500",
+        checkbox_border_color_dark="*neutral_400",
         slider_color="#1f83c4",
         slider_color_dark="#1f83c4",
     )
