@@ -70,7 +70,7 @@ def test_the_exact_path_gives_the_features_that_the_checkpoint_learnt_from(share
 def test_the_fast_path_is_the_default_and_stays_close(fast, pictures, reference):
     features = fast.encode_frames(resized(pictures, 224))
     assert fast.precision.startswith("int8") and not fast.exact
-    assert cosines(features, reference[0]).min() > 0.975
+    assert cosines(features, reference[0]).min() > 0.993
     assert np.allclose(np.linalg.norm(features, axis=1), np.linalg.norm(reference[0], axis=1), rtol=0.05)
 
 

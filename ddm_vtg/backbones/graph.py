@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
-CONTRIB = {"FastGelu", "FusedMatMul", "MatMulIntegerToFloat"}  # ONNX Runtime's own operators.
+CONTRIB = {"FastGelu", "MatMulIntegerToFloat", "MultiHeadAttention"}  # ONNX Runtime's own operators.
 NORMAL_RANGE = 4.2  # Standard deviations that 8 bits span, for rows that are normalised and rotated.
 GELU_ZERO = 32  # The levels kept for GELU's negative values, which stop at -0.17.
 GELU_LEAST_PEAK = 1.2  # A row whose peak is taken as at least this has room for them.
@@ -41,13 +41,13 @@ class Graph:
 
     def several(self, count: int, kind: str, *operands: Any, **attributes: Any) -> list[str]:
         """Add an operation that has `count` results."""
-        inputs = [value if isinstance(value, str) else self.constant(value) for value in operands]
+        inputs = [value if isinstance(value, str) else self._constant(value) for value in operands]
         outputs = [f"{kind}_{len(self.nodes)}_{n}" for n in range(count)]
         domain = "com.microsoft" if kind in CONTRIB else ""
         self.nodes.append(helper.make_node(kind, inputs, outputs, domain=domain, **attributes))
         return outputs
 
-    def constant(self, value: np.ndarray | np.generic | float) -> str:
+    def _constant(self, value: np.ndarray | np.generic | float) -> str:
         array = np.asarray(value)
         array = array.astype(np.float32) if array.dtype.kind == "f" else array
         self.constants.append(numpy_helper.from_array(array, f"constant_{len(self.constants)}"))

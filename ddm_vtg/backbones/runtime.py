@@ -27,7 +27,6 @@ class RuntimeFrames:
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # It then starts no thread of its own, so it survives a fork.
-        options.enable_mem_pattern = False  # The number of tokens differs from frame to frame.
         options.log_severity_level = 3
         self.session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 

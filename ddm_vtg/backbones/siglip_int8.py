@@ -17,9 +17,7 @@ from tqdm import tqdm
 
 from .graph import Affine, Graph, ints
 
-PRECISION = "int8, graph 1"  # Names caches: count up whenever the graph changes.
-MERGE_COSTS = {3: 0.35, 5: 0.35, 7: 0.18, 9: 0.12}
-"""The layers that merge tokens, and the most that a merger may cost there. Used on the base model only."""
+PRECISION = "int8, graph 2"  # Names caches: count up whenever the graph changes.
 
 
 @dataclass(frozen=True)
@@ -44,10 +42,9 @@ def convert(weights: Path, shape: Shape) -> bytes:
     with safe_open(weights, "pt") as file:
         tower = _Tower(lambda name: file.get_tensor(f"vision_model.{name}").float().numpy(), shape)
         tokens = tower.embed("frame")
-        costs = MERGE_COSTS if shape == Shape() else {}
         layers = range(shape.num_hidden_layers)
         for layer in tqdm(layers, "Preparing the encoder, once", unit="layer", leave=False, delay=1):
-            tokens = tower.block(tokens, f"encoder.layers.{layer}", costs.get(layer, 0.0))
+            tokens = tower.block(tokens, f"encoder.layers.{layer}")
         return tower.op.serialise("frame", (shape.image_size, shape.image_size, 3), tower.pool(tokens))
 
 
@@ -66,8 +63,6 @@ class _Tower:
         self.depth = self.width // self.heads
         self.turn = _rotation(self.width)
         self.turn_values = np.kron(np.eye(self.heads, dtype=np.float32), _rotation(self.depth))
-        self.sizes: str | None = None
-        """(tokens, 1): how many patches each token stands for, once any have merged."""
 
     def embed(self, frame: str) -> str:
         op, patch = self.op, self.shape.patch_size
@@ -81,7 +76,7 @@ class _Tower:
         )
         return op.linear(op("Sub", pixels, 127.5), self._writing((kernel / 127.5, bias)))
 
-    def block(self, tokens: str, name: str, merge_cost: float) -> str:
+    def block(self, tokens: str, name: str) -> str:
         op = self.op
         (query, query_bias), (key, key_bias), (value, value_bias) = (
             self._reading(f"{name}.layer_norm1", self._layer(f"{name}.self_attn.{part}_proj"))
@@ -90,16 +85,12 @@ class _Tower:
         weights = np.hstack([query / self.depth**0.5, key, value @ self.turn_values])
         biases = np.hstack([query_bias / self.depth**0.5, key_bias, np.zeros_like(value_bias)])
         joined = op.linear_normal(self._normalise(tokens), (weights, biases))
-        by_head = op("Transpose", op("Reshape", joined, ints(0, -1, self.depth)), perm=[1, 0, 2])
-        queries, keys, values = op.several(3, "Split", by_head, num_outputs=3)
-        attention = self._attend(queries, keys)
-        mixed = op("Flatten", op("Transpose", op("MatMul", attention, values), perm=[1, 0, 2]))
+        parts = op.several(3, "Split", op("Unsqueeze", joined, ints(0)), axis=2, num_outputs=3)
+        mixed = op("Squeeze", op("MultiHeadAttention", *parts, num_heads=self.heads, scale=1.0), ints(0))
         out, out_bias = self._layer(f"{name}.self_attn.out_proj")
         # Attention sums to one, so the values' bias can be added here, outside the 8 bits.
         written = self._writing((self.turn_values.T @ out, out_bias + value_bias @ out))
         tokens = op("Add", tokens, op.linear_by_row(mixed, written))
-        if merge_cost:
-            tokens = self._merge(tokens, attention, merge_cost)
         up = self._reading(f"{name}.layer_norm2", self._layer(f"{name}.mlp.fc1"))
         hidden = op("FastGelu", op.linear_normal(self._normalise(tokens), up))
         down = self._writing(self._layer(f"{name}.mlp.fc2"))
@@ -114,7 +105,7 @@ class _Tower:
         key, _ = self._reading("post_layernorm", (weights[1], biases[1]))
         value, value_bias = self._reading("post_layernorm", (weights[2], biases[2]))
         tokens = self._normalise(tokens)
-        attention = self._attend(op.constant((key * query).reshape(by_head).sum(2).T), tokens)
+        attention = op("Softmax", op("Gemm", (key * query).reshape(by_head).sum(2).T, tokens, transB=1))
         pooled = op("Unsqueeze", op("MatMul", attention, tokens), ints(1))
         mixed = op("Reshape", op("MatMul", pooled, value.reshape(by_head).transpose(1, 0, 2)), ints(1, -1))
         summary = op.linear(op("Add", mixed, value_bias), self._layer("head.attention.out_proj"))
@@ -122,41 +113,6 @@ class _Tower:
         normal = op("LayerNormalization", summary, *norm, epsilon=self.shape.layer_norm_eps)
         hidden = op("FastGelu", op.linear_by_row(normal, self._layer("head.mlp.fc1")))
         return op("Add", summary, op.linear_by_row(hidden, self._layer("head.mlp.fc2"), after_gelu=True))
-
-    def _merge(self, tokens: str, attention: str, most: float) -> str:
-        """Average each even token into the odd one most like it, if that costs under `most`.
-
-        The cost is one minus their cosine, times the attention that the two receive. So a plain sky shrinks
-        to a few tokens, while a page of text keeps nearly all.
-        """
-        op = self.op
-
-        def halves(rows: str) -> list[str]:
-            return [op("Slice", rows, ints(first), ints(2**31), ints(0), ints(2)) for first in (0, 1)]
-
-        directions = halves(op("LpNormalization", self._normalise(tokens)))
-        even, odd = halves(op("ReduceSum", op("ReduceMean", attention, ints(0)), ints(0, 1), keepdims=0))
-        distances = op("Sub", 1.0, op("FusedMatMul", *directions, transB=1))
-        costs = op("Mul", distances, op("Add", op("Unsqueeze", even, ints(1)), odd))
-        cheap = op("Less", op("ReduceMin", costs, ints(1), keepdims=0), most)
-        sizes = self.sizes or np.ones(((self.shape.image_size // self.shape.patch_size) ** 2, 1))
-        sources, targets = halves(op("Concat", op("Mul", tokens, sizes), sizes, axis=1))
-        places, moved = (
-            op("Compress", rows, cheap, axis=0) for rows in (op("ArgMin", costs, axis=1), sources)
-        )
-        grown = op("ScatterND", targets, places, moved, reduction="add")
-        kept = op("Compress", sources, op("Not", cheap), axis=0)
-        sums, self.sizes = op.several(
-            2, "Split", op("Concat", kept, grown, axis=0), ints(self.width, 1), axis=1
-        )
-        return op("Div", sums, self.sizes)
-
-    def _attend(self, queries: str, keys: str) -> str:
-        """A merged token draws as much attention as its patches would have."""
-        scores = self.op("FusedMatMul", queries, keys, transB=1)
-        if self.sizes:
-            scores = self.op("Add", scores, self.op("Reshape", self.op("Log", self.sizes), ints(-1)))
-        return self.op("Softmax", scores)
 
     def _normalise(self, tokens: str) -> str:
         return self.op("LayerNormalization", tokens, np.ones(self.width), epsilon=self.shape.layer_norm_eps)
