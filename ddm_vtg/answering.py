@@ -16,7 +16,7 @@ from .results import Answer, Moment, StudentT
 STRICTNESS_LOGITS = 2.5  # How far strictness 1 moves the threshold.
 LEAST_CONFIDENCE = 0.1  # Below this, a runner-up is not listed as a moment.
 NEAREST_GUESSES = 3
-NARROWEST = 0.05  # Half a band, in clips.
+NARROWEST = 0.5  # Half a band, in clips: a boundary may lie anywhere between two frames that were read.
 
 UNCALIBRATED = "This checkpoint is not calibrated, so its chances and bands promise nothing: "
 "run `ddm-vtg-train calibrate`."
@@ -138,16 +138,16 @@ def _moment(
 
 
 def _strangeness_warnings(signs: dict[str, float], calibration: Calibration) -> list[str]:
-    """One warning at most for the footage, as specific as can be, and one for the sentence."""
+    """One warning at most for the footage, after its strongest sign, and one for the sentence."""
     raised = {
         name: (signs[name] - scale.centre) / scale.deviation
         for name, scale in calibration.signs.items()
         if signs[name] > scale.warn_above and name != "head"
     }
     warnings = [ABSTRACT] if raised.pop("empty", None) is not None else []
-    if named := [name for name in raised if name in NAMED_KINDS]:
-        return [NAMED_KINDS[max(named, key=raised.__getitem__)], *warnings]
-    return [UNFAMILIAR, *warnings] if raised else warnings
+    if raised:
+        warnings.insert(0, NAMED_KINDS.get(max(raised, key=raised.__getitem__), UNFAMILIAR))
+    return warnings
 
 
 def _rounded(values: np.ndarray) -> tuple[float, ...]:

@@ -109,7 +109,7 @@ def conformal_factor(residuals: np.ndarray, level: float) -> float:
 def strangeness(scales: Mapping[str, Sign], signs: Mapping[str, Any]) -> np.ndarray:
     """A soft maximum of the signs' standard scores. Each sign is a number, or an array by clip."""
     scores = [(signs[name] - scale.centre) / scale.deviation for name, scale in scales.items()]
-    return logsumexp(2 * np.array(np.broadcast_arrays(*scores)), axis=0) / 2
+    return logsumexp(3 * np.array(np.broadcast_arrays(*scores)), axis=0) / 3
 
 
 def rank(values: Any, quantiles: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from .spans import NMS_IOU, iou, nms
 
 CANDIDATES = 512
 LONGEST = 48  # The edge head votes for spans of up to this many clips. Longer ones are found as runs.
-BOUNDARY_SHARE = 0.3
+BOUNDARY_SHARE = 0.1
 HIT_WEIGHT = 0.5
 
 
@@ -28,6 +28,8 @@ class Guess:
     """The share of a vote that goes to spans with IoU >= 0.5 with this one."""
     spread: tuple[float, float]
     """How far the votes that overlap it put the start and the end from its own, on average."""
+    dissent: tuple[float, float]
+    """The share of those votes that put each on another clip."""
 
     @property
     def clips(self) -> slice:
@@ -57,13 +59,11 @@ def decode(scores: ClipScores, length: float, limit: int = 10, threshold: float 
     for index in nms(spans, ranking, threshold, limit):
         overlaps = iou(spans[index : index + 1], spans)[0]
         near = mass * (overlaps > 0) + 1e-12
-        spread = near @ np.abs(spans - spans[index]) / near.sum()
+        gaps = np.abs(spans - spans[index])
+        spread, dissent = (tuple(near @ values / near.sum()) for values in (gaps, gaps >= 0.5))
         start, end = (float(edge) for edge in spans[index])
-        guesses.append(
-            Guess(
-                start, min(end, length), float(ranking[index]), float(mass @ (overlaps >= 0.5)), tuple(spread)
-            )
-        )
+        support = float(mass @ (overlaps >= 0.5))
+        guesses.append(Guess(start, min(end, length), float(ranking[index]), support, spread, dissent))
     return guesses
 
 

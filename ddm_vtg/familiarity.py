@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 PROBES = {
-    "camera": ("a photo", "a frame from a video filmed with a camera", "a still from a television programme"),
     "animation": (
         "a cartoon",
         "a frame from an animated film",
@@ -13,7 +12,8 @@ PROBES = {
         "3d computer animation",
         "a screenshot of a video game",
     ),
-    "thermal": ("a thermal camera image", "infrared thermal imaging footage"),
+    "thermal": ("a thermal camera image", "a grayscale thermal image", "flir infrared night vision"),
+    "featureless": ("a photo",),  # It scores highest where the backbone can make out nothing in particular.
     "empty": ("something", "a thing", "it", "that", "an idea", "a moment", "a feeling"),
 }
 """Sentences that `calibrate` encodes and stores: named kinds of footage, and words that name nothing."""
@@ -21,23 +21,29 @@ PROBES = {
 
 @dataclass(frozen=True)
 class Familiar:
-    """A summary of the training frames, as unit vectors."""
+    """A summary of the training set, whose frames and sentences are taken as unit vectors."""
 
     centres: np.ndarray
     """(K, D) cluster centres."""
     mean: np.ndarray
     directions: np.ndarray
-    """(R, D) the main directions of variation."""
+    """(R, D) directions in which they hardly vary. Damaged and synthetic pictures do."""
     deviations: np.ndarray
     """(R,) the standard deviation along each."""
+    expectation: np.ndarray
+    """(D + 1,) weights and a bias: the best match that a sentence gets in a video that does show it."""
 
     def signs(self, frames: np.ndarray) -> dict[str, np.ndarray]:
         """(L,) each. Neither knows any kind of footage by name."""
         along = (frames - self.mean) @ self.directions.T
         return {
             "distance": 1 - (frames @ self.centres.T).max(1),
-            "spread": np.sqrt(((along / self.deviations) ** 2).mean(1)),
+            "residual": np.sqrt(((along / self.deviations) ** 2).mean(1)),
         }
+
+    def expected_match(self, sentence: np.ndarray) -> float:
+        """A plain object, such as a dog, scores higher when it is there than a gesture or a fade does."""
+        return float(self.expectation[:-1] @ sentence + self.expectation[-1])
 
     def to_tensors(self) -> dict[str, np.ndarray]:
         return {key: value.astype(np.float16) for key, value in vars(self).items()}
@@ -48,12 +54,8 @@ class Familiar:
 
 
 def kind_signs(frames: np.ndarray, probes: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """(L,) each: how much better the backbone matches a frame with a named kind than with a photo."""
-    if "camera" not in probes:
-        return {}
-    best = {kind: (frames @ vectors.T).max(1) for kind, vectors in probes.items() if kind != "empty"}
-    camera = best.pop("camera")
-    return {kind: score - camera for kind, score in best.items()}
+    """(L,) each: the backbone's best score for each named kind of footage."""
+    return {kind: (frames @ vectors.T).max(1) for kind, vectors in probes.items() if kind != "empty"}
 
 
 def sentence_signs(sentence: np.ndarray, probes: dict[str, np.ndarray]) -> dict[str, float]:

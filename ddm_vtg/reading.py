@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .checkpoint import Checkpoint
 
 MOST_GUESSES = 20
+NEAR = 16  # Clips. Cues that look no further than this from the best one do not drift with length.
 Cues = dict[str, float]
 
 
@@ -54,8 +55,8 @@ class Reading:
     sentence_signs: dict[str, float]
     match: np.ndarray | None
     """(L,) the backbone's own score, where the network reads it."""
-    usual_match: float = 0.0
-    """What the sentence scores on the training frames that suit it best."""
+    match_cues: Cues
+    """What that score alone says of presence."""
 
     @classmethod
     def of(
@@ -63,14 +64,22 @@ class Reading:
     ) -> "Reading":
         network, sentence = checkpoint.network, unit(text.sentence)
         scores = score_clips(network, viewing.frames, text)
-        match, usual = None, 0.0
+        match, cues = None, {}
         if (similarities := network.similarities) is not None:
             frames, vector = (torch.from_numpy(x).to(network.device) for x in (viewing.frames, sentence))
             match = similarities.match(frames, vector).cpu().numpy()
-            usual = float(torch.logsumexp(similarities.match(similarities.frame_bank, vector) * 60, 0) / 60)
+            best = int(match.argmax())
+            near = slice(max(best - NEAR, 0), best + NEAR + 1)
+            centred = unit(viewing.frames[near] - similarities.frame_mean.cpu().numpy())
+            cues = {
+                "match": float(match[best]),
+                "centred": float((centred @ unit(sentence - similarities.sentence_mean.cpu().numpy())).max()),
+                "contrast": float(np.log(np.ptp(match[near]) + 0.01)),
+                "expected": checkpoint.familiar.expected_match(sentence) if checkpoint.familiar else 0.0,
+            }
         guesses = decode(scores, viewing.length, MOST_GUESSES, threshold=0.0)
         return cls(
-            scores, guesses, viewing.scenes, viewing.signs, sentence_signs(sentence, probes), match, usual
+            scores, guesses, viewing.scenes, viewing.signs, sentence_signs(sentence, probes), match, cues
         )
 
     def head(self, name: str, guess: Guess) -> np.ndarray:
@@ -88,12 +97,18 @@ class Reading:
         return footage | self.sentence_signs
 
     def presence_cues(self) -> Cues:
-        cues = {"foreground": _logit(self.scores.foreground.max())}
-        if self.scores.presence is not None:
-            cues["head"] = self.scores.presence
-        if self.match is not None:
-            cues |= {"match": float(self.match.max()), "usual_match": self.usual_match}
-        return cues
+        scores = self.scores
+        cues = {"foreground": _logit(scores.foreground.max()), "saliency": float(scores.saliency.max())}
+        if scores.presence is not None:
+            cues["head"] = scores.presence
+        if scores.edges is not None:
+            cues["inside"] = _logit(scores.edges[:, 0].max())
+        return cues | self.match_cues
+
+    @property
+    def inside(self) -> np.ndarray:
+        """(L,) each clip's chance of being in a moment."""
+        return self.scores.foreground if self.scores.edges is None else self.scores.edges[:, 0]
 
     def confidence_cues(self, guess: Guess) -> Cues:
         length = max(guess.end - guess.start, 0.5)
@@ -103,6 +118,10 @@ class Reading:
             "foreground": _logit(self.scores.foreground[guess.clips].mean()),
             "blur": float(np.log(self.head("scale", guess).mean() / length)),
             "length": float(np.log(length)),
+            "rivals": float(np.log(min(self.inside.sum() / length, 3) + 0.01)),
+            "scenes": float(np.log(min(self.scenes, 30))),
+            "presence": self.scores.presence or 0.0,
+            "first": float(guess is self.guesses[0]),
             "runner_up": float(np.log((guess.score + 1e-3) / (self.guesses[0].score + 1e-3))),
         }
 
@@ -111,6 +130,9 @@ class Reading:
         cues = {
             "head": float(np.log(self.head("scale", guess)[side])),
             "votes": float(np.log(guess.spread[side] + 0.1)),
+            "dissent": float(np.log(guess.dissent[side] + 0.01)),
+            "faintness": -_logit(self.inside[guess.clips][-side]),
+            "length": float(np.log(np.clip(guess.end - guess.start, 1, 2 * NEAR))),
         }
         if self.match is not None:
             around = self.match[max(guess.clips.start - 8, 0) : guess.clips.stop + 8]

@@ -70,6 +70,23 @@ def cut_elsewhere(footage: Footage, rng: np.random.Generator) -> Footage:
     return join([crop(footage, 0, start), crop(footage, end, len(busy))])
 
 
+def linger(footage: Footage, rng: np.random.Generator) -> Footage:
+    """Play one stretch back and forth, so that it lasts several times as long.
+
+    It is a moment or a gap between moments, as chance has it, so that repetition does not give a moment away.
+    """
+    inside = covered(footage)
+    seams = [0, *(np.flatnonzero(np.diff(inside)) + 1).tolist(), len(inside)]
+    number = int(rng.integers(len(seams) - 1))
+    start, end = seams[number : number + 2]
+    there_and_back = np.r_[end - 1 : start : -1, start:end]
+    extra = np.resize(there_and_back, int((end - start) * rng.uniform(1, 5)))
+    frames = np.concatenate([footage.frames[:end], footage.frames[extra], footage.frames[end:]])
+    starts, ends = footage.windows.T
+    moved = np.stack([starts >= end, np.ceil(ends) >= end], 1)
+    return Footage(frames, footage.windows + moved * len(extra))
+
+
 def slow_down(footage: Footage, factor: float) -> Footage:
     """Frames are blended within a shot, and repeated up to a cut."""
     frames = footage.frames

@@ -117,6 +117,8 @@ class Batches:
         settings = self.recipe.augment
         if rng.random() < settings.crop:
             footage = augment.crop_round_moment(footage, int(rng.integers(1, len(footage.frames) + 1)), rng)
+        if kind == "join" and settings.linger and rng.random() < settings.linger:
+            footage = augment.linger(footage, rng)
         if kind == "shot":
             scenery = self._unrelated(vid, text, rng) or footage
             footage = augment.crop_round_moment(footage, length, rng)

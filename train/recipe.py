@@ -51,6 +51,8 @@ class Augment:
     """Batches of clips played end to end."""
     one_shot: float = 0.0
     """Batches of clips slowed down and blended into one scene."""
+    linger: float = 0.0
+    """Joined examples in which a moment, or a gap, is made several times as long."""
     reverse: float = 0.0
     crop: float = 0.0
     raw_dropout: float = 0.0

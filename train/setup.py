@@ -86,7 +86,9 @@ def starting_point(recipe: Recipe, rows: Sequence[Row], corpus: Corpus) -> Check
         if text_dim != (wanted := checkpoint.network.config.text_dim):
             raise ModelError(f"{recipe.init} reads sentences of {wanted} columns, but these have {text_dim}.")
         if (familiar := checkpoint.familiar) is not None:  # The new footage becomes familiar too.
-            centres = np.concatenate([familiar.centres, fit_familiar(sample_frames(rows, corpus), familiar.expectation).centres])
+            centres = np.concatenate(
+                [familiar.centres, fit_familiar(sample_frames(rows, corpus), familiar.expectation).centres]
+            )
             familiar = replace(familiar, centres=centres)
         return replace(checkpoint, familiar=familiar, calibration=None)
 
@@ -106,5 +108,7 @@ def starting_point(recipe: Recipe, rows: Sequence[Row], corpus: Corpus) -> Check
         backbone=corpus.backbone_name,
         clip_seconds=corpus.clip_seconds,
         streams=dict(zip(names, corpus.columns, strict=True)),
-        familiar=None if frames is None else fit_familiar(frames, fit_expectation(network.similarities, rows, corpus)),
+        familiar=None
+        if frames is None
+        else fit_familiar(frames, fit_expectation(network.similarities, rows, corpus)),
     )

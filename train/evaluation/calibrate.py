@@ -22,7 +22,9 @@ FEWEST_QUERIES = 5  # Nine boundaries are the fewest that can carry a 90% band.
 FOLDS = 5
 GUESSES = 3  # Of each answer, for the confidence.
 LEAST_ERROR = 0.1  # Clips. Many boundaries are exactly right, and their scale must not fall to nothing.
-FALSE_ALARMS = 0.055  # The share of ordinary questions that may be warned about, over all signs.
+FALSE_ALARMS = 0.06  # The share of ordinary questions that may be warned about, over all signs.
+ENOUGH_FOR_A_TAIL = 100
+LEAST_POWERS = {"head": 0.2, "flatness": 0.1}  # So that bands follow both on footage unlike the labelled set.
 QUANTILES = np.linspace(0, 0.99, 100)
 
 
@@ -84,9 +86,11 @@ def fit_signs(cases: Sequence[Case]) -> tuple[dict[str, Sign], np.ndarray]:
     values = {name: np.array([row[name] for row in rows]) for name in rows[0]}
     scales = {}
     for name, x in values.items():
-        centre, deviation = float(x.mean()), float(x.std()) + 1e-4
-        # A small set has no far quantile of its own, so the limit is never under two deviations.
-        limit = max(float(np.quantile(x, 1 - FALSE_ALARMS / len(values))), centre + 2 * deviation)
+        # Only the upper tail matters, and the signs are skewed in different ways.
+        centre, high, limit = np.quantile(x, [0.75, 0.96, 1 - FALSE_ALARMS / len(values)]).tolist()
+        deviation = max(high - centre, 0.3 * float(x.std()), 1e-4)
+        if len(x) < ENOUGH_FOR_A_TAIL:
+            limit = max(limit, float(x.mean() + 2.5 * x.std()))
         scales[name] = Sign(centre, deviation, limit)
     return scales, np.quantile(strangeness(scales, values), QUANTILES)
 
@@ -103,7 +107,7 @@ def fit_bands(calibration: Calibration, cases: Sequence[Case], usual: Sequence[C
 
     def fitted(among: Sequence[Case]) -> Calibration:
         cues = [case.reading.band_cues(case.reading.guesses[0], side) for case in among for side in (0, 1)]
-        scale = log_scale(cues, np.concatenate([errors(case) for case in among]) + LEAST_ERROR)
+        scale = log_scale(cues, np.concatenate([errors(case) for case in among]) + LEAST_ERROR, LEAST_POWERS)
         return replace(calibration, band_scale=scale)
 
     cases, usual = overlapping(cases), overlapping(usual)

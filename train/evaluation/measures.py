@@ -75,6 +75,8 @@ def bands(asked: Asked) -> Figures:
     figures = {"boundaries": len(held), "cover": 100 * np.mean(held), "median width": np.median(widths)}
     if np.ptp(widths) and np.ptp(errors):
         figures["Spearman of width and error"] = spearmanr(widths, errors).statistic
+        by_span = (np.reshape(values, (-1, 2)).sum(1).round(3) for values in (widths, errors))
+        figures["the same by span"] = np.nan_to_num(spearmanr(*by_span).statistic)
     return {name: float(value) for name, value in figures.items()}
 
 

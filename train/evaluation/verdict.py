@@ -12,8 +12,9 @@ from .cases import Case
 from .pairs import by_video, reels
 from .regression import logistic
 
-KEPT = 0.97  # Of true queries, on single videos.
-KEPT_ON_REELS = 0.95
+CUT_OUT_WEIGHT = 0.4  # Many cannot be told from true queries, and at full weight they blur the other kinds.
+KEPT = 0.96  # Of true queries, on single videos.
+KEPT_ON_REELS = 0.94
 REEL, LONG_REEL = 10, 40  # Videos.
 MADE = 300  # True queries made for each length, and as many absent ones.
 
@@ -34,7 +35,8 @@ def fit_verdict(
     examples = single + reel
     if _absent(examples):
         cues = [case.reading.presence_cues() for case in examples]
-        presence = logistic(cues, [not case.row.absent for case in examples], balanced=True)
+        weights = [CUT_OUT_WEIGHT if case.row.keep else 1.0 for case in examples]
+        presence = logistic(cues, [not case.row.absent for case in examples], weights)
     else:
         presence = Linear({"head" if "head" in single[0].reading.presence_cues() else "foreground": 1.0}, 0.0)
 
@@ -53,7 +55,7 @@ def fit_verdict(
         add(reel, np.quantile(logits(_true(reel)), 1 - KEPT_ON_REELS))
         # From here on it is the share of absent queries rejected that is held level.
         rejected = float(np.mean(logits(_absent(reel)) < knots[-1][1]))
-        if long := read([row for row in reels(groups, corpus, LONG_REEL, MADE, rng) if row.absent]):
+        if long := read([row for row in reels(groups, corpus, LONG_REEL, MADE // 2, rng) if row.absent]):
             add(long, np.quantile(logits(long), rejected))
     return presence, knots
 

@@ -1,0 +1,143 @@
+"""The two promises. Add to what is listed here; never take from it or remake a fixture."""
+
+import inspect
+import json
+import re
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from safetensors.numpy import load_file
+
+import ddm_vtg
+from ddm_vtg import Grounder, ModelError, VideoIndex
+from ddm_vtg.backbones import Backbone, EncodedText
+from ddm_vtg.checkpoint import Checkpoint
+from ddm_vtg.cli import main as ddm_vtg_main
+from train.cli import main as train_main
+
+ROOT = Path(__file__).resolve().parents[1]
+STORED = ROOT / "tests" / "stored" / "checkpoint-v1"
+ERRORS = {"DDMError", "DataError", "ModelError", "QueryError", "VideoError"}
+CALLS = {
+    "Grounder.load": "source=None, *, device=None, exact=False",
+    "Grounder.index": "self, path, *, cache=True, limits=None, reader='pyav', progress=False",
+    "Grounder.index_chunks": "self, path, *, cache=True, limits=None, reader='pyav'",
+    "Grounder.find": "self, video, query, *, level=0.9, strictness=0.0",
+    "Grounder.find_all": "self, video, queries, *, level=0.9, strictness=0.0",
+    "Grounder.attention": "self, video, query",
+    "Answer.to_dict": "self",
+    "highlights": "answer, seconds",
+    "summarise": "video, seconds",
+    "moment_span": "moment, duration, *, nudge_start=0, nudge_end=0, pad_to_bands=False",
+    "save_moments": "answers, out, *, overwrite=False",
+    "write_cut": "path, spans, out, overwrite=False, limits=None",
+}
+FIELDS = {
+    "Answer": "query duration found presence threshold moments level aleatoric epistemic warnings "
+    "clip_seconds saliency aleatoric_curve epistemic_curve head_aleatoric head_epistemic partial calibrated",
+    "Moment": "start end confidence start_band end_band",
+    "VideoIndex": "features duration backbone clip_seconds path partial expected_duration warnings",
+    "Limits": "max_bytes max_seconds max_pixels decode_seconds",
+}
+COMMON = "--checkpoint --device --exact --reader --no-cache --overwrite"
+FLAGS = {
+    (ddm_vtg_main, "find"): f"{COMMON} --json --level --strictness --save",
+    (ddm_vtg_main, "cut"): f"{COMMON} --rank --nudge-start --nudge-end --pad-to-bands --level",
+    (ddm_vtg_main, "highlights"): f"{COMMON} --seconds",
+    (ddm_vtg_main, "summarise"): f"{COMMON} --seconds",
+    (train_main, "calibrate"): "--features --text --overrun --out",
+    (
+        train_main,
+        "evaluate",
+    ): "--features --text --overrun --level --json --joined --unfamiliar --odd-queries "
+    "--svm --plots --submission --overwrite",
+}
+
+
+def test_the_public_names_are_these():
+    assert set(ddm_vtg.__all__) == {name.split(".")[0] for name in (*ERRORS, *CALLS, *FIELDS)}
+    assert all(issubclass(getattr(ddm_vtg, name), ddm_vtg.DDMError) for name in ERRORS)
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_calls_keep_their_arguments(name):
+    function = ddm_vtg
+    for part in name.split("."):
+        function = getattr(function, part)
+    bare = [p.replace(annotation=p.empty) for p in inspect.signature(function).parameters.values()]
+    assert str(inspect.Signature(bare)) == f"({CALLS[name]})"
+
+
+@pytest.mark.parametrize("name", FIELDS)
+def test_values_keep_their_fields_in_order(name):
+    promised = FIELDS[name].split()
+    assert list(getattr(ddm_vtg, name).__dataclass_fields__)[: len(promised)] == promised
+
+
+@pytest.mark.parametrize(("main", "command"), FLAGS, ids=[command for _, command in FLAGS])
+def test_commands_keep_their_flags(main, command, capsys):
+    with pytest.raises(SystemExit):
+        main([command, "--help"])
+    assert set(FLAGS[main, command].split()) <= set(re.findall(r"--[a-z-]+", capsys.readouterr().out))
+
+
+def test_the_documented_example_runs(sample, capsys, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    exec(
+        re.search(r"```python\n(.*?)```", (ROOT / "docs/library.md").read_text(encoding="utf-8"), re.S)[1], {}
+    )
+    assert capsys.readouterr().out.startswith("7.0 11.0 ")
+
+
+class Waves(Backbone):
+    """Sixteen columns of sines."""
+
+    name, dim = "waves", 16
+
+    def encode_frames(self, frames):
+        raise NotImplementedError
+
+    def encode_texts(self, texts):
+        rows = np.sin(np.arange(64, dtype=np.float32) ** 2).reshape(4, 16)
+        return [EncodedText(rows[0], rows[1:], (" a", " b", " c"))]
+
+
+def stored_answer():
+    features = np.sin(np.arange(80)[:, None] // 7 * np.arange(1, 17) + np.arange(80)[:, None] / 30)
+    video = VideoIndex(features.astype(np.float32), 80.0, "waves")
+    return Grounder(Checkpoint.load(STORED), Waves()).find(video, "a b c").to_dict()
+
+
+def test_a_version_1_checkpoint_gives_the_answer_that_it_gave():
+    then, now = json.loads((STORED / "answer.json").read_text()), stored_answer()
+    for key in ("presence", "aleatoric", "epistemic", "saliency", "head_aleatoric", "head_epistemic"):
+        np.testing.assert_allclose(now[key], then[key], atol=2e-3, err_msg=key)
+    for key, value in then["moments"][0].items():
+        np.testing.assert_allclose(now["moments"][0][key], value, atol=0.02, err_msg=key)
+
+
+def test_a_version_1_checkpoint_opens_whole(tmp_path):
+    Checkpoint.load(STORED).save(tmp_path)
+    before, after = (load_file(folder / "model.safetensors") for folder in (STORED, tmp_path))
+    assert before.keys() == after.keys()
+    assert all(np.array_equal(before[key], after[key]) for key in before)
+    assert json.loads((tmp_path / "config.json").read_text()) == json.loads(
+        (STORED / "config.json").read_text()
+    )
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "cause"),
+    [
+        ("config.json", '{"format_version": 99}', "upgrade"),
+        ("config.json", "[", "damaged"),
+        ("model.safetensors", "not tensors", "damaged"),
+    ],
+)
+def test_a_newer_or_damaged_checkpoint_is_refused(tmp_path, file, content, cause):
+    shutil.copytree(STORED, tmp_path, dirs_exist_ok=True)
+    (tmp_path / file).write_text(content)
+    with pytest.raises(ModelError, match=cause):
+        Checkpoint.load(tmp_path)

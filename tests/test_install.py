@@ -1,0 +1,61 @@
+"""The wheel, unpacked somewhere else. Its dependencies are this environment's."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tomllib
+import zipfile
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+SOURCES = ("ddm_vtg", "app", "train", "assets")
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    copy = tmp_path_factory.mktemp("source")
+    for name in SOURCES:
+        shutil.copytree(ROOT / name, copy / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, copy)
+    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation"]
+    subprocess.run(build, cwd=copy, check=True, capture_output=True)
+    return next((copy / "dist").glob("*.whl"))
+
+
+def test_the_wheel_holds_every_file_under_one_name(wheel):
+    names = {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name}
+    files = [
+        path.relative_to(ROOT) for name in SOURCES for path in (ROOT / name).rglob("*") if path.is_file()
+    ]
+    paths = {path.as_posix().removeprefix("ddm_vtg/") for path in files if "__pycache__" not in path.parts}
+    assert names == {f"ddm_vtg/{path}" for path in paths}
+
+
+def test_the_three_commands_work_from_it_with_no_network(wheel, sample, tmp_path):
+    site = tmp_path / "site"
+    zipfile.ZipFile(wheel).extractall(site)
+
+    def run(command, *arguments):
+        module, function = PROJECT["scripts"][command].split(":")
+        code = f"import {module} as m; assert m.__file__.startswith({str(site)!r}); m.{function}()"
+        env = os.environ | {"PYTHONPATH": str(site), "HF_HUB_OFFLINE": "1"}
+        return subprocess.check_output(
+            [sys.executable, "-c", code, *arguments], cwd=tmp_path, env=env, text=True
+        )
+
+    found = run("ddm-vtg", "find", site / "ddm_vtg/assets/samples/sample.mp4", "a white dog", "--json")
+    assert json.loads(found)["moments"][0]["start"] == pytest.approx(7, abs=1)
+    assert "calibrate" in run("ddm-vtg-train", "--help")
+    assert "--port" in run("ddm-vtg-app", "--help")
+
+
+def test_a_space_gets_every_dependency_and_users_get_none_of_trainings():
+    lines = (ROOT / "requirements.txt").read_text().splitlines()
+    assert set(PROJECT["dependencies"]) <= set(lines)
+    assert not set(PROJECT["dependencies"]) & set(PROJECT["optional-dependencies"]["train"])
