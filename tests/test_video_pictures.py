@@ -1,5 +1,6 @@
 """Odd pictures and clocks, cuts, and the second reader."""
 
+import struct
 import threading
 
 import av
@@ -25,7 +26,7 @@ def test_any_shape_is_read_whole_and_previewed_in_proportion(size, tmp_path):
     path = make_video(tmp_path / "shape.mp4", 2, 1, size, options=f"{H264} -preset ultrafast")
     assert_shows(index(path).features, range(2))
     with av.open(write_preview(path, tmp_path / "preview.mp4")) as preview:
-        stream = preview.streams.video[0]
+        stream = preview.streams.video[0].codec_context
         assert stream.width / stream.height == pytest.approx(size[0] / size[1], rel=0.02)
         assert stream.width <= 1280
 
@@ -35,6 +36,14 @@ def test_the_size_and_the_clock_may_change_midway(tmp_path):
     (path := tmp_path / "joined.ts").write_bytes(b"".join(part.read_bytes() for part in parts))
     for file in (path, write_preview(path, tmp_path / "preview.mp4")):
         assert_shows(index(file).features, [0, 1, 2, 0, 1, 2])
+
+
+def test_a_mirrored_video_is_shown_as_a_player_shows_it(tmp_path):
+    path = make_video(tmp_path / "selfie.mp4", 2, options=f"-vf hflip {H264}")
+    upright, mirrored = (struct.pack(">9i", x << 16, 0, 0, 0, 1 << 16, 0, 0, 0, 1 << 30) for x in (1, -1))
+    before, _, after = path.read_bytes().rpartition(upright)  # The track's display matrix.
+    path.write_bytes(before + mirrored + after)
+    assert_shows(index(path).features, range(2))
 
 
 def test_hdr10_is_tone_mapped_back_to_ordinary_colours(plain, tmp_path):

@@ -96,10 +96,10 @@ def test_each_kind_gives_the_sources_frames_and_plays_upright_on_the_same_clock(
         assert info.plays_in_browser == (name in PLAY_AS_THEY_ARE)
     if not info.plays_in_browser:
         with av.open(write_preview(path, tmp_path / "preview.mp4")) as preview:
-            stream = preview.streams.video[0]
+            stream = preview.streams.video[0].codec_context
             assert (stream.codec.name, stream.format.name) == ("h264", "yuv420p")
             assert len(preview.streams.audio) == info.has_audio
-            frames = [(frame.time, frame.to_ndarray(format="rgb24")) for frame in preview.decode(stream)]
+            frames = [(frame.time, frame.to_ndarray(format="rgb24")) for frame in preview.decode(video=0)]
         shown = [min(frames, key=lambda frame: abs(frame[0] - n - 0.5))[1] for n in range(SECONDS)]
         assert_shows(quarters(shown), range(SECONDS))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -15,6 +16,9 @@ VIDEO_FORMATS = "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,gif,apng,mxf,dv,rm,nut
 RAW_FORMATS = "h264,hevc,m4v,mpegvideo,obu"
 SOUND_FORMATS = "mp3,wav,flac,aac,aiff"  # Opened only to say that they have no picture.
 
+# Before version 19, PyAV refuses a file whose title is not UTF-8 unless it is told not to.
+ANY_TEXT: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
+
 BROADCAST_FORMATS = {"mpegts", "mpeg"}  # Their clock may jump, as where two recordings were joined.
 JUMP_SECONDS = 10.0
 STILL_SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG", b"II*\x00", b"MM\x00*")
@@ -27,7 +31,7 @@ def open_container(path: Path) -> InputContainer:
         "protocol_whitelist": "file",
     }
     try:
-        return av.open(f"file:{path}", "r", container_options=allowed, metadata_errors="ignore")
+        return av.open(f"file:{path}", "r", container_options=allowed, **ANY_TEXT)
     except av.FFmpegError:
         raise VideoError(_diagnose(path)) from None
 

@@ -60,8 +60,8 @@ class _Writer:
         self.rate = _frame_rate(source.period, quality)
         options = {"preset": quality.preset, "crf": str(quality.crf), "g": str(math.ceil(2 * self.rate))}
         self.video = container.add_stream("libx264", self.rate, options)
-        self.video.width, self.video.height, self.video.pix_fmt = *self.size, "yuv420p"
         codec = self.video.codec_context
+        codec.width, codec.height, codec.pix_fmt = *self.size, "yuv420p"
         codec.colorspace = codec.color_primaries = codec.color_trc = BT709
         codec.thread_type = "AUTO"
         self.audio = None
