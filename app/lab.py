@@ -2,8 +2,10 @@
 
 import math
 import shutil
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 
 import av
@@ -77,7 +79,8 @@ class Run:
     setup: Setup
     footage: Footage
     answer: Answer
-    stills: list[np.ndarray]
+    stills: Callable[[], list[np.ndarray]]
+    """A few of its pictures. Most runs never show them, so they are read on demand."""
     excerpt: bool
     """Whether a long video was cut down, to bound the frames that are encoded again."""
 
@@ -153,12 +156,12 @@ class Lab:
             frames = self.frames(footage, grounder, setup)
             playable = self.visitor.new_file("lab film", "film.mp4")
             _write_film(frames, index.duration, playable)
-            stills = [frames[int(n)] for n in _spread(len(frames))]
+            stills: Callable[[], list[np.ndarray]] = [frames[int(n)] for n in _spread(len(frames))].copy
             if encode:
                 index = self._encode(frames, footage, grounder, setup)
         else:
             limits = self.host.settings.limits
-            stills = frames_at(footage.path, _spread(index.duration), FRAME_HEIGHT, limits)
+            stills = partial(frames_at, footage.path, _spread(index.duration), FRAME_HEIGHT, limits)
         footage = replace(footage, index=index, playable=playable)
         return Run(setup, footage, grounder.find(index, setup.query), stills, excerpt)
 

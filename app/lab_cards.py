@@ -39,14 +39,15 @@ def video_title(run: Run) -> str:
 
 
 def heading(name: str, run: Run) -> str:
-    footage, details = run.footage, [run.setup.model]
+    footage, details = run.footage, []
     if run.excerpt:
         stretch = cards.span(footage.start, footage.start + footage.index.duration)
         details.append(f"only {stretch} is used, and times count from its start")
     if footage.credit:
         details.append(footage.credit)
+    title = f"{video_title(run)} · {run.setup.model}"
     return (
-        f'<div class="run"><h3><span class="letter">{name}</span> {escape(video_title(run))}</h3>'
+        f'<div class="run"><h3><span class="letter">{name}</span> {escape(title)}</h3>'
         f"{cards.hint(' · '.join(details))}</div>"
     )
 

@@ -144,7 +144,7 @@ class LabTab:
             "AB", self.sides, finding.runs, finding.timelines(), strict=True
         ):
             playable = run.footage.playable
-            screen = cards.player(playable) if playable else cards.filmstrip(run.stills)
+            screen = cards.player(playable) if playable else cards.filmstrip(run.stills())
             updates[side.screen] = lab_cards.heading(name, run) + screen
             updates[side.timeline] = timeline
             updates[side.verdict] = cards.verdict(run.answer, secrets.token_hex(4))

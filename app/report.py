@@ -43,7 +43,7 @@ class Finding:
 
     def write(self, out: Path) -> Path:
         columns = "".join(
-            f"<div>{lab_cards.heading(name, run)}{cards.filmstrip(run.stills)}{_html(timeline)}"
+            f"<div>{lab_cards.heading(name, run)}{cards.filmstrip(run.stills())}{_html(timeline)}"
             f"{cards.verdict(run.answer)}</div>"
             for name, run, timeline in zip("AB", self.runs, self.timelines(), strict=True)
         )

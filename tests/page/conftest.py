@@ -1,0 +1,148 @@
+import os
+import shutil
+import threading
+from dataclasses import replace
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from app.server import launch
+from app.settings import Settings
+from app.visitors import Host
+from ddm_vtg.video import Limits
+
+from .rig import PATIENCE, FileServer, QuickBackbone, RealSite, Site, free_port
+from .visit import Visit
+
+
+@pytest.fixture(scope="package", autouse=True)
+def _no_telemetry():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GRADIO_ANALYTICS_ENABLED", "False")
+        patch.setenv("HF_HUB_DISABLE_TELEMETRY", "1")
+        yield
+
+
+@pytest.fixture(scope="package")
+def real(tmp_path_factory):
+    site = RealSite(tmp_path_factory.mktemp("real"))
+    try:
+        site.start()
+        yield site
+    finally:
+        site.kill()
+    assert "Traceback" not in site.log.read_text()
+
+
+def _settings(folder, **changes):
+    return replace(Settings(folder / "visitors", Limits(), samples=folder, lab_seconds=4), **changes)
+
+
+def _quick_host(folder, **changes):
+    host = Host(_settings(folder, **changes))
+    host.backbone = QuickBackbone()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("ddm_vtg.grounder.load_backbone", lambda *_: host.backbone)
+        for name in host.models.names:
+            host.models.get(name)
+    return host
+
+
+def _serve(host):
+    site, port = Site(), free_port()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GRADIO_TEMP_DIR", "")  # So that what `launch` sets is undone.
+        site.page = launch(host, "127.0.0.1", port)
+    site.url, site.host = f"http://127.0.0.1:{port}", host
+    return site
+
+
+@pytest.fixture
+def make_host(tmp_path):
+    """A `Host` with the bundled networks and a quick encoder."""
+    hosts = []
+
+    def make(**changes):
+        hosts.append(_quick_host(tmp_path, **changes))
+        return hosts[-1]
+
+    yield make
+    for host in hosts:
+        host.backbone.release()
+
+
+@pytest.fixture
+def make_site(tmp_path):
+    """Serve a host, or one with the real encoder and these settings."""
+    sites = []
+
+    def make(host=None, **changes):
+        sites.append(_serve(host or Host(_settings(tmp_path, **changes))))
+        return sites[-1]
+
+    yield make
+    for site in sites:
+        site.page.close(verbose=False)
+
+
+@pytest.fixture(scope="package")
+def _quick(tmp_path_factory):
+    limits = Limits(max_bytes=3_000_000, max_seconds=200, max_pixels=640 * 480)
+    site = _serve(_quick_host(tmp_path_factory.mktemp("quick"), limits=limits, max_query_length=200))
+    yield site
+    site.page.close(verbose=False)
+
+
+@pytest.fixture
+def quick(_quick, monkeypatch, caplog):
+    """The page in this process, with a quick encoder and low limits."""
+    monkeypatch.setenv("GRADIO_TEMP_DIR", str(_quick.host.settings.served))
+    yield _quick
+    _quick.host.backbone.release()
+    assert not [record for record in caplog.get_records("call") if record.name == "ddm_vtg.app"]
+
+
+@pytest.fixture
+def file_server(tmp_path):
+    (tmp_path / "www").mkdir()
+    with FileServer(tmp_path / "www") as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        yield server
+        server.open.set()
+        server.shutdown()
+
+
+@pytest.fixture(scope="package")
+def browser():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    program = next(filter(None, map(shutil.which, names)), None)
+    if program is None and not os.environ.get("CI"):
+        pytest.skip("Chromium is not installed")
+    expect.set_options(timeout=PATIENCE * 1000)
+    with sync_playwright() as playwright:
+        # No name resolves, so nothing can leave this machine.
+        rules = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        chromium = playwright.chromium.launch(executable_path=program, args=[rules, "--disable-gpu"])
+        context = chromium.new_context(reduced_motion="reduce")  # Its pages share compiled scripts.
+        context.set_default_timeout(PATIENCE * 1000)
+        yield context
+
+
+@pytest.fixture
+def visit(browser):
+    """Open a page. Afterwards, no script may have failed and no other address been asked for."""
+    faults = []
+
+    def begin(url, ready="#query input", width=1280):
+        page = browser.new_page()
+        page.set_viewport_size({"width": width, "height": 900})
+        page.on("pageerror", faults.append)
+        page.on("request", lambda r: r.url.startswith((url, "data:", "blob:")) or faults.append(r.url))
+        page.goto(url)
+        expect(page.locator(ready).first).to_be_visible()
+        return Visit(page)
+
+    yield begin
+    for page in browser.pages:
+        page.close()
+    assert not faults
