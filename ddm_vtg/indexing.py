@@ -127,7 +127,7 @@ class _Store:
         if cache is None:
             return
         self.stamp = self._stamp()
-        precision = backbone.precision if backbone.exact else f"{backbone.precision}, stills skipped"
+        precision = backbone.precision if backbone.exact else f"{backbone.precision}, stills shared"
         try:
             self.key = cache.key(
                 file, backbone=backbone.name, precision=precision, clip_seconds=clip_seconds, reader=reader

@@ -169,13 +169,13 @@ def test_noise_and_sway_are_skipped_but_a_step_or_a_distant_bird_is_not():
     bird = room(110)
     bird[21:24, 41:44] = 20
     frames = np.stack([room(), room(seed=1), room(102), room(110), bird, room(110), room(110)])
-    assert stand_ins(frames, exact=False).tolist() == [0, 0, 0, 3, 4, 5, 5]
-    assert stand_ins(frames, exact=True).tolist() == [0, 1, 2, 3, 4, 5, 5]
+    assert stand_ins(frames, exact=False).tolist() == [1, 1, 1, 3, 4, 6, 6]
+    assert stand_ins(frames, exact=True).tolist() == [0, 1, 2, 3, 4, 6, 6]
 
 
 def test_a_slow_change_adds_up():
     dusk = np.stack([room(light=-4 * n) for n in range(12)])
-    assert stand_ins(dusk, exact=False).tolist() == [0] * 4 + [4] * 4 + [8] * 4
+    assert stand_ins(dusk, exact=False).tolist() == [2] * 4 + [6] * 4 + [10] * 4
 
 
 def test_which_frames_are_skipped_does_not_depend_on_the_chunks(tmp_path):

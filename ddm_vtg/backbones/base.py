@@ -34,7 +34,7 @@ class Backbone(ABC):
     batch_size: int = 16
     """About how many frames indexing hands over at once."""
     exact: bool = True
-    """If false, indexing may give a frame the features of an earlier one that looks the same."""
+    """If false, indexing may give a frame the features of a neighbour that looks the same."""
 
     @property
     def precision(self) -> str:

@@ -1,11 +1,11 @@
-"""Find the frames that need not be encoded, because an earlier one looks the same."""
+"""Find the frames that need not be encoded, because a neighbour looks the same."""
 
 from typing import NamedTuple, Self
 
 import numpy as np
 from PIL import Image
 
-RUN_ROWS = 16  # Every sixteenth frame is encoded, so a result never depends on where indexing resumed.
+RUN_ROWS = 16  # No still stretch crosses a multiple of this, so chunks and resuming change no result.
 CELL = 4  # Pixels a side, at the backbone's size. Averaging them removes a camera's noise.
 NOISE = 12  # Levels out of 255 by which a cell may differ and count as unchanged.
 MOST_CHANGED = 0.04  # The share of cells that may change, as where a standing person sways.
@@ -38,14 +38,17 @@ class _Sketch(NamedTuple):
 def stand_ins(frames: np.ndarray, exact: bool) -> np.ndarray:
     """For each of the (N, H, W, 3) frames, the number of the frame whose features it takes.
 
-    A frame is compared with the last one encoded, not with its neighbour, so a slow change adds up.
-    If `exact`, the two must be identical.
+    A stretch lasts while frames resemble its first, so a slow change adds up and ends it. Its middle frame
+    stands for it, since the first often shows a camera still settling. If `exact`, they must be identical.
     """
-    chosen = np.arange(len(frames))
     sketches = [] if exact else [_Sketch.of(frame) for frame in frames]
+
+    def alike(a: int, b: int) -> bool:
+        return np.array_equal(frames[a], frames[b]) if exact else sketches[a].resembles(sketches[b])
+
+    chosen, first = np.arange(len(frames)), 0
     for n in range(len(frames)):
-        if n % RUN_ROWS:
-            last = chosen[n - 1]
-            if np.array_equal(frames[n], frames[last]) if exact else sketches[n].resembles(sketches[last]):
-                chosen[n] = last
+        if n % RUN_ROWS == 0 or not alike(first, n):
+            first = n
+        chosen[first : n + 1] = (first + n + 1) // 2
     return chosen
