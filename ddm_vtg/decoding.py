@@ -9,11 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import median_filter
 
-from .scores import ClipScores
+from .scores import ClipScores, match_weight
 from .spans import NMS_IOU, iou, nms
 
 CANDIDATES = 512
 LONGEST = 48  # The edge head votes for spans of up to this many clips. Longer ones are found as runs.
+RUN_FLOOR, RUN_MEAN = 0.15, 0.35  # Such a run never stays under the first chance, and averages the second.
 BOUNDARY_SHARE = 0.1
 HIT_WEIGHT = 0.5
 
@@ -54,6 +55,8 @@ def decode(scores: ClipScores, length: float, limit: int = 10, threshold: float 
             overlaps + np.float32(HIT_WEIGHT) * (overlaps >= 0.5) + np.float32(HIT_WEIGHT) * (overlaps >= 0.7)
         )
         ranking = worth @ mass / (1 + 2 * HIT_WEIGHT)
+        if scores.match is not None and scores.windows > 1:
+            ranking = ranking * _highest(match_weight(scores.match), spans)
 
     guesses = []
     for index in nms(spans, ranking, threshold, limit):
@@ -71,6 +74,13 @@ def _largest(values: np.ndarray, count: int) -> np.ndarray:
     """Indices, ascending, of up to `count` of the largest positive values."""
     chosen = np.argpartition(-values, count)[:count] if len(values) > count else np.arange(len(values))
     return np.sort(chosen[values[chosen] > 0])
+
+
+def _highest(values: np.ndarray, spans: np.ndarray) -> np.ndarray:
+    """The largest of `values`, (L,), within each span."""
+    first = np.minimum(spans[:, 0].astype(int), len(values) - 1)
+    last = np.clip(np.ceil(spans[:, 1]).astype(int), first + 1, len(values))
+    return np.array([values[a:b].max() for a, b in zip(first, last, strict=True)])
 
 
 def _boundary_votes(scores: ClipScores, length: float) -> tuple[np.ndarray, np.ndarray]:
@@ -104,9 +114,11 @@ def _with_long_runs(
     spans: np.ndarray, mass: np.ndarray, inside: np.ndarray, length: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """A stretch that stays likely for longer than any vote reaches takes the place of the votes within it."""
-    likely = median_filter(inside, 7, mode="nearest") > 0.4
+    likely = median_filter(inside, 7, mode="nearest") > RUN_FLOOR
     runs = np.flatnonzero(np.diff(likely, prepend=False, append=False)).reshape(-1, 2)
     for start, end in runs[runs[:, 1] - runs[:, 0] > LONGEST]:
+        if inside[start:end].mean() < RUN_MEAN:
+            continue
         middles = spans.mean(1)
         outside = (middles < start) | (middles > end)
         spans = np.vstack([spans[outside], [start, min(end, length)]])

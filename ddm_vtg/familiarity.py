@@ -14,9 +14,27 @@ PROBES = {
     ),
     "thermal": ("a thermal camera image", "a grayscale thermal image", "flir infrared night vision"),
     "featureless": ("a photo",),  # It scores highest where the backbone can make out nothing in particular.
-    "empty": ("something", "a thing", "it", "that", "an idea", "a moment", "a feeling"),
+    "empty": (
+        "something",
+        "a thing",
+        "it",
+        "that",
+        "an idea",
+        "a moment",
+        "a feeling",
+        "nothing",
+        "meaning",
+        "a concept",
+        "the truth",
+        "an emotion",
+        "what it is all about",
+    ),
+    "concrete": ("a horse", "a table", "a girl", "a tree", "a truck", "a street", "an animal", "jumping"),
 }
-"""Sentences that `calibrate` encodes and stores: named kinds of footage, and words that name nothing."""
+"""What `calibrate` encodes and stores: kinds of footage, then words that name nothing or a thing."""
+OF_SENTENCES = ("empty", "concrete")
+CONCRETE_WEIGHT = 0.7
+CLIPS_A_SCENE, MOST_SCENES_BY_LENGTH = 8, 20
 
 
 @dataclass(frozen=True)
@@ -55,14 +73,22 @@ class Familiar:
 
 def kind_signs(frames: np.ndarray, probes: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     """(L,) each: the backbone's best score for each named kind of footage."""
-    return {kind: (frames @ vectors.T).max(1) for kind, vectors in probes.items() if kind != "empty"}
+    return {kind: (frames @ vectors.T).max(1) for kind, vectors in probes.items() if kind not in OF_SENTENCES}
 
 
 def sentence_signs(sentence: np.ndarray, probes: dict[str, np.ndarray]) -> dict[str, float]:
-    return {"empty": float((probes["empty"] @ sentence).mean())} if "empty" in probes else {}
+    """Any short query is close to empty words, so likeness to short concrete ones counts against that."""
+    if "empty" not in probes:
+        return {}
+    empty, concrete = (float((probes[kind] @ sentence).mean()) for kind in OF_SENTENCES)
+    return {"empty": empty - CONCRETE_WEIGHT * concrete}
 
 
 def count_scenes(frames: np.ndarray, alike: float = 0.8, samples: int = 256) -> float:
-    """About how many different things the video shows: 1 for a fixed camera, however long it runs."""
+    """About how many different things the video shows.
+
+    Even a fixed camera shows new things as it runs, so length counts too, up to a limit.
+    """
     chosen = frames[np.linspace(0, len(frames) - 1, min(samples, len(frames))).astype(int)]
-    return float(len(frames) * np.mean(1 / np.maximum((chosen @ frames.T > alike).sum(1), 1)))
+    unlike = float(len(frames) * np.mean(1 / np.maximum((chosen @ frames.T > alike).sum(1), 1)))
+    return max(unlike, min(len(frames) / CLIPS_A_SCENE, MOST_SCENES_BY_LENGTH))

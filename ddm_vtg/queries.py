@@ -10,6 +10,7 @@ from .errors import QueryError
 
 LONGEST_QUERY = 20_000  # Characters.
 
+_LANGUAGES = ["en", "cs", "da", "de", "es", "fr", "id", "it", "nl", "pl", "pt", "ro", "sv", "tr", "vi"]
 _PLACE = r"(?:part|moment|scene|bit|clip|point|section|segment|shot|time|place)s?"
 _VERB = r"(?:find|show|locate|search for|look for|(?:go|jump|skip) to)(?: me)?"
 _POLITE = r"(?:(?:please|can you|could you) )*"
@@ -64,7 +65,9 @@ def _is_picture(character: str) -> bool:
 def _language_identifier() -> Any:
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    identifier.set_languages(_LANGUAGES)
+    return identifier
 
 
 def _is_english(query: str, text: EncodedText) -> bool:
@@ -76,4 +79,4 @@ def _is_english(query: str, text: EncodedText) -> bool:
     words = sum(piece.startswith(" ") for piece in text.pieces)
     if words < 2 or len(text.pieces) < 1.3 * words:
         return True
-    return dict(_language_identifier().rank(query))["en"] > 0.02
+    return dict(_language_identifier().rank(query))["en"] > 0.045

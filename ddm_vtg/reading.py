@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
 from scipy.special import logit
 
 from .backbones import EncodedText
@@ -53,10 +52,8 @@ class Reading:
     scenes: float
     footage_signs: dict[str, np.ndarray]
     sentence_signs: dict[str, float]
-    match: np.ndarray | None
-    """(L,) the backbone's own score, where the network reads it."""
     match_cues: Cues
-    """What that score alone says of presence."""
+    """What the backbone's own score says of presence."""
 
     @classmethod
     def of(
@@ -64,10 +61,8 @@ class Reading:
     ) -> "Reading":
         network, sentence = checkpoint.network, unit(text.sentence)
         scores = score_clips(network, viewing.frames, text)
-        match, cues = None, {}
-        if (similarities := network.similarities) is not None:
-            frames, vector = (torch.from_numpy(x).to(network.device) for x in (viewing.frames, sentence))
-            match = similarities.match(frames, vector).cpu().numpy()
+        match, similarities, cues = scores.match, network.similarities, {}
+        if match is not None and similarities is not None:
             best = int(match.argmax())
             near = slice(max(best - NEAR, 0), best + NEAR + 1)
             centred = unit(viewing.frames[near] - similarities.frame_mean.cpu().numpy())
@@ -78,9 +73,7 @@ class Reading:
                 "expected": checkpoint.familiar.expected_match(sentence) if checkpoint.familiar else 0.0,
             }
         guesses = decode(scores, viewing.length, MOST_GUESSES, threshold=0.0)
-        return cls(
-            scores, guesses, viewing.scenes, viewing.signs, sentence_signs(sentence, probes), match, cues
-        )
+        return cls(scores, guesses, viewing.scenes, viewing.signs, sentence_signs(sentence, probes), cues)
 
     def head(self, name: str, guess: Guess) -> np.ndarray:
         """(2,) one of the evidential head's values for the guess's start and end: the mean of its clips'."""
@@ -134,7 +127,7 @@ class Reading:
             "faintness": -_logit(self.inside[guess.clips][-side]),
             "length": float(np.log(np.clip(guess.end - guess.start, 1, 2 * NEAR))),
         }
-        if self.match is not None:
-            around = self.match[max(guess.clips.start - 8, 0) : guess.clips.stop + 8]
+        if self.scores.match is not None:
+            around = self.scores.match[max(guess.clips.start - 8, 0) : guess.clips.stop + 8]
             cues["flatness"] = -float(np.log(np.ptp(around) + 0.01))
         return cues

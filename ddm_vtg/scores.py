@@ -10,6 +10,7 @@ from .model.inputs import NOWHERE, make_inputs, unit
 from .model.network import Network, Outputs
 
 WINDOWS_AT_ONCE = 16
+MATCH_SHARPNESS = 50.0
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,14 @@ class ClipScores:
     """The presence head's logit, in the window that holds the best clip."""
     attention: np.ndarray | None
     """(blocks, N, L), averaged over heads, when it was asked for."""
+    match: np.ndarray | None = None
+    """(L,) the backbone's own score, where the network reads it."""
+    windows: int = 1
+
+
+def match_weight(match: np.ndarray) -> np.ndarray:
+    """(L,) up to 1. Each window hopes that it holds the moment; the backbone's score tells them apart."""
+    return np.exp(MATCH_SHARPNESS * (match.astype(np.float64) - match.max()))
 
 
 def windows(length: int, size: int) -> list[tuple[int, int, int]]:
@@ -54,10 +63,11 @@ def score_clips(
     """`frames` is (L, D) float32, normalised. Time and memory grow in proportion to L."""
     size = network.config.window
     layout = windows(len(frames), size)
-    best = NOWHERE
-    if network.similarities is not None and len(layout) > 1:
+    best, match = NOWHERE, None
+    if network.similarities is not None:
         vectors = (torch.from_numpy(x).to(network.device) for x in (frames, unit(text.sentence)))
-        best = float(network.similarities.match(*vectors).max())
+        match = network.similarities.match(*vectors).cpu().numpy()
+        best = float(match.max()) if len(layout) > 1 else NOWHERE
 
     parts: dict[str, list[np.ndarray]] = {}
     for at in range(0, len(layout), WINDOWS_AT_ONCE):
@@ -70,12 +80,14 @@ def score_clips(
                 for window, (start, first, last) in zip(values.cpu().numpy(), group, strict=True)
             )
     joined = {name: np.concatenate(values) for name, values in parts.items()}
-    peak = np.argmax(joined["foreground"] + joined["saliency"])
+    peak = np.argmax(joined["foreground"] * (1 if match is None else match_weight(match)))
     presence, maps = joined.pop("presence", None), joined.pop("attention", None)
     return ClipScores(
         edges=joined.pop("edges", None),
         presence=None if presence is None else float(presence[peak]),
         attention=None if maps is None else maps.transpose(1, 2, 0),
+        match=match,
+        windows=len(layout),
         **joined,
     )
 

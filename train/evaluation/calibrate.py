@@ -23,6 +23,7 @@ FOLDS = 5
 GUESSES = 3  # Of each answer, for the confidence.
 LEAST_ERROR = 0.1  # Clips. Many boundaries are exactly right, and their scale must not fall to nothing.
 FALSE_ALARMS = 0.06  # The share of ordinary questions that may be warned about, over all signs.
+LEAST_ALARM = {"footage": 1.5, "empty": 2.0}  # Deviations. A grey road, or one plain noun, stays under them.
 ENOUGH_FOR_A_TAIL = 100
 LEAST_POWERS = {"head": 0.2, "flatness": 0.1}  # So that bands follow both on footage unlike the labelled set.
 QUANTILES = np.linspace(0, 0.99, 100)
@@ -89,6 +90,7 @@ def fit_signs(cases: Sequence[Case]) -> tuple[dict[str, Sign], np.ndarray]:
         # Only the upper tail matters, and the signs are skewed in different ways.
         centre, high, limit = np.quantile(x, [0.75, 0.96, 1 - FALSE_ALARMS / len(values)]).tolist()
         deviation = max(high - centre, 0.3 * float(x.std()), 1e-4)
+        limit = max(limit, centre + LEAST_ALARM.get(name, LEAST_ALARM["footage"]) * deviation)
         if len(x) < ENOUGH_FOR_A_TAIL:
             limit = max(limit, float(x.mean() + 2.5 * x.std()))
         scales[name] = Sign(centre, deviation, limit)

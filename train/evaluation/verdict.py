@@ -13,8 +13,8 @@ from .pairs import by_video, reels
 from .regression import logistic
 
 CUT_OUT_WEIGHT = 0.4  # Many cannot be told from true queries, and at full weight they blur the other kinds.
-KEPT = 0.96  # Of true queries, on single videos.
-KEPT_ON_REELS = 0.94
+KEPT = 0.965  # Of true queries, on single videos.
+KEPT_ON_REELS = 0.945
 REEL, LONG_REEL = 10, 40  # Videos.
 MADE = 300  # True queries made for each length, and as many absent ones.
 
