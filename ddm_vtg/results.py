@@ -40,7 +40,7 @@ class Answer:
     duration: float
     found: bool
     presence: float
-    """From 0 to 1: how likely the thing is to be in the video at all."""
+    """From 0 to 1: how strongly the thing seems to be in the video at all. A score, not a chance."""
     threshold: float
     """`found` is `presence >= threshold`."""
     moments: tuple[Moment, ...]
