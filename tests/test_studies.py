@@ -39,7 +39,7 @@ def test_every_study_is_written_and_no_run_is_trained_twice(tmp_path, monkeypatc
     monkeypatch.setattr(tables, "SWEEPS", {"loss.der": (1,)})
     assert study(tmp_path, "--seeds=1") == 0
     out, printed = tmp_path / "out", capsys.readouterr().out
-    names = set(STUDIES) - {"tvsum"}
+    names = set(STUDIES) - {"tvsum", "tvsum-joint"}
     assert {path.stem for path in out.glob("*.md")} == names
     assert {path.stem for path in out.glob("*.html")} == names - {"components"}
     assert len(list((out / "runs" / "tiny").iterdir())) == 9
@@ -62,7 +62,8 @@ def test_every_study_is_written_and_no_run_is_trained_twice(tmp_path, monkeypatc
     assert study(tmp_path, "--set=loss.giou=1") == 1 and "(loss.giou)" in capsys.readouterr().err
 
 
-def test_tvsum_chooses_its_head_without_the_val_videos(tmp_path, monkeypatch):
+@pytest.mark.parametrize("study_name", ["tvsum", "tvsum-joint"])
+def test_tvsum_chooses_its_head_without_the_val_videos(tmp_path, monkeypatch, study_name):
     rows = write_data(tmp_path, 2, 1)
     for row in rows:
         [[start, end]] = row.pop("relevant_windows")
@@ -81,9 +82,11 @@ def test_tvsum_chooses_its_head_without_the_val_videos(tmp_path, monkeypatch):
         )
 
     monkeypatch.setattr(tvsum, "_curve", rigged)
-    assert study(tmp_path, "tvsum", "--seeds=2", "--set=schedule.epochs=2", "--set=data.clip_seconds=2") == 0
+    assert (
+        study(tmp_path, study_name, "--seeds=2", "--set=schedule.epochs=2", "--set=data.clip_seconds=2") == 0
+    )
     assert runs == [([1], [0]), ([0], [1]), ([0, 1], [2]), ([0, 1], [2])]
-    last, one, best, best_by_chance = (row["Mean"] for row in table(tmp_path / "out" / "tvsum.md"))
+    last, one, best, best_by_chance = (row["Mean"] for row in table(tmp_path / "out" / f"{study_name}.md"))
     assert (last, best) == ("60.5 ± 0.7", "80.0 ± 0.0")
     [row], rng = read_annotations(tmp_path / "val.jsonl"), np.random.default_rng(1)
     draws = np.array([tvsum_top5_map(rng.random(12), row) for _ in range(1000)]).reshape(-1, 2)

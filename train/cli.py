@@ -80,10 +80,12 @@ def _add_extract(commands: Any) -> None:
 
 def _extract(args: argparse.Namespace) -> None:
     from .extract import extract
+    from .processes import leave_processes
 
     options = {name: getattr(args, name) for name in ("backbone", "clip_seconds", "hold_out", "overwrite")}
     fast = args.fast or os.environ.get("ACCELERATE_MIXED_PRECISION", "no") != "no"
     extract(args.videos, args.annotations, args.out, fast=fast, **options)
+    leave_processes()
 
 
 def _add_fit(commands: Any) -> None:
@@ -103,6 +105,7 @@ def _add_fit(commands: Any) -> None:
 
 def _fit(args: argparse.Namespace) -> None:
     from .fit import fit
+    from .processes import leave_processes
     from .recipe import load_recipe, setting
 
     def from_data(path: Path) -> str:
@@ -116,15 +119,16 @@ def _fit(args: argparse.Namespace) -> None:
             value = list(map(from_data, given)) if isinstance(given, list) else from_data(given)
             settings.append(setting(f"data.{key}", value))
     fit(load_recipe(args.recipe, settings), args.data, args.out, args.mixed_precision)
+    leave_processes()
 
 
 def _add_study(commands: Any) -> None:
     parser = _command(commands, "study", "Repeat the paper's studies, or resume those in --out.")
     add = parser.add_argument
-    add("names", nargs="*", metavar="NAME", help=f"{', '.join(STUDIES)} (default: all but tvsum)")
+    add("names", nargs="*", metavar="NAME", help=f"{', '.join(STUDIES)} (default: all but TVSum's)")
     add("--out", type=Path, required=True, metavar="DIR", help="where the tables, figures and runs go")
     add("--data", type=Path, default=Path(), metavar="DIR", help="the folder that the recipe's paths are in")
-    add("--recipe", help="the recipe to vary (default: study, and tvsum-i3d for tvsum)")
+    add("--recipe", help="the recipe to vary (default: study, tvsum-i3d or tvsum-joint)")
     add("--set", action="append", default=[], metavar="TABLE.KEY=VALUE", help="change one setting")
     add("--seeds", type=int, default=3, metavar="N", help="runs of each model in the tables (default: 3)")
     parser.set_defaults(run=_study)

@@ -1,4 +1,4 @@
-"""TVSum, one model a domain: the last epoch's score, the usual best epoch's, and chance under both rules."""
+"""TVSum: the last epoch's score, the usual best epoch's, and chance under both rules."""
 
 from collections.abc import Sequence
 
@@ -20,21 +20,33 @@ CHANCE_RANKINGS = 4000
 
 
 def tvsum(runs: Runs) -> Result:
+    """One model a domain, as the paper has it."""
+    return _study(runs, {row.domain: [row.domain] for row in runs.loaded[2]})
+
+
+def tvsum_joint(runs: Runs) -> Result:
+    """One model for all domains."""
+    return _study(runs, {"all domains": list(dict.fromkeys(row.domain for row in runs.loaded[2]))})
+
+
+def _study(runs: Runs, models: dict[str, list[str]]) -> Result:
+    """`models` names each model's domains."""
     _, train, val = runs.loaded
-    domains = list(dict.fromkeys(row.domain for row in val))
     if not all(row.domain and row.saliency for row in (*train, *val)):
-        raise DataError("The tvsum study needs rows with a domain and people's scores for each clip.")
-    held_out = np.concatenate([_cross_validate(runs, domain) for domain in domains]).mean(0)
+        raise DataError("The TVSum studies need rows with a domain and people's scores for each clip.")
+    held_out = np.concatenate([_cross_validate(runs, *model) for model in models.items()]).mean(0)
     head = int(held_out.argmax())
 
-    curves, chance = [], []
-    for domain in domains:
-        rows = [row for row in val if row.domain == domain]
-        changes = {"data.domains": [domain]}
-        seeds = [_curve(runs, domain, changes, seed, rows)[..., head].mean(1) for seed in range(runs.seeds)]
-        curves.append(seeds)
-        chance.append(_chance(rows, len(seeds[0])))
-    last, best = (np.array([[pick(c) for c in seeds] for seeds in curves]) for pick in (lambda c: c[-1], max))
+    domains, curves, chance = [], [], []
+    for name, own in models.items():
+        rows = [row for row in val if row.domain in own]
+        seeds = np.array([_curve(runs, name, {"data.domains": own}, s, rows) for s in range(runs.seeds)])
+        for domain in own:
+            chosen = [number for number, row in enumerate(rows) if row.domain == domain]
+            domains.append(domain)
+            curves.append(seeds[..., head][..., chosen].mean(-1))
+            chance.append(_chance([rows[number] for number in chosen], seeds.shape[1]))
+    last, best = np.array(curves)[..., -1], np.max(curves, -1)
     table = [
         {"Ranking": name}
         | {domain: f"{np.mean(seeds):.1f}" for domain, seeds in zip(domains, scores, strict=True)}
@@ -54,19 +66,19 @@ def tvsum(runs: Runs) -> Result:
     return Result(table, note)
 
 
-def _cross_validate(runs: Runs, domain: str) -> np.ndarray:
+def _cross_validate(runs: Runs, name: str, domains: list[str]) -> np.ndarray:
     """(rows, heads): each train video's last-epoch score from a model that did not train on it."""
-    rows = [row for row in runs.loaded[1] if row.domain == domain]
+    rows = sorted((row for row in runs.loaded[1] if row.domain in domains), key=lambda row: row.domain)
     if len(rows) < 2:
-        raise DataError(f"The domain {domain} needs two train videos or more, to choose the scoring head.")
+        raise DataError(f"Choosing the scoring head needs two train videos or more in {name}.")
     scores = []
     for fold in range(min(FOLDS, len(rows))):
         kept = [row for number, row in enumerate(rows) if number % FOLDS != fold]
         path = runs.out.absolute() / "runs" / "fold.jsonl"
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, as_json_lines(kept))
-        changes = {"data.domains": [domain], "data.train": str(path)}
-        scores.append(_curve(runs, f"{domain}, fold {fold}", changes, 0, rows[fold::FOLDS])[-1])
+        changes = {"data.domains": domains, "data.train": str(path)}
+        scores.append(_curve(runs, f"{name}, fold {fold}", changes, 0, rows[fold::FOLDS])[-1])
     return np.concatenate(scores)
 
 
