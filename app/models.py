@@ -94,21 +94,11 @@ class Models:
                 self._loaded[name] = self._load(self._sources[name])
             return self._loaded[name]
 
-    def warm_up(self) -> None:
-        """Load ahead of the first visitor, who is the one to be told of a failure.
-
-        ZeroGPU must see every model before the launch; elsewhere the page opens meanwhile.
-        """
-
-        def load(name: str) -> None:
+    def warm_up(self, names: Sequence[str] = (DEFAULT,)) -> None:
+        """Load ahead of the first visitor, who is the one to be told of a failure."""
+        for name in names:
             with contextlib.suppress(DDMError):
                 self.get(name)
-
-        if self._settings.zero_gpu:
-            for name in self.names:
-                load(name)
-        else:
-            threading.Thread(target=load, args=(DEFAULT,), daemon=True).start()
 
     def _load(self, source: str | None) -> Grounder:
         settings = self._settings

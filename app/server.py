@@ -54,7 +54,8 @@ def launch(shared: Host, host: str | None, port: int | None, open_browser: bool 
     # Or Gradio tabulates its last 10,000 requests after each one, for a monitor that is switched off.
     os.environ |= {"GRADIO_ANALYTICS_CACHE_FREQUENCY": str(sys.maxsize), "GRADIO_ANALYTICS_MAX_EVENTS": "100"}
     page = build(shared)
-    shared.models.warm_up()
+    if settings.zero_gpu:  # It must see every model before the launch.
+        shared.models.warm_up(shared.models.names)
     page.launch(
         prevent_thread_lock=True,
         server_name=host,
@@ -72,4 +73,6 @@ def launch(shared: Host, host: str | None, port: int | None, open_browser: bool 
         run_history=False,
         ssr_mode=False,
     )
+    # Only now: on a busy machine, loading would starve the check that Gradio makes of its own address.
+    threading.Thread(target=shared.models.warm_up, daemon=True).start()
     return page

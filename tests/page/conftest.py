@@ -113,36 +113,49 @@ def file_server(tmp_path):
 
 
 @pytest.fixture(scope="package")
-def browser():
+def _browser(tmp_path_factory):
     names = ("chromium", "chromium-browser", "google-chrome")
     program = next(filter(None, map(shutil.which, names)), None)
     if program is None and not os.environ.get("CI"):
         pytest.skip("Chromium is not installed")
     expect.set_options(timeout=PATIENCE * 1000)
     with sync_playwright() as playwright:
-        # No name resolves, so nothing can leave this machine.
-        rules = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        chromium = playwright.chromium.launch(executable_path=program, args=[rules, "--disable-gpu"])
-        context = chromium.new_context(reduced_motion="reduce")  # Its pages share compiled scripts.
+        context = playwright.chromium.launch_persistent_context(  # It keeps compiled scripts between pages.
+            tmp_path_factory.mktemp("chromium"),
+            executable_path=program,
+            args=["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+            reduced_motion="reduce",
+        )
         context.set_default_timeout(PATIENCE * 1000)
         yield context
+        context.close()
 
 
 @pytest.fixture
-def visit(browser):
-    """Open a page. Afterwards, no script may have failed and no other address been asked for."""
-    faults = []
+def visit(_browser):
+    """Open a page of the test's own."""
+    visits = []
 
-    def begin(url, ready="#query input", width=1280):
-        page = browser.new_page()
-        page.set_viewport_size({"width": width, "height": 900})
-        page.on("pageerror", faults.append)
-        page.on("request", lambda r: r.url.startswith((url, "data:", "blob:")) or faults.append(r.url))
-        page.goto(url)
-        expect(page.locator(ready).first).to_be_visible()
-        return Visit(page)
+    def begin(url, **options):
+        visits.append(Visit(_browser, url, **options))
+        return visits[-1]
 
     yield begin
-    for page in browser.pages:
-        page.close()
-    assert not faults
+    for each in visits:
+        each.page.close()
+    assert not [fault for each in visits for fault in each.faults]
+
+
+@pytest.fixture(scope="module")
+def _kept_visit(_browser, site_url):
+    you = Visit(_browser, site_url)
+    yield you
+    you.page.close()
+
+
+@pytest.fixture
+def you(_kept_visit):
+    """One page for a module's tests, since loading it takes longer than most of them."""
+    _kept_visit.start_again()
+    yield _kept_visit
+    assert not _kept_visit.faults

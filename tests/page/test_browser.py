@@ -25,6 +25,11 @@ KINDS = {
 }
 
 
+@pytest.fixture(scope="module")
+def site_url(_quick):
+    return _quick.url
+
+
 def ffmpeg(source, options, out, before=""):
     subprocess.run(
         ["ffmpeg", "-v", "error", *before.split(), "-i", source, *options.split(), out], check=True
@@ -52,8 +57,8 @@ def assert_upright_and_on_the_clock(you):
 
 
 @pytest.mark.skipif(not shutil.which("ffmpeg"), reason="ffmpeg makes the files")
-def test_each_kind_of_file_plays_upright_and_on_the_timelines_clock(quick, visit, tmp_path):
-    source, you = clock(tmp_path / "source.mp4"), visit(quick.url)
+def test_each_kind_of_file_plays_upright_and_on_the_timelines_clock(quick, you, tmp_path):
+    source = clock(tmp_path / "source.mp4")
     for name, options in KINDS.items():
         if "turned" in name:
             path = turn_back(ffmpeg(source, options, tmp_path / f"stored_{name}"), tmp_path / name)
@@ -66,8 +71,7 @@ def test_each_kind_of_file_plays_upright_and_on_the_timelines_clock(quick, visit
         assert_upright_and_on_the_clock(you)
 
 
-def test_each_mistake_gets_one_sentence_and_the_page_goes_on(quick, visit, tmp_path, monkeypatch):
-    you = visit(quick.url)
+def test_each_mistake_gets_one_sentence_and_the_page_goes_on(quick, you, tmp_path, monkeypatch):
     you.enter("  ")
     expect(you["#notice"]).to_contain_text("The query is empty")
     you.enter("dog " * 60)
@@ -120,11 +124,9 @@ def test_a_model_that_cannot_be_downloaded_gets_one_sentence(make_site, visit, t
     assert not [record for record in caplog.records if record.exc_info]
 
 
-def test_a_long_video_shows_time_left_answers_in_part_and_can_be_cancelled(
-    quick, visit, tmp_path, monkeypatch
-):
+def test_a_long_video_shows_time_left_answers_in_part_and_can_be_cancelled(quick, you, tmp_path, monkeypatch):
     monkeypatch.setattr("app.videos.WORTH_WAITING", -1)
-    backbone, you = quick.host.backbone, visit(quick.url)
+    backbone = quick.host.backbone
     backbone.hold()
     began = backbone.encoded
     you.send(clock(tmp_path / "long.mp4", 80, seed=1))
@@ -147,18 +149,19 @@ def test_a_long_video_shows_time_left_answers_in_part_and_can_be_cancelled(
     assert backbone.encoded - began <= 80
 
 
-def test_two_visitors_see_only_their_own(quick, visit, tmp_path):
-    first, second = visit(quick.url), visit(quick.url)
+def test_two_visitors_see_only_their_own(quick, you, visit, tmp_path):
+    first, second = you, visit(quick.url)
     first.open(clock(tmp_path / "first secret.mp4", 8, seed=2))
     first.ask("a private matter")
     second.enter("a dog")
     expect(second["#notice"]).to_contain_text("There is no video yet")
     second.open(clock(tmp_path / "second.mp4", 5, seed=3))
     first.ask("another private matter")
-    assert [you.chart("#timeline")["layout"]["xaxis"]["range"][1] for you in (first, second)] == [8, 5]
-    second.page.reload()
-    expect(second["#verdict .steps"]).to_be_visible()
-    assert "private matter" not in second.page.content() and "first secret" not in second.page.content()
+    assert first.chart("#timeline")["layout"]["xaxis"]["range"] == [0, 8]
+    expect(second["#verdict .asked"]).to_have_text("“a dog”")
+    expect(second["#status"]).to_contain_text("0:05 long")
+    for seen in (second.page.content(), second.page.request.get(f"{quick.url}/config").text()):
+        assert "private matter" not in seen and "first secret" not in seen
 
     address = f"{quick.url}/{first['#player video'].get_attribute('src')}"
     assert first.page.request.get(address).ok
@@ -168,9 +171,8 @@ def test_two_visitors_see_only_their_own(quick, visit, tmp_path):
     assert "first secret.mp4" not in [path.name for path in files_under(quick.host.settings.folder)]
 
 
-def test_hostile_text_stays_text_everywhere(quick, visit, tmp_path, monkeypatch):
+def test_hostile_text_stays_text_everywhere(quick, you, visit, tmp_path, monkeypatch):
     monkeypatch.setattr("ddm_vtg.answering.STRICTNESS_LOGITS", 50)  # Loosest then finds anything.
-    you = visit(quick.url)
 
     def assert_harmless(visitor):
         assert visitor.page.evaluate("window.hacked") is None
@@ -219,8 +221,8 @@ def test_hostile_text_stays_text_everywhere(quick, visit, tmp_path, monkeypatch)
     assert_harmless(reader)
 
 
-def test_every_tab_fits_a_phone(quick, visit):
-    you = visit(quick.url, width=390)
+def test_every_tab_fits_a_phone(quick, you):
+    you.page.set_viewport_size({"width": 390, "height": 800})
     you.press("a white dog")
     for tab, button, video in (
         ("Find", None, "#player"),
@@ -232,7 +234,7 @@ def test_every_tab_fits_a_phone(quick, visit):
         if button:
             you.press(button)
         expect(you[f"{video} video"]).to_be_visible()
+        until(lambda: you.page.evaluate("document.documentElement.scrollWidth") <= 390)
         box = you[f"{video} video"].bounding_box()
         assert box["width"] > 340 and box["x"] + box["width"] <= 390
         assert you["header h1"].bounding_box()["height"] < 50
-        assert you.page.evaluate("document.documentElement.scrollWidth") <= 390

@@ -25,12 +25,16 @@ DOG, BIRD = "a white dog lies on the floor", "a cockatoo looks into the camera"
 ABSENT = "a man plays the guitar"
 
 
+@pytest.fixture(scope="module")
+def site_url(real):
+    return real.url
+
+
 def middle(moment):
     return (moment["start"] + moment["end"]) / 2
 
 
-def test_upload_ask_seek_and_take_the_clip_away(real, visit, tmp_path):
-    you = visit(real.url)
+def test_upload_ask_seek_and_take_the_clip_away(you, tmp_path):
     expect(you[".blind-spots"]).to_contain_text("one frame a second")
     you.send(SAMPLE)
     you.ask(DOG)  # Without waiting for the index.
@@ -66,8 +70,7 @@ def test_upload_ask_seek_and_take_the_clip_away(real, visit, tmp_path):
     assert length(padded) == pytest.approx(best["end_band"][1] + 2 - best["start_band"][0], abs=0.15)
 
 
-def test_examples_settings_chapters_and_highlights(real, visit, tmp_path):
-    you = visit(real.url)
+def test_examples_settings_chapters_and_highlights(you, tmp_path):
     you.press(BIRD)
     you.player_reaches(*EXAMPLES[BIRD][0])
 
@@ -109,8 +112,7 @@ def test_examples_settings_chapters_and_highlights(real, visit, tmp_path):
     assert starts and all(11 <= start < 18 for start in starts)
 
 
-def test_the_four_cases_a_filter_a_sweep_and_the_report(real, visit, tmp_path):
-    you = visit(real.url)
+def test_the_four_cases_a_filter_a_sweep_and_the_report(you, visit, tmp_path):
     you.tab("Lab")
     cases = load_cases()
     assert len(cases) == 4

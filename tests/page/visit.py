@@ -4,8 +4,23 @@ from playwright.sync_api import expect
 
 
 class Visit:
-    def __init__(self, page):
-        self.page = page
+    def __init__(self, browser, url, ready="#query input"):
+        self.page, self.faults = browser.new_page(), []
+        """Scripts that failed, and requests for any other address."""
+        self.page.set_viewport_size({"width": 1280, "height": 900})
+        self.page.on("pageerror", lambda error: self.faults.append(error))
+        ours = (url, "data:", "blob:")
+        self.page.on("request", lambda r: r.url.startswith(ours) or self.faults.append(r.url))
+        self.page.goto(url)
+        expect(self[ready].first).to_be_visible()
+
+    def start_again(self):
+        self.faults.clear()
+        self.page.set_viewport_size({"width": 1280, "height": 900})
+        self.tab("Find")
+        if self["#status .file"].count():
+            self.press("Remove")
+            expect(self["#status .file"]).to_have_count(0)
 
     def __getitem__(self, selector):
         return self.page.locator(selector)
