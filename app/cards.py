@@ -16,6 +16,7 @@ from ddm_vtg.export import format_time
 from ddm_vtg.index import VideoIndex
 from ddm_vtg.results import Answer, Moment
 
+WEAK_MATCH = 0.85  # Of presence, which is a score and not a chance.
 # Both uncertainties are ranks: one ordinary answer in ten is above 0.9.
 LEVELS = ((0.9, "High"), (0.75, "Raised"), (0.35, "Usual"), (0.0, "Low"))
 FUZZY = {
@@ -111,15 +112,13 @@ def verdict(answer: Answer, cue: str = "") -> str:
     best = answer.moments[0]
     if answer.found:
         title = f"Found at {span(best.start, best.end)}"
-        detail = (
-            f"{percent(answer.presence)} likely to be in the video, and {percent(best.confidence)} likely "
-            "that these are the right times."
-        )
+        match = "A weak match, which may be a look-alike" if answer.presence < WEAK_MATCH else "A good match"
+        detail = f"{match}. {percent(best.confidence)} likely that these are the right times."
     else:
         title = "Not found so far" if answer.partial else "Not in this video"
         detail = (
-            f"{percent(answer.presence)} likely to be there, and it takes {percent(answer.threshold)} to "
-            "count as found. The nearest guesses are in grey."
+            f"Its presence score is {answer.presence:.2f}, and it takes {answer.threshold:.2f} to count as "
+            "found. The nearest guesses are in grey."
         )
     badge = (
         f'<span class="badge">Partial: first {format_time(answer.duration)}</span>' if answer.partial else ""

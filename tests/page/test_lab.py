@@ -126,3 +126,9 @@ def test_both_bands_are_drawn_and_guesses_are_grey():
         assert first.fillcolor == figures.tint(colour, 1.0)
         assert max(first.y) < min(second.y)  # Their bands overlap.
         assert ("Nearest guess" in cards.moments(answer)) != found
+
+
+def test_the_verdict_owns_up_to_a_weak_match_and_gives_presence_as_no_chance():
+    good, weak = (cards.verdict(make_answer(presence=presence)) for presence in (0.97, 0.6))
+    assert "look-alike" in weak and "look-alike" not in good and "97%" not in good
+    assert "score is 0.10, and it takes 0.40" in cards.verdict(make_answer(found=False, presence=0.1))

@@ -87,7 +87,7 @@ def test_examples_settings_chapters_and_highlights(you, tmp_path):
     expect(you["#verdict h2"]).to_have_text("Not in this video")
     expect(you["#moments .guess img"].first).to_have_css("filter", "grayscale(1)")
     you.slide("Strictness", 1)
-    expect(you["#verdict"]).to_contain_text("it takes 92%")
+    expect(you["#verdict"]).to_contain_text("it takes 0.92")
 
     you.slide("Strictness", 0)
     you.tab("Chapters")
