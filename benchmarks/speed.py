@@ -59,15 +59,12 @@ class Baseline:
         """The features, and the seconds that the encoder took."""
         import decord
 
-        reader, parts, encoding = decord.VideoReader(str(path)), [], 0.0
+        reader = decord.VideoReader(str(path))
         starts = reader.get_frame_timestamp(range(len(reader)))[:, 0]
-        numbers = np.searchsorted(starts, np.arange(rows) + 0.502) - 1
-        for first in range(0, rows, 16):
-            frames = list(reader.get_batch(numbers[first : first + 16]).asnumpy())
-            began = time.perf_counter()
-            parts.append(self.encode(frames))
-            encoding += time.perf_counter() - began
-        return np.concatenate(parts), encoding
+        frames = list(reader.get_batch(np.searchsorted(starts, np.arange(rows) + 0.502) - 1).asnumpy())
+        del reader  # An open reader goes on decoding in the background, which would slow the encoder.
+        seconds, parts = timed(lambda: [self.encode(frames[n : n + 16]) for n in range(0, rows, 16)])
+        return np.concatenate(parts), seconds
 
     @torch.inference_mode()
     def read(self, query: str) -> None:
