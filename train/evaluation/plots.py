@@ -22,7 +22,9 @@ AXES = (
 
 
 def uncertainty_figure(files: Mapping[str, Sequence[Case]], calibration: Calibration | None) -> go.Figure:
-    figure = make_subplots(1, 3, subplot_titles=("Reliability", "Risk against coverage", "Bands"))
+    figure = make_subplots(
+        1, 3, horizontal_spacing=0.1, subplot_titles=("Reliability", "Risk against coverage", "Bands")
+    )
     for column in (1, 3):
         figure.add_scatter(
             x=[0, 1],
@@ -63,4 +65,9 @@ def uncertainty_figure(files: Mapping[str, Sequence[Case]], calibration: Calibra
         figure.update_yaxes(
             title=up, range=[low, None if column == 2 else 1], tickformat=".0%", row=1, col=column
         )
-    return figure.update_layout(template="simple_white", height=420, legend={"orientation": "h", "y": -0.25})
+    return figure.update_layout(
+        template="simple_white",
+        height=400,
+        margin={"t": 40, "r": 30},
+        legend={"orientation": "h", "y": -0.25},
+    )
