@@ -231,4 +231,4 @@ def test_a_mistake_gets_a_message(command, tmp_path, line, cause):
 def test_a_missing_extra_is_named(command, monkeypatch):
     monkeypatch.delitem(sys.modules, "train.fit", raising=False)
     monkeypatch.setitem(sys.modules, "accelerate", None)
-    assert 'pip install "ddm-vtg[train]"' in command("fit default --out run", 1)
+    assert 'pip install ".[train]"' in command("fit default --out run", 1)

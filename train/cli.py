@@ -31,7 +31,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         missing = (error.name or "").partition(".")[0]
         if missing not in TRAIN_EXTRA:
             raise
-        return _fail(f'Training needs {missing}, which is not installed: run `pip install "ddm-vtg[train]"`.')
+        return _fail(
+            f'Training needs {missing}, which is missing: in a checkout, run `pip install ".[train]"`.'
+        )
     except OSError as error:
         place = f"{error.filename} cannot be used" if error.filename else "A file cannot be read or written"
         return _fail(f"{place}: {str(error.strerror or error).lower()}.")
