@@ -18,8 +18,10 @@ LEAST_CONFIDENCE = 0.1  # Below this, a runner-up is not listed as a moment.
 NEAREST_GUESSES = 3
 NARROWEST = 0.5  # Half a band, in clips: a boundary may lie anywhere between two frames that were read.
 
-UNCALIBRATED = "This checkpoint is not calibrated, so its chances and bands promise nothing: "
-"run `ddm-vtg-train calibrate`."
+UNCALIBRATED = (
+    "This checkpoint is not calibrated, so its chances and bands promise nothing: "
+    "run `ddm-vtg-train calibrate`."
+)
 NAMED_KINDS = {
     "animation": "The footage looks like animation or a game, and the model learnt from camera footage.",
     "thermal": "The footage looks like thermal footage, and the model learnt from ordinary light.",

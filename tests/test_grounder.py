@@ -132,6 +132,7 @@ def test_an_uncalibrated_checkpoint_says_so(grounder, sample):
     answer = Grounder(replace(grounder.checkpoint, calibration=None), grounder.backbone).find(sample, DOG)
     assert not answer.calibrated
     assert "not calibrated" in answer.warnings[0]
+    assert "ddm-vtg-train calibrate" in answer.warnings[0]
 
 
 def test_attention_is_by_block_word_and_second(grounder, sample):
