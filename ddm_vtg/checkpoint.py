@@ -14,6 +14,7 @@ from safetensors.numpy import load_file, save
 from .calibration import Calibration
 from .errors import ModelError
 from .familiarity import Familiar
+from .files import write_whole
 from .model.config import ModelConfig
 from .model.inputs import unit
 from .model.network import Network
@@ -60,9 +61,8 @@ class Checkpoint:
             "model": asdict(self.network.config),
             "calibration": self.calibration and self.calibration.to_json(),
         }
-        folder.mkdir(parents=True, exist_ok=True)
-        write_atomically(folder / WEIGHTS, save({key: np.ascontiguousarray(x) for key, x in tensors.items()}))
-        write_atomically(folder / CONFIG, (json.dumps(config, indent=2) + "\n").encode())
+        write_whole(folder / WEIGHTS, save({key: np.ascontiguousarray(x) for key, x in tensors.items()}))
+        write_whole(folder / CONFIG, (json.dumps(config, indent=2) + "\n").encode())
 
     @classmethod
     def load(cls, source: str | os.PathLike[str] | None = None) -> "Checkpoint":
@@ -108,16 +108,6 @@ def normalise_streams(features: np.ndarray, columns: list[int]) -> np.ndarray:
     if len(columns) < 2:
         return unit(features)
     return np.hstack([unit(stream) for stream in np.split(features, np.cumsum(columns)[:-1], axis=1)])
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    """A crash leaves the old file or the new one, never part of either."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        draft.write_bytes(content)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def locate(source: str | os.PathLike[str] | None) -> Path:

@@ -1,4 +1,4 @@
-"""Write a cache's file so that no reader ever sees half of it."""
+"""Write a file so that no reader ever sees half of it."""
 
 import contextlib
 import secrets

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ddm_vtg.checkpoint import write_atomically
 from ddm_vtg.errors import DataError
+from ddm_vtg.files import write_whole
 from ddm_vtg.index import VideoIndex
 
 FORMAT_VERSION = 1
@@ -56,4 +56,4 @@ def write_features(path: Path, video: VideoIndex, sha256: str) -> None:
         sha256=sha256,
     )
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(path, content.getvalue())
+    write_whole(path, content.getvalue())

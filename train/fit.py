@@ -13,8 +13,9 @@ from accelerate.utils import broadcast_object_list, gather_object
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 from tqdm import tqdm
 
-from ddm_vtg.checkpoint import CONFIG, WEIGHTS, Checkpoint, write_atomically
+from ddm_vtg.checkpoint import CONFIG, WEIGHTS, Checkpoint
 from ddm_vtg.errors import DataError
+from ddm_vtg.files import write_whole
 from ddm_vtg.model.network import Network
 
 from .batches import Batches
@@ -164,7 +165,7 @@ def _validate(
 def _describe(out: Path, recipe: Recipe, checkpoint: Checkpoint, scores: Scores) -> None:
     """Write every setting as a recipe that repeats the run, and a model card unless there is one."""
     lines = [setting(key, value) for key, value in flatten(recipe).items() if key != "name"]
-    write_atomically(out / "state" / "recipe.toml", "".join(f"{line}\n" for line in lines).encode())
+    write_whole(out / "state" / "recipe.toml", "".join(f"{line}\n" for line in lines).encode())
     if not (out / CARD).exists():
         facts = {
             "backbone": checkpoint.backbone,

@@ -7,8 +7,8 @@ import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ddm_vtg.checkpoint import write_atomically
 from ddm_vtg.errors import DataError
+from ddm_vtg.files import write_whole
 
 from .rows import Row
 
@@ -49,7 +49,7 @@ def write_files(splits: Mapping[Path, Sequence[Row]]) -> None:
     """An empty split's earlier file is removed, as its rows are now trained on."""
     for path, rows in splits.items():
         if rows:
-            write_atomically(path, as_json_lines(rows))
+            write_whole(path, as_json_lines(rows))
             print(f"{path}: {len(rows)} queries on {len({row.vid for row in rows})} videos.", file=sys.stderr)
         else:
             path.unlink(missing_ok=True)

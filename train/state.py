@@ -13,8 +13,8 @@ from filelock import FileLock, Timeout
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
-from ddm_vtg.checkpoint import write_atomically
 from ddm_vtg.errors import DataError
+from ddm_vtg.files import write_whole
 
 from .rows import Row
 
@@ -83,7 +83,7 @@ class RunState:
             "identity": self.identity,
         }
         tensors = {key: value.cpu().contiguous() for key, value in tensors.items()}
-        write_atomically(self.path, save(tensors, {"run": json.dumps(facts)}))
+        write_whole(self.path, save(tensors, {"run": json.dumps(facts)}))
 
     def load(self) -> Snapshot | None:
         """None if the run has saved nothing yet."""

@@ -16,7 +16,7 @@ from ..submissions import score, write_predictions
 from . import measures, report
 from .baselines import svm_verdicts
 from .calibrate import calibrate
-from .cases import Case, ordinary, read_cases
+from .cases import CAMERA_STYLES, Case, ordinary, read_cases
 from .pairs import by_video, joined
 from .plots import uncertainty_figure
 from .verdict import KEPT
@@ -111,7 +111,7 @@ def _odd_sets(source: Source, cases: Sequence[Case], extras: Extras) -> dict[str
     for name, file, features in extras.unfamiliar:
         rows = read_annotations(file, labelled=False)
         # Footage that was odd already would flatter the figure.
-        camera = [row for row in rows if row.style in ("", "real")]
+        camera = [row for row in rows if row.style in CAMERA_STYLES]
         sets[name] = source.but(features=[Path(features)]).cases(camera or rows)
     if extras.odd_queries is not None:
         queries = [line for line in extras.odd_queries.read_text("utf-8-sig").splitlines() if line.strip()]

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import plotly.graph_objects as go
 
-from ddm_vtg.checkpoint import write_atomically
+from ddm_vtg.files import write_whole
 
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9")  # Okabe and Ito's palette.
 
@@ -29,7 +29,7 @@ class Result:
     def write(self, folder: Path, name: str) -> None:
         """NAME.md, and NAME.html if there is a figure. The pages share one script and work offline."""
         folder.mkdir(parents=True, exist_ok=True)
-        write_atomically(folder / f"{name}.md", self.markdown().encode())
+        write_whole(folder / f"{name}.md", self.markdown().encode())
         if self.figure is not None:
             self.figure.update_layout(template="plotly_white", colorway=COLOURS)
             self.figure.write_html(folder / f"{name}.html", include_plotlyjs="directory")

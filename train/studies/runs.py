@@ -11,8 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ddm_vtg.checkpoint import Checkpoint, write_atomically
+from ddm_vtg.checkpoint import Checkpoint
 from ddm_vtg.errors import DataError
+from ddm_vtg.files import write_whole
 
 from ..corpus import Corpus
 from ..fit import fit
@@ -95,7 +96,7 @@ class Runs:
 
         print(f"Training {folder.name}", file=sys.stderr)
         fit(recipe, self.data, folder, after_epoch=after_epoch)
-        write_atomically(finished, json.dumps(identity).encode())
+        write_whole(finished, json.dumps(identity).encode())
         return Run(folder)
 
     def name(self, changes: Changes) -> str:
@@ -109,7 +110,7 @@ def _save(path: Path, arrays: Arrays) -> None:
     content = io.BytesIO()
     np.savez(content, allow_pickle=False, **arrays)
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(path, content.getvalue())
+    write_whole(path, content.getvalue())
 
 
 def _load(path: Path) -> Arrays:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ddm_vtg.checkpoint import Checkpoint, write_atomically
+from ddm_vtg.checkpoint import Checkpoint
 from ddm_vtg.errors import DataError
+from ddm_vtg.files import write_whole
 from ddm_vtg.scores import score_clips
 
 from ..metrics import tvsum_top5_map
@@ -76,7 +77,7 @@ def _cross_validate(runs: Runs, name: str, domains: list[str]) -> np.ndarray:
         kept = [row for number, row in enumerate(rows) if number % FOLDS != fold]
         path = runs.out.absolute() / "runs" / "fold.jsonl"
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, as_json_lines(kept))
+        write_whole(path, as_json_lines(kept))
         changes = {"data.domains": domains, "data.train": str(path)}
         scores.append(_curve(runs, f"{name}, fold {fold}", changes, 0, rows[fold::FOLDS])[-1])
     return np.concatenate(scores)
