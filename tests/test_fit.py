@@ -15,6 +15,7 @@ from safetensors.torch import load_file, save_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from ddm_vtg import DataError, Grounder, ModelError
+from ddm_vtg.files import DRAFT_SUFFIX
 from train import corpus as corpus_module
 from train.batches import Batches
 from train.fit import fit
@@ -67,7 +68,7 @@ def test_a_killed_run_ends_with_the_weights_of_an_unbroken_one(run, tmp_path):
         process.kill()
     done = saved_facts(out)["step"]
     assert 0 < done < steps and not (out / "config.json").exists()
-    draft = out / "state" / ".state.safetensors.1"
+    draft = out / "state" / f"1{DRAFT_SUFFIX}"
     draft.write_bytes(b"half written")
 
     epochs = []

@@ -14,7 +14,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
 from ddm_vtg.errors import DataError
-from ddm_vtg.files import write_whole
+from ddm_vtg.files import DRAFT_SUFFIX, write_whole
 
 from .rows import Row
 
@@ -68,7 +68,7 @@ class RunState:
         except Timeout:
             raise DataError(f"Another run is using {self.folder}: choose another --out.") from None
         with lock:
-            for draft in self.path.parent.glob(f".{self.path.name}.*"):
+            for draft in self.path.parent.glob(f"*{DRAFT_SUFFIX}"):
                 draft.unlink()
             yield
 
