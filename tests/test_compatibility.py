@@ -9,8 +9,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from safetensors.numpy import load_file
+from surface import command_arguments
 
 import ddm_vtg
+from app import main as app_main
 from ddm_vtg import Grounder, ModelError, VideoIndex
 from ddm_vtg.backbones import Backbone, EncodedText
 from ddm_vtg.checkpoint import Checkpoint
@@ -41,19 +43,8 @@ FIELDS = {
     "VideoIndex": "features duration backbone clip_seconds path partial expected_duration warnings",
     "Limits": "max_bytes max_seconds max_pixels decode_seconds",
 }
-COMMON = "--checkpoint --device --exact --reader --no-cache --overwrite"
-FLAGS = {
-    (ddm_vtg_main, "find"): f"{COMMON} --json --level --strictness --save",
-    (ddm_vtg_main, "cut"): f"{COMMON} --rank --nudge-start --nudge-end --pad-to-bands --level",
-    (ddm_vtg_main, "highlights"): f"{COMMON} --seconds",
-    (ddm_vtg_main, "summarise"): f"{COMMON} --seconds",
-    (train_main, "calibrate"): "--features --text --overrun --out",
-    (
-        train_main,
-        "evaluate",
-    ): "--features --text --overrun --level --json --joined --unfamiliar --odd-queries "
-    "--svm --plots --submission --overwrite",
-}
+SURFACE = json.loads((ROOT / "tests" / "stored" / "surface-1.json").read_text())
+COMMANDS = {"ddm-vtg": ddm_vtg_main, "ddm-vtg-app": app_main, "ddm-vtg-train": train_main}
 
 
 def test_the_public_names_are_these():
@@ -76,11 +67,13 @@ def test_values_keep_their_fields_in_order(name):
     assert list(getattr(ddm_vtg, name).__dataclass_fields__)[: len(promised)] == promised
 
 
-@pytest.mark.parametrize(("main", "command"), FLAGS, ids=[command for _, command in FLAGS])
-def test_commands_keep_their_flags(main, command, capsys):
-    with pytest.raises(SystemExit):
-        main([command, "--help"])
-    assert set(FLAGS[main, command].split()) <= set(re.findall(r"--[a-z-]+", capsys.readouterr().out))
+@pytest.mark.parametrize("command", COMMANDS)
+def test_commands_keep_their_arguments_and_need_no_new_one(command):
+    now = command_arguments(COMMANDS[command])
+    for name, then in SURFACE[command].items():
+        assert set(then["choices"]) <= set(now[name]["choices"]), name
+        assert now[name] | {"choices": []} == then | {"choices": []}, name
+    assert not [name for name in now.keys() - SURFACE[command].keys() if now[name]["required"]]
 
 
 def test_the_documented_example_runs(sample, capsys, monkeypatch):

@@ -15,6 +15,7 @@ import httpx
 import pytest
 from gradio_client import handle_file
 from gradio_client.exceptions import AppError
+from surface import api_routes
 
 from app import main
 from app.problems import DISK_FULL, sentence
@@ -23,7 +24,7 @@ from app.visitors import Host
 from ddm_vtg import DDMError, Limits, VideoError
 from ddm_vtg.video import child
 
-from .rig import PATIENCE, QuickBackbone, clock, files_under, length, until, upload
+from .rig import PATIENCE, ROOT, QuickBackbone, clock, files_under, length, until, upload
 
 
 @pytest.fixture
@@ -40,16 +41,11 @@ def refusal(client, name, *values):
 
 
 def test_the_endpoints_and_their_arguments_are_the_promised_ones(client):
-    endpoints = client.view_api(return_format="dict")["named_endpoints"]
-    assert {name: [p["parameter_name"] for p in e["parameters"]] for name, e in endpoints.items()} == {
-        "/upload": ["file"],
-        "/find": ["video", "query", "level", "strictness"],
-        "/moments": ["video", "queries", "format", "level", "strictness"],
-        "/cut": ["video", "start", "end"],
-        "/highlights": ["video", "query", "seconds"],
-        "/summary": ["video", "seconds"],
-        "/forget": ["video"],
-    }
+    now = api_routes(client)
+    for name, then in json.loads((ROOT / "tests/stored/surface-1.json").read_text())["api"].items():
+        count = len(then["parameters"])
+        assert (now[name]["parameters"][:count], now[name]["returns"]) == tuple(then.values()), name
+        assert all(len(added) == 2 for added in now[name]["parameters"][count:]), "it needs a default"
 
 
 def test_each_endpoint_works_and_forget_leaves_no_file(quick, client, tmp_path):

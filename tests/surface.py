@@ -1,0 +1,53 @@
+"""What the three commands and the HTTP API accept, as plain data that can be stored and compared."""
+
+import argparse
+from unittest.mock import patch
+
+
+class _Built(Exception):
+    pass
+
+
+def command_arguments(main):
+    """Each argument of a command and of its subcommands, by its full name, such as "find --level"."""
+
+    def stop(parser, *_):
+        raise _Built(parser)
+
+    with patch.object(argparse.ArgumentParser, "parse_args", stop):
+        try:
+            main([])
+        except _Built as built:
+            return _arguments(built.args[0], "")
+
+
+def _arguments(parser, prefix):
+    found, place = {}, 0
+    for action in parser._actions:
+        if isinstance(action, argparse._SubParsersAction):
+            for name, sub in action.choices.items():
+                found |= _arguments(sub, f"{name} ")
+            continue
+        place += not action.option_strings
+        for name in action.option_strings or [f"argument {place}"]:
+            found[prefix + name] = {
+                "values": action.nargs,
+                "required": action.required,
+                "default": None if action.default is None else str(action.default),
+                "choices": list(action.choices or ()),
+            }
+    return found
+
+
+def api_routes(client):
+    """Each route's parameters in order, with their defaults, and the number of values that it returns."""
+    return {
+        name: {
+            "parameters": [
+                [each["parameter_name"], *[each["parameter_default"]] * each["parameter_has_default"]]
+                for each in route["parameters"]
+            ],
+            "returns": len(route["returns"]),
+        }
+        for name, route in client.view_api(print_info=False, return_format="dict")["named_endpoints"].items()
+    }

@@ -1,0 +1,61 @@
+"""Whole answers of the first release. Never remake the files that they are compared with."""
+
+import json
+import pickle
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from ddm_vtg import Grounder, VideoIndex
+from ddm_vtg.backbones import Backbone, EncodedText
+from ddm_vtg.checkpoint import Checkpoint
+
+STORED = Path(__file__).parent / "stored" / "answers-1"
+CASES = [json.loads(line) for line in (STORED / "answers.jsonl").read_text().splitlines()]
+
+
+class StoredSentences(Backbone):
+    """The vectors that the encoder gave then, so that only a change after it can move an answer."""
+
+    name, dim = "google/siglip-base-patch16-224", 768
+
+    def encode_frames(self, frames):
+        raise NotImplementedError
+
+    def encode_texts(self, texts):
+        pieces = {case["answer"]["query"]: tuple(case["pieces"]) for case in CASES}
+        with np.load(STORED / "sentences.npz") as vectors:
+            return [EncodedText(vectors[text][0], vectors[text][1:], pieces[text]) for text in texts]
+
+
+@pytest.fixture(scope="module")
+def video():
+    return pickle.loads((STORED / "sample.pickle").read_bytes())
+
+
+def assert_holds(now, then, where="answer"):
+    """`now` may have more keys."""
+    if isinstance(then, dict):
+        for key, value in then.items():
+            assert_holds(now[key], value, f"{where}.{key}")
+    elif isinstance(then, list):
+        for number, pair in enumerate(zip(now, then, strict=True)):
+            assert_holds(*pair, f"{where}[{number}]")
+    else:
+        assert now == (pytest.approx(then, rel=1e-3, abs=2e-3) if isinstance(then, float) else then), where
+
+
+def test_a_pickled_index_opens_whole(video):
+    assert isinstance(video, VideoIndex)
+    assert (video.features.shape, video.duration, video.backbone) == ((23, 768), 23, StoredSentences.name)
+    assert np.array_equal(pickle.loads(pickle.dumps(video)).features, video.features)
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case['checkpoint']}, {case['case']}")
+def test_each_checkpoint_gives_the_answers_that_it_gave(video, case):
+    if rows := case["rows"]:
+        video = replace(video, features=video.features[rows], duration=float(len(rows)))
+    grounder = Grounder(Checkpoint.load(case["checkpoint"]), StoredSentences())
+    assert_holds(grounder.find(video, case["answer"]["query"]).to_dict(), case["answer"])
