@@ -1,7 +1,7 @@
 """Set up a private environment, then open the page or run the tests. Needs only Python 3.11 or later.
 
 python start.py [options of ddm-vtg-app]
-python start.py test [options of pytest]
+python start.py test [--all] [options of pytest]
 
 The environment is `.venv`, or the folder that DDM_VTG_VENV names.
 """

@@ -23,16 +23,16 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--samples", help="a folder that holds the lab's real samples; stops their download")
     args = parser.parse_args(argv)
 
-    from .settings import Settings
+    from .server.settings import Settings
 
     try:
         settings = Settings.from_env(args.checkpoint, args.device, args.exact, args.samples)
         if settings.zero_gpu:
-            import spaces  # noqa: F401  It must come before torch.
+            import spaces
         os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
         os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
-        from .server import serve
+        from .server.launch import serve
 
         serve(settings, host=args.host, port=args.port, open_browser=args.open)
     except (DDMError, OSError) as error:

@@ -9,14 +9,14 @@ from typing import Any
 import gradio as gr
 
 from ddm_vtg.errors import DDMError, VideoError
-from ddm_vtg.highlights import highlights, summarise
+from ddm_vtg.export import highlights, summarise
 from ddm_vtg.results import Answer
 
-from . import downloads
-from .chapters_tab import check_queries
-from .problems import sentence
-from .visitors import NO_VIDEO, Host, Visitor
-from .wiring import HEAVY
+from .server.problems import sentence
+from .server.visitors import NO_VIDEO, Host, Visitor
+from .tabs.chapters import check_queries
+from .ui import downloads
+from .ui.wiring import HEAVY
 
 Spans = list[tuple[float, float]]
 

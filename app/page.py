@@ -3,13 +3,13 @@
 import gradio as gr
 
 from .api import Api
-from .chapters_tab import ChaptersTab
-from .find_tab import FindTab
-from .highlights_tab import HighlightsTab
-from .lab_tab import LabTab
-from .video_bar import VideoBar
-from .visitors import Host
-from .wiring import Page, connect, page_key, panel
+from .lab.tab import LabTab
+from .server.visitors import Host
+from .tabs.chapters import ChaptersTab
+from .tabs.find import FindTab
+from .tabs.highlights import HighlightsTab
+from .ui.video_bar import VideoBar
+from .ui.wiring import Page, connect, page_key, panel
 
 BLIND_SPOTS = """<p class="hint blind-spots">The model looks at one frame a second. It sees no direction of
 motion and no event shorter than a second, and it hears no sound.</p>"""

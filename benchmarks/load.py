@@ -28,7 +28,7 @@ import psutil
 from gradio_client import Client, handle_file
 
 from ddm_vtg import write_cut
-from ddm_vtg.paths import assets_dir
+from ddm_vtg.files import assets_dir
 
 ROOT = Path(__file__).resolve().parents[1]
 QUERIES = ("a white dog", "a cockatoo", "skyscrapers at night", "a cartoon rabbit", "a man plays the guitar")

@@ -30,7 +30,7 @@ import psutil
 import torch
 
 from ddm_vtg import Grounder, VideoIndex
-from ddm_vtg.spans import iou
+from ddm_vtg.inference.spans import iou
 
 ROWS = ("edited", "720p", "fixed", "short", "query", "length")
 SMALL = "scale=298:224,setsar=1"

@@ -9,13 +9,14 @@ import argparse
 import json
 from collections.abc import Callable
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from PIL import Image, ImageFilter
 from tqdm import tqdm
 
 from ddm_vtg.backbones import load_backbone
-from ddm_vtg.indexing import index_chunks
+from ddm_vtg.index.indexing import index_chunks
 
 BLUR = 6  # Pixels of 224: the Gaussian's standard deviation.
 NOISE = 60  # Grey levels of 255.
@@ -42,11 +43,12 @@ def main() -> None:
     rows = [json.loads(line) for line in args.annotations.read_text().splitlines()]
     vids = list(dict.fromkeys(row["vid"] for row in rows if row["style"] == "real"))[: args.clips]
     backbone = load_backbone()
+    encode = backbone.encode_frames
     for vid in tqdm(vids, unit="clip"):
         for way, transform in WAYS.items():
             if not (path := args.out / way / f"{vid}.npz").exists():
-                video = args.videos / f"{vid}.mp4"
-                *_, index = index_chunks(video, backbone, clip_seconds=1.0, cache=None, transform=transform)
+                with patch.object(backbone, "encode_frames", lambda x, change=transform: encode(change(x))):
+                    *_, index = index_chunks(args.videos / f"{vid}.mp4", backbone)
                 path.parent.mkdir(parents=True, exist_ok=True)
                 np.savez(path, features=index.features.astype(np.float16))
     kept = "".join(json.dumps(row) + "\n" for row in rows if row["vid"] in vids)

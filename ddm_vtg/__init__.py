@@ -6,8 +6,7 @@ The names in `__all__` are the public interface. Every module of the package is 
 from typing import TYPE_CHECKING, Any
 
 from .errors import DataError, DDMError, ModelError, QueryError, VideoError
-from .export import moment_span, save_moments
-from .highlights import highlights, summarise
+from .export import highlights, moment_span, save_moments, summarise
 from .index import VideoIndex
 from .results import Answer, Moment
 from .video import Limits, write_cut

@@ -11,16 +11,14 @@ import torch
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
-from .calibration import Calibration
+from .backbones import unit
 from .errors import ModelError
-from .familiarity import Familiar
-from .files import write_whole
-from .model.config import ModelConfig
-from .model.inputs import unit
-from .model.network import Network
-from .paths import assets_dir
+from .files import assets_dir, write_whole
+from .inference import Tuning
+from .model import ModelConfig, Network
+from .uncertainty import Calibration, Familiar
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CONFIG, WEIGHTS = "config.json", "model.safetensors"
 BUNDLED = ("default", "baseline")
 
@@ -35,6 +33,11 @@ class Checkpoint:
     """The name and the number of columns of each feature stream, in the order that they are joined."""
     familiar: Familiar | None = None
     calibration: Calibration | None = None
+    tuning: Tuning = field(default_factory=Tuning)
+
+    @property
+    def probes(self) -> dict[str, np.ndarray]:
+        return self.calibration.probes if self.calibration else {}
 
     def normalise(self, features: np.ndarray) -> np.ndarray:
         """(L, D) features as stored, to what the network reads."""
@@ -59,6 +62,7 @@ class Checkpoint:
             "clip_seconds": self.clip_seconds,
             "streams": [list(stream) for stream in self.streams.items()],
             "model": asdict(self.network.config),
+            "tuning": asdict(self.tuning),
             "calibration": self.calibration and self.calibration.to_json(),
         }
         write_whole(folder / WEIGHTS, save({key: np.ascontiguousarray(x) for key, x in tensors.items()}))
@@ -100,6 +104,7 @@ class Checkpoint:
             streams=dict(config["streams"]),
             familiar=Familiar.from_tensors(part("familiar")) if part("familiar") else None,
             calibration=Calibration.from_stored(calibration, part("calibration")) if calibration else None,
+            tuning=Tuning(**config.get("tuning", {})),
         )
 
 

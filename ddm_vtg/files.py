@@ -1,25 +1,54 @@
-"""Write a file so that no reader ever sees half of it."""
+"""Where the project's files live, and how to write one so that no reader ever sees half of it."""
 
 import contextlib
+import errno
+import os
 import secrets
 import time
+from collections.abc import Iterator
 from pathlib import Path
+
+from platformdirs import user_cache_path
 
 DRAFT_SUFFIX = ".cache-part"
 ABANDONED_SECONDS = 3600
 
 
-def write_whole(path: Path, *parts: bytes) -> None:
-    """Replace `path` in one step, and clear away the drafts of writers that were killed."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+def assets_dir() -> Path:
+    """`assets/`: inside the package when installed from a wheel, beside it in a checkout."""
+    package = Path(__file__).resolve().parent
+    return package / "assets" if (package / "assets").is_dir() else package.parent / "assets"
+
+
+def cache_dir() -> Path:
+    """The root of everything that can be made again. `DDM_VTG_CACHE` moves it."""
+    return Path(os.environ.get("DDM_VTG_CACHE") or user_cache_path("ddm-vtg"))
+
+
+@contextlib.contextmanager
+def drafted(path: Path) -> Iterator[Path]:
+    """A file to fill, which then replaces `path` in one step. Drafts of killed writers are cleared away."""
     for old in path.parent.glob(f"*{DRAFT_SUFFIX}"):
         with contextlib.suppress(OSError):
             if time.time() - old.stat().st_mtime > ABANDONED_SECONDS:
                 old.unlink()
-    draft = path.with_name(f"{secrets.token_hex(8)}{DRAFT_SUFFIX}")
+    draft = path.absolute().parent / f".{secrets.token_hex(8)}{DRAFT_SUFFIX}"
+    draft.touch()
     try:
-        with draft.open("wb") as file:
-            file.writelines(parts)
+        yield draft
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_whole(path: Path, *parts: bytes) -> None:
+    """Replace `path` in one step, making its folder if need be."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with drafted(path) as draft, draft.open("wb") as file:
+        file.writelines(parts)
+
+
+def cause_of(error: OSError) -> str:
+    """What went wrong, to end a sentence with."""
+    full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+    return "the disk is full" if full else str(error.strerror or error).lower()

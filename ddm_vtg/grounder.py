@@ -7,17 +7,14 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from tqdm import tqdm
 
-from .answering import check_options, make_answer
-from .backbones import Backbone, EncodedText, load_backbone
-from .cache import IndexCache
+from .backbones import Backbone, load_backbone
 from .checkpoint import Checkpoint
 from .errors import ModelError, QueryError, VideoError
-from .index import VideoIndex
-from .indexing import index_chunks
-from .queries import normalise, query_warnings
-from .reading import Reading, Viewing
+from .index import IndexCache, VideoIndex, index_chunks
+from .inference import Prediction, predict
+from .query import normalise, query_warnings
 from .results import Answer
-from .scores import score_clips
+from .uncertainty import VideoSigns, check_options, make_answer, measure
 from .video import Limits
 
 
@@ -30,8 +27,7 @@ class Grounder:
             raise ModelError(f"This checkpoint reads {checkpoint.backbone} features, not {backbone.name}'s.")
         self.checkpoint = checkpoint
         self.backbone = backbone
-        self._probes = checkpoint.calibration.probes if checkpoint.calibration else {}
-        self._viewings: WeakKeyDictionary[VideoIndex, Viewing] = WeakKeyDictionary()
+        self._signs: WeakKeyDictionary[VideoIndex, VideoSigns] = WeakKeyDictionary()
 
     @classmethod
     def load(
@@ -94,10 +90,14 @@ class Grounder:
         threshold for `found`, and nothing else.
         """
         check_options(level, strictness)
-        viewing, text = self._view(video), self._encode(query)
-        reading = Reading.of(self.checkpoint, viewing, text, self._probes)
-        calibration = self.checkpoint.calibration
-        return make_answer(query, video, reading, calibration, level, strictness, query_warnings(query, text))
+        model, prediction = self.checkpoint, self._predict(video, query)
+        if (signs := self._signs.get(video)) is None:
+            signs = self._signs[video] = VideoSigns.of(model, video, model.probes)
+        measured, warnings = (
+            measure(model, prediction, signs, model.probes),
+            query_warnings(query, prediction.text),
+        )
+        return make_answer(query, measured, model.calibration, level, strictness, warnings)
 
     def find_all(
         self, video: VideoIndex, queries: Iterable[str], *, level: float = 0.9, strictness: float = 0.0
@@ -109,16 +109,11 @@ class Grounder:
 
     def attention(self, video: VideoIndex, query: str) -> tuple[tuple[str, ...], np.ndarray]:
         """The query's tokens, and each one's attention over time as (blocks, tokens, clips)."""
-        frames, text = self._view(video).frames, self._encode(query)
-        maps = score_clips(self.checkpoint.network, frames, text, attention=True).attention
-        return text.pieces, np.zeros((0, len(text.tokens), len(frames))) if maps is None else maps
+        prediction = self._predict(video, query, attention=True)
+        text, maps = prediction.text, prediction.scores.attention
+        return text.pieces, np.zeros((0, len(text.tokens), len(video.features))) if maps is None else maps
 
-    def _encode(self, query: str) -> EncodedText:
-        if not isinstance(query, str):
-            raise QueryError(f"A query must be a string, not {type(query).__name__}.")
-        return self.backbone.encode_texts([normalise(query)])[0]
-
-    def _view(self, video: VideoIndex) -> Viewing:
+    def _predict(self, video: VideoIndex, query: str, attention: bool = False) -> Prediction:
         if not isinstance(video, VideoIndex):
             raise VideoError("There is no video to search: pass what `Grounder.index` returns.")
         if (video.backbone, video.clip_seconds) != (self.checkpoint.backbone, self.clip_seconds):
@@ -126,6 +121,6 @@ class Grounder:
                 f"The video was indexed by {video.backbone} every {video.clip_seconds:g} s, and this "
                 f"checkpoint reads {self.checkpoint.backbone} every {self.clip_seconds:g} s: index it again."
             )
-        if (viewing := self._viewings.get(video)) is None:
-            viewing = self._viewings[video] = Viewing.of(self.checkpoint, video, self._probes)
-        return viewing
+        if not isinstance(query, str):
+            raise QueryError(f"A query must be a string, not {type(query).__name__}.")
+        return predict(self.checkpoint, video, self.backbone.encode_texts([normalise(query)])[0], attention)

@@ -25,13 +25,7 @@ class Moment:
     end_belief: StudentT | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            "start": self.start,
-            "end": self.end,
-            "confidence": self.confidence,
-            "start_band": list(self.start_band),
-            "end_band": list(self.end_band),
-        }
+        return {key: _plain(value) for key, value in vars(self).items() if not key.endswith("_belief")}
 
 
 @dataclass(frozen=True)
@@ -68,7 +62,10 @@ class Answer:
 
     def to_dict(self) -> dict[str, Any]:
         """The answer in JSON's types."""
-        fields = {
-            key: list(value) if isinstance(value, tuple) else value for key, value in vars(self).items()
-        }
-        return fields | {"moments": [moment.to_dict() for moment in self.moments]}
+        return {key: _plain(value) for key, value in vars(self).items()}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return [each.to_dict() if isinstance(each, Moment) else each for each in value]
+    return value

@@ -1,18 +1,43 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 
-from ddm_vtg.paths import assets_dir
+from ddm_vtg.files import assets_dir
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+SLOW_FIXTURES = {"shared_data", "_browser", "real"}
+
+if "PYTEST_XDIST_WORKER" in os.environ:  # The workers share the cores.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+def run_folder(factory):
+    """One folder for all the workers of a run."""
+    return factory.getbasetemp().parent if "PYTEST_XDIST_WORKER" in os.environ else factory.getbasetemp()
+
+
+def pytest_addoption(parser):
+    parser.addoption("--all", action="store_true", help="run the slow tests too")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if SLOW_FIXTURES & set(item.fixturenames):
+            item.add_marker("slow")
+        if item.get_closest_marker("ffmpeg") and not shutil.which("ffmpeg"):
+            item.add_marker(pytest.mark.skip(reason="the ffmpeg command makes the files"))
+    if not config.getoption("--all"):
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
 
 
 @pytest.fixture(scope="session", autouse=True)
 def _private_cache(tmp_path_factory):
     """Keep the tests out of the user's cache. `DDM_VTG_TEST_CACHE` names a folder to reuse between runs."""
     with pytest.MonkeyPatch.context() as patch:
-        folder = os.environ.get("DDM_VTG_TEST_CACHE") or tmp_path_factory.mktemp("cache")
+        folder = os.environ.get("DDM_VTG_TEST_CACHE") or run_folder(tmp_path_factory) / "cache"
         patch.setenv("DDM_VTG_CACHE", str(folder))
         yield
 

@@ -4,19 +4,21 @@ import inspect
 import json
 import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 from safetensors.numpy import load_file
-from surface import command_arguments
 
 import ddm_vtg
 from app import main as app_main
 from ddm_vtg import Grounder, ModelError, VideoIndex
 from ddm_vtg.backbones import Backbone, EncodedText
 from ddm_vtg.checkpoint import Checkpoint
-from ddm_vtg.cli import main as ddm_vtg_main
+from ddm_vtg.cli.arguments import main as ddm_vtg_main
+from ddm_vtg.inference import Tuning
+from tests.helpers.surface import command_arguments
 from train.cli import main as train_main
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -97,10 +99,10 @@ class Waves(Backbone):
         return [EncodedText(rows[0], rows[1:], (" a", " b", " c"))]
 
 
-def stored_answer():
+def stored_answer(folder=STORED):
     features = np.sin(np.arange(80)[:, None] // 7 * np.arange(1, 17) + np.arange(80)[:, None] / 30)
     video = VideoIndex(features.astype(np.float32), 80.0, "waves")
-    return Grounder(Checkpoint.load(STORED), Waves()).find(video, "a b c").to_dict()
+    return Grounder(Checkpoint.load(folder), Waves()).find(video, "a b c").to_dict()
 
 
 def test_a_version_1_checkpoint_gives_the_answer_that_it_gave():
@@ -116,9 +118,16 @@ def test_a_version_1_checkpoint_opens_whole(tmp_path):
     before, after = (load_file(folder / "model.safetensors") for folder in (STORED, tmp_path))
     assert before.keys() == after.keys()
     assert all(np.array_equal(before[key], after[key]) for key in before)
-    assert json.loads((tmp_path / "config.json").read_text()) == json.loads(
-        (STORED / "config.json").read_text()
-    )
+    then, now = (json.loads((folder / "config.json").read_text()) for folder in (STORED, tmp_path))
+    assert now["model"].items() >= then.pop("model").items()
+    assert now.items() >= (then | {"format_version": 2}).items()
+
+
+def test_a_checkpoint_keeps_its_own_tuning(tmp_path):
+    first = Checkpoint.load(STORED)
+    replace(first, tuning=Tuning(longest=2, boundary_share=0)).save(tmp_path)
+    assert Checkpoint.load(tmp_path).tuning.longest == 2
+    assert stored_answer(tmp_path)["moments"] != stored_answer()["moments"]
 
 
 @pytest.mark.parametrize(

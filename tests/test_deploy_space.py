@@ -54,7 +54,12 @@ def test_one_command_creates_the_space_and_uploads_the_product(hub, capsys):
     created = hub.create_repo.call_args.kwargs
     assert (created["repo_type"], created["space_hardware"]) == ("space", "zero-a10g")
     assert hub.upload_folder.call_args.kwargs["repo_id"] == "me/finder"
-    assert {"app.py", "app/page.js", "assets/default/model.safetensors", "assets/samples/sample.mp4"} <= sent
+    assert {
+        "app.py",
+        "app/ui/page.js",
+        "assets/default/model.safetensors",
+        "assets/samples/sample.mp4",
+    } <= sent
     assert not {"tests", "train", ".git"} & sent
     assert capsys.readouterr().out.strip().endswith("spaces/me/finder")
 

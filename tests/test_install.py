@@ -11,6 +11,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.app.rig import fetched, free_port, until
+from tests.helpers.made_up import write_data
+
 ROOT = Path(__file__).resolve().parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 SOURCES = ("ddm_vtg", "app", "train", "assets")
@@ -37,22 +40,34 @@ def test_the_wheel_holds_every_file_under_one_name(wheel):
     assert names == {f"ddm_vtg/{path}" for path in paths}
 
 
+@pytest.mark.slow
 def test_the_three_commands_work_from_it_with_no_network(wheel, sample, tmp_path):
     site = tmp_path / "site"
     zipfile.ZipFile(wheel).extractall(site)
 
-    def run(command, *arguments):
+    env = os.environ | {"PYTHONPATH": str(site), "HF_HUB_OFFLINE": "1"}
+
+    def line(command, *arguments):
         module, function = PROJECT["scripts"][command].split(":")
-        code = f"import {module} as m; assert m.__file__.startswith({str(site)!r}); m.{function}()"
-        env = os.environ | {"PYTHONPATH": str(site), "HF_HUB_OFFLINE": "1"}
-        return subprocess.check_output(
-            [sys.executable, "-c", code, *arguments], cwd=tmp_path, env=env, text=True
-        )
+        code = f"import {module} as m; assert m.__file__.startswith({str(site)!r}); exit(m.{function}())"
+        return [sys.executable, "-c", code, *arguments]
+
+    def run(*words):
+        return subprocess.check_output(line(*words), cwd=tmp_path, env=env, text=True)
 
     found = run("ddm-vtg", "find", site / "ddm_vtg/assets/samples/sample.mp4", "a white dog", "--json")
     assert json.loads(found)["moments"][0]["start"] == pytest.approx(7, abs=1)
-    assert "calibrate" in run("ddm-vtg-train", "--help")
-    assert "--port" in run("ddm-vtg-app", "--help")
+    write_data(tmp_path, 2, 1)
+    run("ddm-vtg-train", "fit", "scratch", "--text=text", "--out=run", "--set=schedule.max_steps=1")
+    assert (tmp_path / "run" / "model.safetensors").is_file()
+
+    port = free_port()
+    with subprocess.Popen(line("ddm-vtg-app", f"--port={port}"), cwd=tmp_path, env=env) as server:
+        try:
+            page = until(lambda: server.poll() is not None or fetched(f"http://127.0.0.1:{port}"), 0.25)
+        finally:
+            server.kill()
+    assert "drawPlayheads" in page
 
 
 def test_a_space_gets_every_dependency_and_users_get_none_of_trainings():

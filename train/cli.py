@@ -5,17 +5,17 @@ import json
 import os
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from ddm_vtg.backbones import DEFAULT_BACKBONE
 from ddm_vtg.errors import DDMError
+from ddm_vtg.files import cause_of
 
-from .evaluation.commands import register
 from .studies import STUDIES, run_studies
 
-TRAIN_EXTRA = ("accelerate", "ftfy", "sklearn", "spacy", "tensorboard")
+TRAIN_EXTRA = ("accelerate", "ftfy", "pydantic", "sklearn", "spacy", "tensorboard")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -36,7 +36,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         )
     except OSError as error:
         place = f"{error.filename} cannot be used" if error.filename else "A file cannot be read or written"
-        return _fail(f"{place}: {str(error.strerror or error).lower()}.")
+        return _fail(f"{place}: {cause_of(error)}.")
     except KeyboardInterrupt:
         print("Stopped. The same command goes on from what was saved.", file=sys.stderr)
         return 130
@@ -55,20 +55,25 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     _add_extract(commands)
     _add_fit(commands)
-    register(commands)
+    _add_calibrate(commands)
+    _add_evaluate(commands)
     _add_study(commands)
     _add_score(commands)
     _add_push(commands)
     return parser
 
 
-def _command(commands: Any, name: str, summary: str) -> argparse.ArgumentParser:
-    return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+def _command(commands: Any, name: str, summary: str, run: Callable[[argparse.Namespace], None]) -> Any:
+    """Returns the new command's `add_argument`."""
+    # These two have always taken shortened flags.
+    short = name in ("calibrate", "evaluate")
+    parser = commands.add_parser(name, help=summary, description=summary, allow_abbrev=short)
+    parser.set_defaults(run=run)
+    return parser.add_argument
 
 
 def _add_extract(commands: Any) -> None:
-    parser = _command(commands, "extract", "Encode a folder of videos, and split their annotations.")
-    add = parser.add_argument
+    add = _command(commands, "extract", "Encode a folder of videos, and split their annotations.", _extract)
     add("videos", type=Path, metavar="VIDEOS", help="a folder, searched with its subfolders")
     add("annotations", type=Path, nargs="?", metavar="ANNOTATIONS", help="a table, or JSON lines")
     add("--out", type=Path, required=True, metavar="DIR", help="gets features/, and {train,val,test}.jsonl")
@@ -77,11 +82,10 @@ def _add_extract(commands: Any) -> None:
     add("--hold-out", type=float, default=0.15, metavar="SHARE", help="for val, and for test (default: 0.15)")
     add("--fast", action="store_true", help="use the machine's fastest arithmetic, not float32")
     add("--overwrite", action="store_true", help="replace other splits, and features made another way")
-    parser.set_defaults(run=_extract)
 
 
 def _extract(args: argparse.Namespace) -> None:
-    from .extract import extract
+    from .data.extract import extract
     from .processes import leave_processes
 
     options = {name: getattr(args, name) for name in ("backbone", "clip_seconds", "hold_out", "overwrite")}
@@ -91,8 +95,7 @@ def _extract(args: argparse.Namespace) -> None:
 
 
 def _add_fit(commands: Any) -> None:
-    parser = _command(commands, "fit", "Train a checkpoint, or resume the run in --out.")
-    add = parser.add_argument
+    add = _command(commands, "fit", "Train a checkpoint, or resume the run in --out.", _fit)
     add("recipe", metavar="RECIPE", help="a TOML file, or the name of a bundled recipe")
     add("--out", type=Path, required=True, metavar="DIR", help="where the checkpoint, state and logs go")
     add("--data", type=Path, default=Path(), metavar="DIR", help="the folder that the recipe's paths are in")
@@ -102,13 +105,12 @@ def _add_fit(commands: Any) -> None:
     add("--text", type=Path, metavar="DIR", help="a folder of pre-extracted sentences")
     add("--set", action="append", default=[], metavar="TABLE.KEY=VALUE", help="change one setting")
     add("--mixed-precision", choices=("no", "bf16", "fp16"), help="default: what `accelerate launch` says")
-    parser.set_defaults(run=_fit)
 
 
 def _fit(args: argparse.Namespace) -> None:
-    from .fit import fit
+    from .loop.fit import fit
     from .processes import leave_processes
-    from .recipe import load_recipe, setting
+    from .recipes.recipe import load_recipe, setting
 
     def from_data(path: Path) -> str:
         """Relative where it can be, so that a run resumes after its data folder has moved."""
@@ -124,16 +126,63 @@ def _fit(args: argparse.Namespace) -> None:
     leave_processes()
 
 
+def _held_out_command(commands: Any, name: str, summary: str) -> Any:
+    """A command that takes a checkpoint and labelled rows. Returns its `add_argument`."""
+
+    def run(args: argparse.Namespace) -> None:
+        from .evaluation import commands
+
+        getattr(commands, name)(
+            commands.Source(args.checkpoint, args.features, args.text, args.overrun), args
+        )
+
+    add = _command(commands, name, summary, run)
+    add("checkpoint", metavar="CHECKPOINT", help='a folder, a Hub id, "default" or "baseline"')
+    add("annotations", metavar="ANNOTATIONS", nargs="+", type=Path, help="rows that it did not train on")
+    add("--features", metavar="DIR", nargs="+", type=Path, required=True, help="one folder for each stream")
+    add("--text", metavar="DIR", type=Path, help="pre-extracted sentences (default: encode them)")
+    add("--overrun", metavar="SECONDS", type=float, default=0.0, help="how far a span may pass its video")
+    return add
+
+
+def _add_calibrate(commands: Any) -> None:
+    add = _held_out_command(commands, "calibrate", "Fit a checkpoint's bands, chances and verdict.")
+    add("--out", type=Path, help="a new folder for the result (default: CHECKPOINT itself)")
+
+
+def _add_evaluate(commands: Any) -> None:
+    add = _held_out_command(commands, "evaluate", "Measure a checkpoint beside the no-training baseline.")
+    add("--level", type=float, default=0.9, help="of the bands (default: 0.9)")
+    add("--json", action="store_true", help="print the figures as JSON")
+    add("--joined", action="store_true", help="also play the first file's videos end to end, as one video")
+    add(
+        "--unfamiliar",
+        nargs=3,
+        action="append",
+        default=[],
+        metavar=("NAME", "ANNOTATIONS", "FEATURES"),
+        help="odd footage, for `epistemic` to tell from the first file's camera footage; may be repeated",
+    )
+    add("--odd-queries", type=Path, metavar="FILE", help="the same for odd sentences, one a line")
+    add(
+        "--svm",
+        nargs="+",
+        metavar="CHECKPOINT_THEN_FILES",
+        help="add the SVM baseline: a checkpoint that saw no absent query, then the annotations to fit it on",
+    )
+    add("--plots", type=Path, metavar="FILE.html", help="draw reliability, risk-coverage and band coverage")
+    add("--submission", type=Path, metavar="FILE", help="the first file's predictions, as in QVHighlights")
+    add("--overwrite", action="store_true", help="replace those two files if they exist")
+
+
 def _add_study(commands: Any) -> None:
-    parser = _command(commands, "study", "Repeat the paper's studies, or resume those in --out.")
-    add = parser.add_argument
+    add = _command(commands, "study", "Repeat the paper's studies, or resume those in --out.", _study)
     add("names", nargs="*", metavar="NAME", help=f"{', '.join(STUDIES)} (default: all but TVSum's)")
     add("--out", type=Path, required=True, metavar="DIR", help="where the tables, figures and runs go")
     add("--data", type=Path, default=Path(), metavar="DIR", help="the folder that the recipe's paths are in")
     add("--recipe", help="the recipe to vary (default: study, tvsum-i3d or tvsum-joint)")
     add("--set", action="append", default=[], metavar="TABLE.KEY=VALUE", help="change one setting")
     add("--seeds", type=int, default=3, metavar="N", help="runs of each model in the tables (default: 3)")
-    parser.set_defaults(run=_study)
 
 
 def _study(args: argparse.Namespace) -> None:
@@ -141,17 +190,16 @@ def _study(args: argparse.Namespace) -> None:
 
 
 def _add_score(commands: Any) -> None:
-    parser = _command(commands, "score", "Score a submission file with the benchmarks' measures.")
-    parser.add_argument("predictions", type=Path, metavar="PREDICTIONS")
-    parser.add_argument("truth", type=Path, metavar="TRUTH")
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
-    parser.add_argument("--extra", action="store_true", help="add R1@0.3 and the mean IoU")
-    parser.set_defaults(run=_score)
+    add = _command(commands, "score", "Score a submission file with the benchmarks' measures.", _score)
+    add("predictions", type=Path, metavar="PREDICTIONS")
+    add("truth", type=Path, metavar="TRUTH")
+    add("--json", action="store_true", help="print one JSON object")
+    add("--extra", action="store_true", help="add R1@0.3 and the mean IoU")
 
 
 def _score(args: argparse.Namespace) -> None:
-    from .annotations import read_annotations
-    from .submissions import read_predictions, score
+    from .data.annotations import read_annotations
+    from .evaluation.submissions import read_predictions, score
 
     scores = score(read_predictions(args.predictions), read_annotations(args.truth), extra=args.extra)
     width = max(map(len, scores))
@@ -160,11 +208,10 @@ def _score(args: argparse.Namespace) -> None:
 
 
 def _add_push(commands: Any) -> None:
-    parser = _command(commands, "push", "Upload a checkpoint and its model card to the Hugging Face Hub.")
-    parser.add_argument("checkpoint", type=Path, metavar="CHECKPOINT")
-    parser.add_argument("repository", metavar="OWNER/NAME")
-    parser.add_argument("--private", action="store_true", help="only you can see it")
-    parser.set_defaults(run=_push)
+    add = _command(commands, "push", "Upload a checkpoint and its model card to the Hugging Face Hub.", _push)
+    add("checkpoint", type=Path, metavar="CHECKPOINT")
+    add("repository", metavar="OWNER/NAME")
+    add("--private", action="store_true", help="only you can see it")
 
 
 def _push(args: argparse.Namespace) -> None:

@@ -10,16 +10,17 @@ from huggingface_hub import CommitOperationAdd, HfApi, ModelCardData, get_token
 from huggingface_hub.errors import HFValidationError
 from huggingface_hub.utils import validate_repo_id
 
+from ddm_vtg.checkpoint import CONFIG
 from ddm_vtg.errors import ModelError
+from ddm_vtg.files import drafted
 
 CARD = "README.md"
-_CONFIG = "config.json"
 
 
 def write_card(folder: str | Path, facts: dict[str, Any]) -> Path:
     """Write the folder's README.md, replacing any that is there.
 
-    `facts` may hold `backbone`, `recipe` and `command` (text), `data` (files, named without folders),
+    `facts` may hold `backbone` and `recipe` (text), `data` (files, named without folders),
     `scores` (name to number), `clip_seconds` and `calibrated`. What is missing is not mentioned.
     """
     backbone = str(facts.get("backbone") or "")
@@ -33,11 +34,9 @@ def write_card(folder: str | Path, facts: dict[str, Any]) -> Path:
         "# A DDM-VTG checkpoint",
         "It finds the moment in a video that a sentence describes. "
         "Open it with this repository's id, or with the path of a copy:",
-        _block('from ddm_vtg import Grounder\n\ngrounder = Grounder.load("OWNER/NAME")', "python"),
+        '```python\nfrom ddm_vtg import Grounder\n\ngrounder = Grounder.load("OWNER/NAME")\n```',
         "\n".join(_fact_lines(facts)),
     ]
-    if facts.get("command"):
-        parts += ["## Training command", _block(str(facts["command"]), "sh")]
     if scores := {name: value for name, value in (facts.get("scores") or {}).items() if math.isfinite(value)}:
         lines = [
             "| {} | {:.4g} |".format(_code(name).replace("|", r"\|"), value) for name, value in scores.items()
@@ -45,7 +44,8 @@ def write_card(folder: str | Path, facts: dict[str, Any]) -> Path:
         parts += ["## Scores", "\n".join(["| Measure | Score |", "|---|---|", *lines])]
     path = Path(folder) / CARD
     try:
-        path.write_text("\n\n".join(filter(None, parts)) + "\n", encoding="utf-8", errors="replace")
+        with drafted(path) as draft:
+            draft.write_text("\n\n".join(filter(None, parts)) + "\n", encoding="utf-8", errors="replace")
     except OSError as error:
         raise ModelError(f"The model card {path} cannot be written: {error.strerror}.") from error
     return path
@@ -63,19 +63,11 @@ def _fact_lines(facts: dict[str, Any]) -> list[str]:
     return lines
 
 
-def _fence(text: str, shortest: int) -> str:
-    return "`" * max([shortest, *(len(run) + 1 for run in re.findall("`+", text))])
-
-
 def _code(value: object) -> str:
     """Inline code, so that a name is never read as Markdown or HTML."""
     text = " ".join(str(value).split())
-    fence, gap = _fence(text, 1), " " * ("`" in text)
+    fence, gap = "`" + max(re.findall("`+", text), default=""), " " * ("`" in text)
     return f"{fence}{gap}{text}{gap}{fence}"
-
-
-def _block(text: str, language: str) -> str:
-    return f"{_fence(text, 3)}{language}\n{text}\n{_fence(text, 3)}"
 
 
 def push(folder: str | Path, repo_id: str, *, private: bool = False) -> str:
@@ -95,7 +87,7 @@ def push(folder: str | Path, repo_id: str, *, private: bool = False) -> str:
         facts = {key: config.get(key) for key in ("backbone", "clip_seconds")}
         write_card(folder, facts | {"calibrated": config.get("calibration") is not None})
     try:
-        return _upload([folder / _CONFIG, *weights, folder / CARD], repo_id, private)
+        return _upload([folder / CONFIG, *weights, folder / CARD], repo_id, private)
     except ModelError:
         raise
     except Exception as error:  # The type of a network error depends on the version of huggingface_hub.
@@ -104,13 +96,13 @@ def push(folder: str | Path, repo_id: str, *, private: bool = False) -> str:
 
 def _read_config(folder: Path) -> dict[str, Any]:
     try:
-        config = json.loads((folder / _CONFIG).read_bytes())
+        config = json.loads((folder / CONFIG).read_bytes())
     except OSError as error:
-        raise ModelError(f"{folder} is not a checkpoint: it has no readable {_CONFIG}.") from error
+        raise ModelError(f"{folder} is not a checkpoint: it has no readable {CONFIG}.") from error
     except ValueError as error:
-        raise ModelError(f"{folder / _CONFIG} is damaged: it is not JSON.") from error
+        raise ModelError(f"{folder / CONFIG} is damaged: it is not JSON.") from error
     if not isinstance(config, dict) or not {"format_version", "backbone", "model"} <= config.keys():
-        raise ModelError(f"{folder / _CONFIG} does not describe a DDM-VTG checkpoint.")
+        raise ModelError(f"{folder / CONFIG} does not describe a DDM-VTG checkpoint.")
     return config
 
 

@@ -1,11 +1,11 @@
 """Frozen encoders, each with its own preprocessing."""
 
-from .base import Backbone, EncodedText
+from .base import Backbone, EncodedText, unit
 from .lazy import Shared
 
-__all__ = ["DEFAULT_BACKBONE", "Backbone", "EncodedText", "load_backbone"]
-
-DEFAULT_BACKBONE = "google/siglip-base-patch16-224"
+FIRST_SIGLIP = "google/siglip-base-patch16-224"
+"""What made the features that do not say. It stays, whatever the default becomes."""
+DEFAULT_BACKBONE = FIRST_SIGLIP
 
 _loaded: Shared[Backbone] = Shared()
 

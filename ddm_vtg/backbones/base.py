@@ -7,6 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 
+def unit(vectors: np.ndarray) -> np.ndarray:
+    """Scale the last axis to length 1, in float32. Zeros stay zeros."""
+    vectors = vectors.astype(np.float32, copy=False)
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-8)
+
+
 @dataclass(frozen=True)
 class EncodedText:
     """One sentence, as the network reads it. Vectors are float32 and not normalised."""

@@ -11,8 +11,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from ..files import write_whole
-from ..paths import cache_dir
+from ..files import cache_dir, write_whole
 
 DIGEST_BYTES = 32
 

@@ -1,1 +1,8 @@
 """The DDM-VTG network: similarity inputs, fusion blocks, heads and the evidential maths."""
+
+from .config import ModelConfig
+from .evidential import NIG, geom_regulariser, vanilla_regulariser
+from .fusion import BLOCKED
+from .inputs import NOWHERE, Inputs, make_inputs, pad
+from .network import Network, Outputs
+from .similarities import Similarities

@@ -7,6 +7,8 @@ from ..errors import ModelError
 
 @dataclass(frozen=True)
 class ModelConfig:
+    """A checkpoint that does not store a field gets its default, so no default may change."""
+
     video_dim: int = 768
     text_dim: int = 768
     width: int = 64
@@ -20,6 +22,12 @@ class ModelConfig:
     """Feed the backbone's own frame-sentence and frame-frame cosines. Needs both in one space."""
     bank_size: int = 128
     """How many typical sentences, and typical frames, those cosines are compared with."""
+    cosine_scale: float = 25.0
+    """Brings frame-sentence cosines, which spread over about 0.04, to unit scale."""
+    generic_share: float = 0.5
+    """How much of the score that any sentence would get is taken off a frame's match."""
+    still: float = 0.01
+    """One minus the cosine of two frames that differ only by noise."""
     raw_scale: float = 0.3
     """The weight of the projected raw features."""
     position_columns: bool = False

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..backbones import EncodedText
+from ..backbones import EncodedText, unit
 
 NOWHERE = -1.0
 """The value of `elsewhere` when the network sees the whole video."""
@@ -29,12 +29,6 @@ class Inputs(NamedTuple):
 
     def to(self, device: torch.device) -> "Inputs":
         return Inputs(*(part.to(device) for part in self))
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    """Scale the last axis to length 1, in float32. Zeros stay zeros."""
-    vectors = vectors.astype(np.float32, copy=False)
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-8)
 
 
 def pad(arrays: Sequence[np.ndarray]) -> Tensor:

@@ -59,7 +59,7 @@ class Network(nn.Module):
         width = config.width
         self.frames_in = Projection(config.video_dim + 2 * config.position_columns, config)
         self.tokens_in = Projection(config.text_dim, config)
-        self.similarities = Similarities(config.text_dim, config.bank_size) if config.similarities else None
+        self.similarities = Similarities(config) if config.similarities else None
         if config.similarities:
             self.clip_cues = nn.Sequential(
                 nn.Conv1d(CLIP_FEATURES, width, 3, padding=1), nn.ReLU(), nn.Conv1d(width, width, 1)

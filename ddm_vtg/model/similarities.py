@@ -2,6 +2,9 @@
 
 A network that reads only projected features memorises a small training set. These inputs hold no
 content, only how well things match, so what is learnt from them carries over to other footage.
+
+The other numbers here only centre and scale a column. Stored weights were trained on them, so they are part
+of the checkpoint format: what may be retuned is in `ModelConfig`.
 """
 
 from typing import NamedTuple
@@ -10,10 +13,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from .config import ModelConfig
 from .inputs import Inputs
 
-COSINE = 25.0  # Brings frame-sentence cosines, which spread over about 0.04, to unit scale.
-STILL = 0.01  # One minus the cosine of two frames that differ only by noise.
+RIVAL_SHARPNESS = 60  # Of the soft maximum over the bank's sentences.
+BEST_SHARPNESS = (100, 1000)  # Of the two soft choices of the best-matching clip.
+FLAT = 0.002  # A spread of matches that is only noise.
 NEIGHBOURS = (1, 2, 4)
 CLIP_FEATURES = 28 + 4 * len(NEIGHBOURS)
 TOKEN_FEATURES = 4
@@ -43,11 +48,6 @@ def _softmax(values: Tensor, mask: Tensor) -> Tensor:
     return values.masked_fill(~mask, -1e4).softmax(-1)
 
 
-def _change(cosine: Tensor) -> Tensor:
-    """A cosine between frames on a log scale: about -2 for a still picture, 1.5 for a cut."""
-    return torch.log((1 - cosine).clamp(min=0) + STILL) + 2.5
-
-
 class Similarities(nn.Module):
     """Has no parameters. Its buffers summarise the training set, and travel with the weights."""
 
@@ -56,15 +56,16 @@ class Similarities(nn.Module):
     sentence_bank: Tensor
     frame_bank: Tensor
 
-    def __init__(self, dim: int, bank_size: int) -> None:
+    def __init__(self, config: ModelConfig) -> None:
         super().__init__()
+        self.scale, self.generic, self.still = config.cosine_scale, config.generic_share, config.still
         for kind in ("sentence", "frame"):
-            self.register_buffer(f"{kind}_mean", torch.zeros(dim))
-            self.register_buffer(f"{kind}_bank", torch.zeros(bank_size, dim))
+            self.register_buffer(f"{kind}_mean", torch.zeros(config.text_dim))
+            self.register_buffer(f"{kind}_bank", torch.zeros(config.bank_size, config.text_dim))
 
     def match(self, frames: Tensor, sentence: Tensor) -> Tensor:
-        """(..., L, D) and (..., D) to (..., L): the cosine, less half of what any sentence would get."""
-        return (frames @ (sentence - 0.5 * self.sentence_mean).unsqueeze(-1)).squeeze(-1)
+        """(..., L, D) and (..., D) to (..., L): the cosine, less a share of what any sentence would get."""
+        return (frames @ (sentence - self.generic * self.sentence_mean).unsqueeze(-1)).squeeze(-1)
 
     @torch.no_grad()
     def forward(self, inputs: Inputs) -> Cues:
@@ -75,11 +76,11 @@ class Similarities(nn.Module):
         row_mean = _mean(cosines, mask[:, None], 2)
         total = _mean(row_mean, mask[..., None])
         centred = cosines - row_mean - row_mean.transpose(1, 2) + total
-        spread = (centred.diagonal(dim1=1, dim2=2).clamp(min=0) + STILL).sqrt()
+        spread = (centred.diagonal(dim1=1, dim2=2).clamp(min=0) + self.still).sqrt()
         centred = centred / spread[:, :, None] / spread[:, None]
-        change = _change(cosines)
+        change = self._change(cosines)
 
-        words = frames @ inputs.tokens.transpose(1, 2) * COSINE
+        words = frames @ inputs.tokens.transpose(1, 2) * self.scale
         word_mean = _mean(words, mask[..., None])
         word_best = _max(words, mask[..., None])
         token_mask = inputs.token_mask[:, None]
@@ -88,7 +89,7 @@ class Similarities(nn.Module):
             *self._against_banks(inputs),
             *self._against_best(match, mask, cosines, centred),
             *self._against_neighbours(mask, change, centred),
-            _change(total[..., 0]),
+            self._change(total[..., 0]),
             spread.log() + 1,
             _max(words, token_mask, 2)[..., 0],
             _mean(words - word_best, token_mask, 2)[..., 0],
@@ -104,46 +105,48 @@ class Similarities(nn.Module):
         pairs = torch.stack([change, centred * 2, barrier + barrier.transpose(1, 2) - 3], -1)
         return Cues(clips.clamp(-6, 6) * mask[..., None], tokens.transpose(1, 2), pairs, words - word_mean)
 
-    @staticmethod
-    def _against_video(match: Tensor, mask: Tensor, elsewhere: Tensor) -> list[Tensor]:
+    def _change(self, cosine: Tensor) -> Tensor:
+        """A cosine between frames on a log scale: about -2 for a still picture, 1.5 for a cut."""
+        return torch.log((1 - cosine).clamp(min=0) + self.still) + 2.5
+
+    def _against_video(self, match: Tensor, mask: Tensor, elsewhere: Tensor) -> list[Tensor]:
         best, worst, mean = _max(match, mask), -_max(-match, mask), _mean(match, mask)
         deviation = _mean((match - mean) ** 2, mask).sqrt()
         overall = torch.maximum(best, elsewhere[:, None])
         return [
-            match * COSINE - 2,
-            overall * COSINE - 2,
-            (match - overall) * COSINE,
-            torch.exp((match - overall) * 4 * COSINE) * 2,
-            (match - mean) / (deviation + 0.002),
-            (match - worst) / (overall - worst + 0.002) * 2 - 1,
-            torch.log(deviation + 0.002) + 4,
+            match * self.scale - 2,
+            overall * self.scale - 2,
+            (match - overall) * self.scale,
+            torch.exp((match - overall) * 4 * self.scale) * 2,
+            (match - mean) / (deviation + FLAT),
+            (match - worst) / (overall - worst + FLAT) * 2 - 1,
+            torch.log(deviation + FLAT) + 4,
         ]
 
     def _against_banks(self, inputs: Inputs) -> list[Tensor]:
         frames, sentence, mask = inputs.frames, inputs.sentence, inputs.frame_mask
         raw = (frames @ sentence[..., None])[..., 0]
-        rivals = torch.logsumexp(frames @ self.sentence_bank.T * 60, -1) / 60
+        rivals = torch.logsumexp(frames @ self.sentence_bank.T * RIVAL_SHARPNESS, -1) / RIVAL_SHARPNESS
         usual = sentence @ self.frame_bank.T
         direction = F.normalize(sentence - self.sentence_mean, dim=-1)
         centred = (F.normalize(frames - self.frame_mean, dim=-1) @ direction[..., None])[..., 0]
-        scores = [raw * COSINE - 1, (raw - rivals) * COSINE + 1, centred * 12 - 1]
+        scores = [raw * self.scale - 1, (raw - rivals) * self.scale + 1, centred * 12 - 1]
         return [
             *scores,
             *(score - _max(score, mask) for score in scores),
             (raw - usual.mean(1, keepdim=True)) / (usual.std(1, keepdim=True) + 0.01) / 1.5 - 1,
-            (raw - usual.amax(1, keepdim=True)) * COSINE,
+            (raw - usual.amax(1, keepdim=True)) * self.scale,
         ]
 
-    @staticmethod
-    def _against_best(match: Tensor, mask: Tensor, cosines: Tensor, centred: Tensor) -> list[Tensor]:
+    def _against_best(self, match: Tensor, mask: Tensor, cosines: Tensor, centred: Tensor) -> list[Tensor]:
         """Likeness to the best-matching clips, and the match averaged over look-alike clips."""
         columns = []
-        for sharpness in (100, 1000):
+        for sharpness in BEST_SHARPNESS:
             weights = _softmax(match * sharpness, mask)[..., None]
-            columns += [_change((cosines @ weights)[..., 0]), (centred @ weights)[..., 0] * 2]
+            columns += [self._change((cosines @ weights)[..., 0]), (centred @ weights)[..., 0] * 2]
         for likeness in (cosines * 12, centred * 4):
             smooth = (_softmax(likeness, mask[:, None]) @ match[..., None])[..., 0]
-            columns += [(smooth - _max(smooth, mask)) * COSINE * 1.5, (smooth - match) * COSINE * 3]
+            columns += [(smooth - _max(smooth, mask)) * self.scale * 1.5, (smooth - match) * self.scale * 3]
         return columns
 
     @staticmethod

@@ -2,5 +2,4 @@
 
 from .api import VideoInfo, frames_at, probe, write_cut, write_preview
 from .limits import Limits
-
-__all__ = ["Limits", "VideoInfo", "frames_at", "probe", "write_cut", "write_preview"]
+from .pixels import fit, write_frames

@@ -1,9 +1,7 @@
 """What the rest of the project asks of a video file."""
 
-import errno
 import math
 import os
-import secrets
 import threading
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -12,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import VideoError
+from ..files import cause_of, drafted
 from . import child
 from .limits import Limits
 
@@ -25,7 +24,6 @@ class VideoInfo:
     width: int
     """Of the upright picture, in square pixels."""
     height: int
-    has_audio: bool
     plays_in_browser: bool
     """Whether browsers play the file as it is, on the timeline's clock. If not, use `write_preview`."""
 
@@ -92,20 +90,13 @@ def _write(
     """`out` appears whole or not at all."""
     limits = limits or Limits.from_env()
     file, target = limits.check_file(path), Path(out)
-    draft = target.absolute().parent / f".{secrets.token_hex(8)}.part"
     try:
         if target.exists() and target.samefile(file):
             raise VideoError("The output would replace the video that it is made from.")
-        draft.parent.mkdir(parents=True, exist_ok=True)
-        draft.touch()
-        try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with drafted(target) as draft:
             for header, _ in child.run("write", file, limits, stop=stop, out=str(draft), spans=spans):
                 raise OSError(header["errno"], os.strerror(header["errno"]))
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
     except OSError as error:
-        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-        cause = "the disk is full" if full else str(error.strerror).lower()
-        raise VideoError(f"{target.name!r} could not be written: {cause}.") from None
+        raise VideoError(f"{target.name!r} could not be written: {cause_of(error)}.") from None
     return target

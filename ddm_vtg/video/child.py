@@ -22,8 +22,8 @@ from .limits import Limits
 
 Message = tuple[dict[str, Any], bytes]
 
-COMMAND = [sys.executable, "-P", "-m", "ddm_vtg.video.worker"]
-SLOWEST = 20.0  # Seconds of waiting that each second of video earns back, so a crawl also runs out of time.
+COMMAND = [sys.executable, "-P", "-m", "ddm_vtg.video.decoder.worker"]
+SLOWEST = 20.0  # Seconds of waiting allowed for each second of video, so a very slow decoder times out too.
 POLL_SECONDS = 0.2
 
 

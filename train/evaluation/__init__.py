@@ -1,1 +1,1 @@
-"""Calibrate a checkpoint on labelled rows, and measure it."""
+"""Measure a checkpoint."""

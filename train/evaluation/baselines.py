@@ -8,13 +8,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from ddm_vtg.errors import DataError
-from ddm_vtg.model.inputs import unit
 
 from .cases import Case
-
-
-def cosines(case: Case) -> np.ndarray:
-    return unit(case.video.features) @ unit(case.text.sentence)
 
 
 def no_training_span(scores: np.ndarray) -> tuple[int, int]:
@@ -32,7 +27,9 @@ def svm_verdicts(fitting: Sequence[Case], asked: Sequence[Case], kept: float) ->
     """
 
     def table(cases: Sequence[Case]) -> np.ndarray:
-        return np.array([np.quantile(case.reading.scores.saliency, np.linspace(0, 1, 11)) for case in cases])
+        return np.array(
+            [np.quantile(case.prediction.scores.saliency, np.linspace(0, 1, 11)) for case in cases]
+        )
 
     fitting = [case for case in fitting if case.row.kind != "plausible"]
     true = np.array([not case.row.absent for case in fitting])

@@ -1,73 +1,124 @@
-"""The `calibrate` and `evaluate` commands: their arguments. `running` does the work."""
+"""From files to a calibrated checkpoint, or to a printed report."""
 
-import argparse
+import json
+from argparse import Namespace
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+
+from ddm_vtg.checkpoint import BUNDLED, CONFIG, Checkpoint
+from ddm_vtg.errors import DataError
+from ddm_vtg.files import write_whole
+from ddm_vtg.uncertainty import check_options
+
+from ..calibration.calibrate import calibrated
+from ..calibration.verdict import KEPT
+from ..data.annotations import Row, read_annotations
+from ..data.corpus import Corpus
+from ..data.joining import by_video, joined
+from . import metrics, report
+from .baselines import svm_verdicts
+from .cases import CAMERA_STYLES, Case, ask_rows, ordinary
+from .plots import uncertainty_figure
+from .submissions import score, write_predictions
+
+VIDEOS_AN_ODD_QUERY = 5
 
 
-def register(subparsers: Any) -> None:
-    calibrate = subparsers.add_parser("calibrate", help="fit a checkpoint's bands, chances and verdict")
-    _add_inputs(calibrate)
-    calibrate.add_argument(
-        "--out", type=Path, help="a new folder for the result (default: CHECKPOINT itself)"
-    )
-    calibrate.set_defaults(run=_calibrate)
+class Source:
+    """A checkpoint, and the features that it is asked about."""
 
-    evaluate = subparsers.add_parser("evaluate", help="measure a checkpoint beside the no-training baseline")
-    _add_inputs(evaluate)
-    add = evaluate.add_argument
-    add("--level", type=float, default=0.9, help="of the bands (default: 0.9)")
-    add("--json", action="store_true", help="print the figures as JSON")
-    add("--joined", action="store_true", help="also play the first file's videos end to end, as one video")
-    add(
-        "--unfamiliar",
-        nargs=3,
-        action="append",
-        default=[],
-        metavar=("NAME", "ANNOTATIONS", "FEATURES"),
-        help="odd footage, for `epistemic` to tell from the first file's camera footage; may be repeated",
-    )
-    add("--odd-queries", type=Path, metavar="FILE", help="the same for odd sentences, one a line")
-    add(
-        "--svm",
-        nargs="+",
-        metavar="CHECKPOINT_THEN_FILES",
-        help="add the SVM baseline: a checkpoint that saw no absent query, then the annotations to fit it on",
-    )
-    add("--plots", type=Path, metavar="FILE.html", help="draw reliability, risk-coverage and band coverage")
-    add(
-        "--submission",
-        type=Path,
-        metavar="FILE",
-        help="write the first file's predictions, as QVHighlights does",
-    )
-    add("--overwrite", action="store_true", help="replace those two files if they exist")
-    evaluate.set_defaults(run=_evaluate)
+    def __init__(self, name: str, features: Sequence[Path], text: Path | None, overrun: float) -> None:
+        self.name, self.overrun = name, overrun
+        self.checkpoint = model = Checkpoint.load(name)
+        self.corpus = Corpus(features, model.backbone, model.clip_seconds, text, list(model.streams.values()))
+
+    def but(self, name: str | None = None, features: Sequence[Path] = ()) -> "Source":
+        return Source(
+            name or self.name, features or self.corpus.streams, self.corpus.text_folder, self.overrun
+        )
+
+    def cases(self, rows: Sequence[Row]) -> list[Case]:
+        self.corpus.prepare(rows, self.overrun)
+        return ask_rows(self.checkpoint, self.corpus, rows)
 
 
-def _add_inputs(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("checkpoint", metavar="CHECKPOINT", help='a folder, a Hub id, "default" or "baseline"')
-    add("annotations", metavar="ANNOTATIONS", nargs="+", type=Path, help="rows that it did not train on")
-    add("--features", metavar="DIR", nargs="+", type=Path, required=True, help="one folder for each stream")
-    add("--text", metavar="DIR", type=Path, help="pre-extracted sentences (default: encode them)")
-    add(
-        "--overrun",
-        metavar="SECONDS",
-        type=float,
-        default=0.0,
-        help="how far a span may pass its video's end",
-    )
+def calibrate(source: Source, args: Namespace) -> None:
+    files, out = args.annotations, args.out
+    if out is None and (source.name in BUNDLED or not Path(source.name).is_dir()):
+        raise DataError(f"{source.name} is not a folder of yours to change: name a new one with --out.")
+    if out is not None and (out / CONFIG).exists():
+        raise DataError(f"{out} already holds a checkpoint: choose another --out.")
+    rows = [row for file in files for row in read_annotations(file)]
+    source.corpus.prepare(rows, source.overrun)
+    checkpoint = calibrated(source.checkpoint, source.corpus, rows, ", ".join(file.name for file in files))
+    checkpoint.save(out or Path(source.name))
+    assert checkpoint.calibration is not None
+    count = len(checkpoint.calibration.residuals)
+    print(f"Calibrated {out or source.name} on {len(rows)} rows; its bands rest on {count} boundaries.")
+    if count < 100:
+        print(f"That is few: a band at a level above {count / (count + 1):.0%} will be the whole video.")
 
 
-def _calibrate(args: argparse.Namespace) -> None:
-    from .running import Source, run_calibrate
+def evaluate(source: Source, args: Namespace) -> None:
+    files = args.annotations
+    check_options(args.level, 0)
+    for path in (args.plots, args.submission):
+        if path is not None and path.exists() and not args.overwrite:
+            raise DataError(f"{path} already exists: choose another name, or pass --overwrite.")
+    calibration = source.checkpoint.calibration
+    names = [file.name for file in files]
+    names = names if len(set(names)) == len(names) else list(map(str, files))
+    labelled = args.submission is None
+    rows = {name: read_annotations(file, labelled=labelled) for name, file in zip(names, files, strict=True)}
+    cases = {name: source.cases(part) for name, part in rows.items()}
+    first, everything = cases[names[0]], [case for part in cases.values() for case in part]
+    if args.submission is not None:
+        write_predictions(report.predictions(metrics.ask(first, calibration)), args.submission)
 
-    run_calibrate(Source(args.checkpoint, args.features, args.text, args.overrun), args.annotations, args.out)
+    figures: report.Report = {}
+    for name, part in cases.items():
+        figures[name] = report.file_report(part, calibration, args.level)
+        if any(row.saliency for row in rows[name]):
+            figures[name]["official"] = score(report.predictions(metrics.ask(part, calibration)), rows[name])
+    if len(cases) > 1:
+        figures["all files"] = report.file_report(everything, calibration, args.level)
+    if args.joined:
+        long = source.cases(joined(by_video(rows[names[0]]), source.corpus))
+        figures[f"{names[0]}, joined"] = report.file_report(long, calibration, args.level)
+    figures["epistemic"] = report.unfamiliar_report(first, _odd_sets(source, first, args), calibration)
+    if args.svm:
+        figures["SVM baseline"] = {"verdicts": _svm(source, args.svm, [case.row for case in everything])}
+    if args.plots is not None:
+        write_whole(args.plots, uncertainty_figure(cases, calibration).to_html().encode())
+    print(json.dumps(figures, indent=2) if args.json else report.as_text(figures))
 
 
-def _evaluate(args: argparse.Namespace) -> None:
-    from .running import Extras, Source, run_evaluate
+def _odd_sets(source: Source, cases: Sequence[Case], args: Namespace) -> dict[str, list[Case]]:
+    sets = {}
+    for name, file, features in args.unfamiliar:
+        rows = read_annotations(file, labelled=False)
+        # Footage that was odd already would flatter the figure.
+        camera = [row for row in rows if row.style in CAMERA_STYLES]
+        sets[name] = source.but(features=[Path(features)]).cases(camera or rows)
+    if args.odd_queries is not None:
+        queries = [line for line in args.odd_queries.read_text("utf-8-sig").splitlines() if line.strip()]
+        videos = list({case.row.vid: case.row for case in ordinary(cases)}.values())
+        if source.corpus.text_folder is not None or not videos:
+            raise DataError("--odd-queries needs labelled camera footage, and a backbone rather than --text.")
+        sets[args.odd_queries.name] = source.cases(
+            [
+                replace(videos[number % len(videos)], query=query, windows=())
+                for number, query in enumerate(queries * VIDEOS_AN_ODD_QUERY)
+            ]
+        )
+    return sets
 
-    extras = Extras(**{name: getattr(args, name) for name in Extras.__dataclass_fields__})
-    run_evaluate(Source(args.checkpoint, args.features, args.text, args.overrun), args.annotations, extras)
+
+def _svm(source: Source, arguments: Sequence[str], rows: Sequence[Row]) -> metrics.Figures:
+    if len(arguments) < 2:
+        raise DataError("--svm takes a checkpoint, and then the annotation files to fit the SVM on.")
+    plain = source.but(name=arguments[0])
+    asked = plain.cases(rows)
+    fitting = plain.cases([row for file in arguments[1:] for row in read_annotations(file)])
+    return metrics.verdicts(asked, svm_verdicts(fitting, asked, KEPT).tolist())

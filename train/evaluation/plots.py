@@ -6,12 +6,13 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from ddm_vtg.calibration import Calibration
+from ddm_vtg.uncertainty import Calibration
 
-from . import measures
+from ..studies.output import COLOURS, plain
+from ..studies.stats import risk_by_coverage
+from . import metrics
 from .cases import Case
 
-COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9")
 LEVELS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98)
 FEWEST_IN_A_BIN = 5
 AXES = (
@@ -36,22 +37,22 @@ def uncertainty_figure(files: Mapping[str, Sequence[Case]], calibration: Calibra
             col=column,
         )
     for number, (name, cases) in enumerate(files.items()):
-        claimed, right = measures.chances(measures.ask(cases, calibration))
+        claimed, right = metrics.chances(metrics.ask(cases, calibration))
         if not len(claimed):
             continue
-        bins = measures.reliability(claimed, right)
+        bins = metrics.reliability(claimed, right)
         bins = bins[bins[:, 2] >= FEWEST_IN_A_BIN]
         answered = np.arange(1, len(right) + 1)
-        risk = np.cumsum(~right[np.argsort(-claimed, kind="stable")]) / answered
+        risk = risk_by_coverage(~right, -claimed)
         held = [
-            measures.bands(measures.ask(cases, calibration, level)).get("cover", np.nan) for level in LEVELS
+            metrics.bands(metrics.ask(cases, calibration, level)).get("cover", np.nan) for level in LEVELS
         ]
         curves = ((bins[:, 0], bins[:, 1]), (answered / len(right), risk), (LEVELS, np.array(held) / 100))
         for column, (x, y) in enumerate(curves, 1):
             figure.add_scatter(
                 x=x,
                 y=y,
-                name=name.replace("&", "&amp;").replace("<", "&lt;"),
+                name=plain(name),
                 legendgroup=str(number),
                 showlegend=column == 1,
                 mode="lines" if column == 2 else "lines+markers",

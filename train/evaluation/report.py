@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-from ddm_vtg.calibration import Calibration
-from ddm_vtg.decoding import decode
+from ddm_vtg.uncertainty import Calibration
 
-from ..submissions import Prediction
-from . import measures
+from . import metrics
 from .cases import Case, ordinary
-from .measures import Asked, Figures, ask
+from .metrics import Asked, Figures, ask
+from .submissions import Submitted
 
 Report = dict[str, dict[str, Figures]]
 DRAWN_STYLES = ("cartoon", "game")
@@ -18,18 +17,18 @@ def file_report(cases: Sequence[Case], calibration: Calibration | None, level: f
     """A figure for the head alone uses the network's own value, with nothing that `calibrate` fits."""
     asked, camera = ask(cases, calibration, level), ordinary(cases)
     sections = {
-        "spans": measures.accuracy(asked),
-        "spans, no-training baseline": measures.no_training_accuracy(cases),
-        "bands on camera footage": measures.bands(ask(camera, calibration, level)),
-        "bands on camera footage, head alone": measures.bands(ask(camera, None, level)),
-        "bands": measures.bands(asked),
-        "confidence": measures.confidence(asked),
-        "confidence, head alone": measures.confidence(ask(cases, None)),
-        "verdicts": measures.verdicts(cases, [answer.found for _, answer in asked]),
-        "verdicts, head alone": measures.verdicts(cases, [measures.head_presence(c) >= 0.5 for c in cases]),
-        "presence AUROC": measures.presence_aurocs(cases, [answer.presence for _, answer in asked]),
-        "presence AUROC, head alone": measures.presence_aurocs(
-            cases, list(map(measures.head_presence, cases))
+        "spans": metrics.accuracy(asked),
+        "spans, no-training baseline": metrics.no_training_accuracy(cases),
+        "bands on camera footage": metrics.bands(ask(camera, calibration, level)),
+        "bands on camera footage, head alone": metrics.bands(ask(camera, None, level)),
+        "bands": metrics.bands(asked),
+        "confidence": metrics.confidence(asked),
+        "confidence, head alone": metrics.confidence(ask(cases, None)),
+        "verdicts": metrics.verdicts(cases, [answer.found for _, answer in asked]),
+        "verdicts, head alone": metrics.verdicts(cases, [c.measured.head_presence >= 0.5 for c in cases]),
+        "presence AUROC": metrics.presence_aurocs(cases, [answer.presence for _, answer in asked]),
+        "presence AUROC, head alone": metrics.presence_aurocs(
+            cases, [case.measured.head_presence for case in cases]
         ),
     }
     return {name: figures for name, figures in sections.items() if figures}
@@ -44,22 +43,20 @@ def unfamiliar_report(
         return {}
     drawn = [case for case in cases if case.row.windows and case.row.style in DRAWN_STYLES]
     sets = {"cartoons and games": drawn, **odd}
-    sections = {name: measures.noticing(ask(part, calibration), usual) for name, part in sets.items() if part}
-    return {"ordinary": {"rows": len(usual), "warned": measures.warned(usual)}, **sections}
+    sections = {name: metrics.noticing(ask(part, calibration), usual) for name, part in sets.items() if part}
+    return {"ordinary": {"rows": len(usual), "warned": metrics.warned(usual)}, **sections}
 
 
-def predictions(asked: Asked) -> list[Prediction]:
+def predictions(asked: Asked) -> list[Submitted]:
     """Ten spans a query, as the benchmarks want, whatever their confidence."""
     made = []
     for case, answer in asked:
-        unit = case.video.clip_seconds
-        guesses = decode(case.reading.scores, answer.duration / unit)
         windows = tuple(
-            (round(g.start * unit, 3), round(g.end * unit, 3), round(g.score, 5)) for g in guesses
+            (round(a, 3), round(b, 3), round(x, 5)) for a, b, x in case.prediction.benchmark_spans().tolist()
         )
-        saliency = tuple(case.reading.scores.saliency.astype(float).round(4).tolist())
-        found = answer.found or case.reading.scores.presence is None
-        made.append(Prediction(case.row.qid, case.row.query, case.row.vid, windows, saliency, found))
+        saliency = tuple(case.prediction.scores.saliency.astype(float).round(4).tolist())
+        found = answer.found or case.prediction.scores.presence is None
+        made.append(Submitted(case.row.qid, case.row.query, case.row.vid, windows, saliency, found))
     return made
 
 

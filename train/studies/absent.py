@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 from plotly.subplots import make_subplots
-from sklearn.metrics import roc_auc_score
 
 from ddm_vtg.errors import DataError
 
-from ..annotations import read_annotations
+from ..data.annotations import read_annotations
+from ..evaluation.metrics import auroc
 from . import probes
 from .output import COLOURS, Result, plain
 from .runs import Runs
@@ -23,8 +23,8 @@ def absent(runs: Runs) -> Result:
     corpus, _, true = runs.loaded
     val = Path(runs.base.data.val[0])
     path = runs.data / val.with_stem(f"{val.stem}_absent")
-    # Reels are left out, as the true queries are on single videos.
-    rows = [row for row in read_annotations(path) if row.absent and not row.clips]
+    # Joined videos are left out, as the true queries are on single videos.
+    rows = [row for row in read_annotations(path) if row.absent and not row.parts]
     if not rows:
         raise DataError(f"{path} has no absent query on a single video.")
     corpus.prepare(rows)
@@ -57,8 +57,8 @@ def absent(runs: Runs) -> Result:
             place = {"row": 1 + (number > 1), "col": number + 1 - 2 * (number > 1), "bingroup": str(number)}
             figure.add_histogram(x=values[chosen], **style, **legend, **place)
             if order:
-                auroc = roc_auc_score(present[present | chosen], values[present | chosen])
-                line[kind] = f"{auroc:.2f}, {100 * np.mean(values[chosen] < threshold):.0f}%"
+                area = auroc(values[present], values[chosen])
+                line[kind] = f"{area:.2f}, {100 * np.mean(values[chosen] < threshold):.0f}%"
         table.append(line)
     note = f"One seed. AUROC against true queries, and the share rejected with {KEPT:.0%} of true ones kept."
     return Result(table, note, figure.update_layout(barmode="overlay"))

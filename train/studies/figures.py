@@ -8,9 +8,9 @@ from plotly.colors import sample_colorscale
 from plotly.subplots import make_subplots
 from scipy.stats import gaussian_kde
 
-from ..corpus import Corpus
-from ..rows import Row
-from . import measures, probes
+from ..data.annotations import Row
+from ..data.corpus import Corpus
+from . import probes, stats
 from .output import COLOURS, Result, mean_of, plain
 from .runs import Runs
 from .variants import COMPONENTS, FULL, REGULARISERS, by_seed, trained
@@ -32,7 +32,7 @@ def noise(runs: Runs) -> Result:
             logs = np.log10(seeds[0][modality])
             grid = np.linspace(logs.min(), logs.max(), 100)
             for number, colour in enumerate(sample_colorscale("Viridis", len(levels))):
-                ranks = [measures.equalised(s[modality][number], s[modality][0]).mean() for s in seeds]
+                ranks = [stats.equalised(s[modality][number], s[modality][0]).mean() for s in seeds]
                 row[f"Level {number}"] = mean_of(ranks, 2)
                 if np.ptp(logs[number]):
                     curve = go.Scatter(x=grid, y=gaussian_kde(logs[number])(grid), line_color=colour)
@@ -60,14 +60,14 @@ def error(runs: Runs) -> Result:
     for place, kind in enumerate(probes.KINDS, 1):
         for column, (name, changes) in enumerate(REGULARISERS.items(), 1):
             seeds = by_seed(runs, changes, probes.answers)
-            x, y = measures.scaled(seeds[0]["error"]), measures.scaled(seeds[0][kind])
+            x, y = stats.scaled(seeds[0]["error"]), stats.scaled(seeds[0][kind])
             figure.add_scatter(x=x, y=y, row=place, col=column, **DOTS)
             row = {"Uncertainty": kind, "Regulariser": name}
             for number, third in enumerate(("Smallest errors", "Middle", "Largest errors")):
                 parts = [
                     (s[kind], np.array_split(np.argsort(s["error"], kind="stable"), 3)[number]) for s in seeds
                 ]
-                row[third] = mean_of([measures.equalised(all_[at], all_).mean() for all_, at in parts], 2)
+                row[third] = mean_of([stats.equalised(all_[at], all_).mean() for all_, at in parts], 2)
             rows.append(row)
         figure.update_yaxes(title=f"Scaled {kind} uncertainty", row=place, col=1)
     figure.update_xaxes(title="Scaled error", row=2)
@@ -88,9 +88,9 @@ def epochs(runs: Runs) -> Result:
         row = {"Regulariser": name}
         for column, epoch in enumerate(noted, 1):
             pairs = [(seed[epoch]["error"], seed[epoch]["evidence"]) for seed in seeds]
-            x, y = map(measures.scaled, pairs[0])
+            x, y = map(stats.scaled, pairs[0])
             figure.add_scatter(x=x, y=y, row=place, col=column, **DOTS)
-            row[f"Epoch {epoch}"] = mean_of([measures.spearman(*pair) for pair in pairs], 2)
+            row[f"Epoch {epoch}"] = mean_of([stats.spearman(*pair) for pair in pairs], 2)
         rows.append(row)
     figure.update_xaxes(title="Scaled error", row=len(history)).update_yaxes(title="Scaled evidence", col=1)
     note = (
@@ -115,14 +115,14 @@ def temporal(runs: Runs) -> Result:
     rows = []
     for column, (name, changes) in enumerate(REGULARISERS.items(), 2):
         seeds = [seed["epistemic"] for seed in by_seed(runs, changes, probes.answers)]
-        ranks = np.array([measures.equalised(values, values) for values in seeds])
+        ranks = np.array([stats.equalised(values, values) for values in seeds])
         means = [ranks[:, cells == cell].mean() if cell in cells else np.nan for cell in range(GRID**2)]
         draw(np.array(means), column, coloraxis="coloraxis")
         rows.append(
             {
                 "Regulariser": name,
                 "Rank in rare places": mean_of(ranks[:, rare].mean(1).tolist(), 2),
-                "Spearman with count": mean_of([measures.spearman(counts[cells], each) for each in ranks], 2),
+                "Spearman with count": mean_of([stats.spearman(counts[cells], each) for each in ranks], 2),
             }
         )
     figure.update_layout(coloraxis={"colorscale": "Viridis", "colorbar_title": "Epistemic rank"}, height=400)
@@ -143,7 +143,7 @@ def _cells(row: Row, corpus: Corpus) -> list[int]:
 def examples(runs: Runs) -> Result:
     _, _, val = runs.loaded
     [found] = by_seed(runs, FULL, probes.answers, seeds=1)
-    ranks = {kind: measures.equalised(found[kind], found[kind]) for kind in probes.KINDS}
+    ranks = {kind: stats.equalised(found[kind], found[kind]) for kind in probes.KINDS}
     order = np.argsort(ranks["aleatoric"], kind="stable")
     chosen = order[np.linspace(0, len(order) - 1, min(EXAMPLES, len(order))).round().astype(int)]
     figure, rows = go.Figure(), []

@@ -28,7 +28,6 @@ class Result:
 
     def write(self, folder: Path, name: str) -> None:
         """NAME.md, and NAME.html if there is a figure. The pages share one script and work offline."""
-        folder.mkdir(parents=True, exist_ok=True)
         write_whole(folder / f"{name}.md", self.markdown().encode())
         if self.figure is not None:
             self.figure.update_layout(template="plotly_white", colorway=COLOURS)

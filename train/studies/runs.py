@@ -1,6 +1,5 @@
 """The runs behind the studies. Each is trained once and measured once, whichever studies ask for it."""
 
-import io
 import json
 import re
 import sys
@@ -15,12 +14,13 @@ from ddm_vtg.checkpoint import Checkpoint
 from ddm_vtg.errors import DataError
 from ddm_vtg.files import write_whole
 
-from ..corpus import Corpus
-from ..fit import fit
-from ..recipe import Recipe, flatten, load_recipe, setting
-from ..rows import Row
-from ..setup import load_data
-from ..state import changed_settings, digest
+from ..data.annotations import Row
+from ..data.corpus import Corpus
+from ..data.features import write_arrays
+from ..loop.fit import fit
+from ..loop.setup import load_data
+from ..loop.state import changed_settings, digest
+from ..recipes.recipe import Recipe, flatten, load_recipe, setting
 
 Arrays = dict[str, np.ndarray]
 Changes = Mapping[str, object]
@@ -38,12 +38,14 @@ class Run:
         """What `probe` gives for the trained checkpoint, kept on disk while the rows stay the same."""
         path = self.folder / "measures" / f"{probe.__name__}-{digest(rows)[:12]}.npz"
         if not path.exists():
-            _save(path, probe(self.checkpoint(), corpus, rows))
-        return _load(path)
+            write_arrays(path, **probe(self.checkpoint(), corpus, rows))
+        return dict(np.load(path))
 
     def by_epoch(self) -> dict[int, Arrays]:
         paths = (self.folder / "epochs").glob("*.npz")
-        return {int(path.stem): _load(path) for path in sorted(paths, key=lambda path: int(path.stem))}
+        return {
+            int(path.stem): dict(np.load(path)) for path in sorted(paths, key=lambda path: int(path.stem))
+        }
 
 
 @dataclass
@@ -92,7 +94,7 @@ class Runs:
 
         def after_epoch(epoch: int, checkpoint: Checkpoint) -> None:
             if (arrays := watch(epoch, checkpoint)) is not None:
-                _save(folder / "epochs" / f"{epoch}.npz", arrays)
+                write_arrays(folder / "epochs" / f"{epoch}.npz", **arrays)
 
         print(f"Training {folder.name}", file=sys.stderr)
         fit(recipe, self.data, folder, after_epoch=after_epoch)
@@ -104,15 +106,3 @@ class Runs:
         base = flatten(self.base)
         parts = [f"{key}={value}" for key, value in sorted(changes.items()) if base[key] != value]
         return " ".join(parts) or "unchanged"
-
-
-def _save(path: Path, arrays: Arrays) -> None:
-    content = io.BytesIO()
-    np.savez(content, allow_pickle=False, **arrays)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    write_whole(path, content.getvalue())
-
-
-def _load(path: Path) -> Arrays:
-    with np.load(path) as file:
-        return dict(file)

@@ -4,9 +4,9 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from ..metrics import recall_at_one
-from ..recipe import flatten
-from . import measures, probes
+from ..evaluation.official import recall_at_one
+from ..recipes.recipe import flatten
+from . import probes, stats
 from .output import COLOURS, Result, mean_of
 from .runs import Runs
 from .variants import COMPONENTS, FULL, REGULARISERS, by_seed
@@ -23,7 +23,7 @@ def components(runs: Runs) -> Result:
     rows = []
     for name, changes in COMPONENTS.items():
         answers, noise = by_seed(runs, changes, probes.answers), by_seed(runs, changes, probes.noise)
-        video, text = ([100 * measures.sensitivity(seed[kind]) for seed in noise] for kind in probes.NOISE)
+        video, text = ([100 * stats.sensitivity(seed[kind]) for seed in noise] for kind in probes.NOISE)
         rows.append(
             {"Model": name}
             | {f"R1@{t}": mean_of([recall_at_one(seed["iou"], t) for seed in answers]) for t in (0.5, 0.7)}
@@ -47,15 +47,15 @@ def regularisers(runs: Runs) -> Result:
     for column, kind in enumerate(probes.KINDS, 1):
         for colour, (name, changes) in zip(COLOURS, REGULARISERS.items(), strict=False):
             seeds = by_seed(runs, changes, probes.answers)
-            risks = [100 * measures.risk_by_coverage(seed["iou"] < 0.5, seed[kind]) for seed in seeds]
+            risks = [100 * stats.risk_by_coverage(seed["iou"] < 0.5, seed[kind]) for seed in seeds]
             rows.append(
                 {
                     "Uncertainty": kind,
                     "Regulariser": name,
                     "R1@0.5": mean_of([recall_at_one(seed["iou"], 0.5) for seed in seeds]),
-                    "EUCM": mean_of([measures.eucm(seed["error"], seed[kind]) for seed in seeds], 3),
-                    "Entropy": mean_of([measures.spread_entropy(seed[kind]) for seed in seeds], 2),
-                    "Spearman": mean_of([measures.spearman(seed["error"], seed[kind]) for seed in seeds], 2),
+                    "EUCM": mean_of([stats.eucm(seed["error"], seed[kind]) for seed in seeds], 3),
+                    "Entropy": mean_of([stats.spread_entropy(seed[kind]) for seed in seeds], 2),
+                    "Spearman": mean_of([stats.spearman(seed["error"], seed[kind]) for seed in seeds], 2),
                     "Mean risk": mean_of([risk.mean() for risk in risks]),
                 }
             )
@@ -78,7 +78,7 @@ def sweeps(runs: Runs) -> Result:
         tried = sorted({*values, flatten(runs.base)[key]})
         found = [by_seed(runs, {**FULL, key: value}, probes.answers, seeds=1)[0] for value in tried]
         maps = [each["ap"].mean() for each in found]
-        ranks = [measures.spearman(each["error"], each["epistemic"]) for each in found]
+        ranks = [stats.spearman(each["error"], each["epistemic"]) for each in found]
         labels = [f"{value:g}" for value in tried]
         for label, score, rank in zip(labels, maps, ranks, strict=True):
             rows.append({"Setting": key, "Value": label, "mAP": f"{score:.1f}", "Spearman": f"{rank:.2f}"})

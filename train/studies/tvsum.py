@@ -7,11 +7,11 @@ import numpy as np
 from ddm_vtg.checkpoint import Checkpoint
 from ddm_vtg.errors import DataError
 from ddm_vtg.files import write_whole
-from ddm_vtg.scores import score_clips
+from ddm_vtg.inference import predict
 
-from ..metrics import tvsum_top5_map
-from ..rows import Row
-from ..splits import as_json_lines
+from ..data.annotations import Row
+from ..data.splits import as_json_lines
+from ..evaluation.official import tvsum_top5_map
 from .output import Result, mean_of
 from .runs import Arrays, Changes, Runs
 
@@ -76,7 +76,6 @@ def _cross_validate(runs: Runs, name: str, domains: list[str]) -> np.ndarray:
     for fold in range(min(FOLDS, len(rows))):
         kept = [row for number, row in enumerate(rows) if number % FOLDS != fold]
         path = runs.out.absolute() / "runs" / "fold.jsonl"
-        path.parent.mkdir(parents=True, exist_ok=True)
         write_whole(path, as_json_lines(kept))
         changes = {"data.domains": domains, "data.train": str(path)}
         scores.append(_curve(runs, f"{name}, fold {fold}", changes, 0, rows[fold::FOLDS])[-1])
@@ -90,8 +89,7 @@ def _curve(runs: Runs, name: str, changes: Changes, seed: int, rows: Sequence[Ro
     def watch(_epoch: int, checkpoint: Checkpoint) -> Arrays:
         found = []
         for row in rows:
-            frames = checkpoint.normalise(corpus.index(row).features)
-            scores = score_clips(checkpoint.network, frames, corpus.text(row))
+            scores = predict(checkpoint, corpus.index(row), corpus.text(row)).scores
             by_head = (scores.saliency, scores.foreground, scores.saliency + scores.foreground)
             found.append([tvsum_top5_map(values, row) for values in by_head])
         return {"scores": np.array(found)}

@@ -1,0 +1,1 @@
+"""The Lab tab: two runs side by side."""

@@ -1,0 +1,110 @@
+"""Lab results in words and tables."""
+
+from collections.abc import Callable, Sequence
+from html import escape
+
+import numpy as np
+
+from ddm_vtg.results import Answer
+
+from ..ui import cards
+from .probes import Word
+from .runs import Run
+
+NOTICEABLE = 0.05  # A smaller change in a figure from 0 to 1 is called no change.
+
+
+def _outcome(answer: Answer) -> str:
+    best = answer.moments[0]
+    return f"found at {cards.span(best.start, best.end)}" if answer.found else "not found"
+
+
+def _head_epistemic(answer: Answer) -> float:
+    best, step = answer.moments[0], answer.clip_seconds
+    first = min(int(best.start / step), len(answer.head_epistemic) - 1)
+    return float(np.mean(answer.head_epistemic[first : max(round(best.end / step), first + 1)]))
+
+
+MEASURES: dict[str, Callable[[Answer], str]] = {
+    "Verdict": _outcome,
+    "Presence": lambda answer: f"{answer.presence:.2f}",
+    "Aleatoric": lambda answer: f"{answer.aleatoric:.2f}",
+    "Epistemic": lambda answer: f"{answer.epistemic:.2f}",
+    "Head's own epistemic": lambda answer: f"{_head_epistemic(answer):.2f} s",
+}
+
+
+def video_title(run: Run) -> str:
+    return ", ".join(filter(None, (run.footage.title, run.setup.effect)))
+
+
+def heading(name: str, run: Run) -> str:
+    footage, details = run.footage, []
+    if run.excerpt:
+        stretch = cards.span(footage.start, footage.start + footage.index.duration)
+        details.append(f"only {stretch} is used, and times count from its start")
+    if footage.credit:
+        details.append(footage.credit)
+    title = f"{video_title(run)} · {run.setup.model}"
+    return (
+        f'<div class="run"><h3><span class="letter">{name}</span> {escape(title)}</h3>'
+        f"{cards.hint(' · '.join(details))}</div>"
+    )
+
+
+def what_changed(a: Run, b: Run) -> str:
+    fields = {"video": "video", "query": "query", "model": "model", "effect": "filter"}
+    differ = [word for field, word in fields.items() if getattr(a.setup, field) != getattr(b.setup, field)]
+    if not differ:
+        return "A and B are the same run: change B's video, query, model or filter."
+    before, after = _outcome(a.answer), _outcome(b.answer)
+    outcome = f"the moment is still {after}" if before == after else f"“{before}” becomes “{after}”"
+    measures = {"presence": "presence", "epistemic": "unfamiliarity", "aleatoric": "fuzziness"}
+    moves = [
+        f"{word} {'rises' if y > x else 'falls'} from {x:.2f} to {y:.2f}"
+        for field, word in measures.items()
+        for x, y in [(getattr(a.answer, field), getattr(b.answer, field))]
+        if abs(y - x) >= NOTICEABLE
+    ]
+    return f"With the other {_listed(differ)}, {outcome}; {_listed(moves) or 'the model is about as sure'}."
+
+
+def against_paper(claim: str, a: Run, b: Run) -> str:
+    """Each case is set up so that the paper expects more uncertainty in B."""
+    x, y = a.answer.epistemic, b.answer.epistemic
+    if abs(y - x) < NOTICEABLE:
+        result = "Here it does not: epistemic uncertainty hardly moves"
+    elif y > x:
+        result = "Here it does: epistemic uncertainty rises"
+    else:
+        result = "Here the opposite happens: epistemic uncertainty falls"
+    return f"The paper says that {claim}. {result}, from {x:.2f} to {y:.2f}."
+
+
+def finding(runs: Sequence[Run], claim: str, stand_in: str) -> str:
+    paper = f"<p>{escape(against_paper(claim, *runs))}</p>" if claim else ""
+    warning = cards.warning(stand_in) if stand_in else ""
+    return f'<div class="finding"><p><b>{escape(what_changed(*runs))}</b></p>{paper}</div>{warning}'
+
+
+def table(runs: Sequence[Run]) -> str:
+    rows = "".join(
+        f"<tr><th>{escape(name)}</th>{''.join(f'<td>{measure(run.answer)}</td>' for run in runs)}</tr>"
+        for name, measure in MEASURES.items()
+    )
+    return f'<table class="figures"><tr><th></th><th>A</th><th>B</th></tr>{rows}</table>'
+
+
+def words(weighed: Sequence[Word]) -> str:
+    rows = "".join(
+        f"<tr><th>{escape(word.text)}</th>"
+        f'<td><div class="bar"><i style="width:{word.weight:.0%}"></i></div></td>'
+        f"<td>{word.weight:.2f}</td><td>{_outcome(word.without)}</td></tr>"
+        for word in weighed
+    )
+    head = '<tr><th>Word</th><th colspan="2">How much it mattered</th><th>Without it</th></tr>'
+    return f'<table class="figures words">{head}{rows}</table>'
+
+
+def _listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))

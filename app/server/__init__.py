@@ -1,0 +1,1 @@
+"""Visitors, their videos and the shared models. Nothing here writes HTML."""

@@ -1,0 +1,78 @@
+"""Launch the page."""
+
+import os
+import sys
+import threading
+from pathlib import Path
+
+import gradio as gr
+from starlette.middleware import Middleware
+
+from ..page import build
+from .gate import Gate
+from .settings import Settings
+from .visitors import Host
+
+UI = Path(__file__).parents[1] / "ui"
+THREADS_FOR_QUERIES = 32
+SESSIONS_REMEMBERED = 100  # Gradio keeps a copy of the page for each. The app keeps nothing in them.
+
+
+def theme() -> gr.themes.Base:
+    """Its fonts are Gradio's own files, served by this server. The semibold one lacks most letters."""
+    plex = gr.themes.LocalFont("IBM Plex Sans", weights=(400, 700))
+    font = [plex, gr.themes.Font("system-ui"), gr.themes.Font("sans-serif")]
+    return gr.themes.Default(primary_hue="sky", neutral_hue="slate", radius_size="lg", font=font).set(
+        color_accent="#1f83c4",
+        button_secondary_background_fill="*neutral_100",
+        button_secondary_background_fill_dark="*neutral_700",
+        button_small_padding="5px 12px",
+        button_small_text_size="13px",
+        button_medium_padding="8px 14px",
+        button_primary_background_fill="#0b6fb0",
+        button_primary_background_fill_dark="#1779ba",
+        button_primary_background_fill_hover="#095c92",
+        button_primary_background_fill_hover_dark="#1f83c4",
+        body_text_color_subdued="*neutral_500",
+        block_info_text_color="*neutral_500",
+        checkbox_border_color_dark="*neutral_400",
+        slider_color="#1f83c4",
+        slider_color_dark="#1f83c4",
+    )
+
+
+def serve(settings: Settings, host: str | None, port: int | None, open_browser: bool) -> None:
+    shared = Host(settings)
+    threading.Thread(target=shared.sweep_for_ever, daemon=True).start()
+    launch(shared, host, port, open_browser).block_thread()
+
+
+def launch(shared: Host, host: str | None, port: int | None, open_browser: bool = False) -> gr.Blocks:
+    """Returns once the page is being served."""
+    settings = shared.settings
+    os.environ["GRADIO_TEMP_DIR"] = str(settings.served)  # Read as each component is made.
+    # Or Gradio tabulates its last 10,000 requests after each one, for a monitor that is switched off.
+    os.environ |= {"GRADIO_ANALYTICS_CACHE_FREQUENCY": str(sys.maxsize), "GRADIO_ANALYTICS_MAX_EVENTS": "100"}
+    page = build(shared)
+    if settings.zero_gpu:  # It must see every model before the launch.
+        shared.models.warm_up(shared.models.names)
+    page.launch(
+        prevent_thread_lock=True,
+        server_name=host,
+        server_port=port,
+        inbrowser=open_browser,
+        theme=theme(),
+        css_paths=[UI / "cards.css", UI / "page.css"],
+        head=f"<script>{(UI / 'page.js').read_text('utf-8')}</script>",
+        app_kwargs={"middleware": [Middleware(Gate, settings=settings)]},
+        max_file_size=settings.limits.max_bytes,
+        max_threads=3 * settings.max_indexing + THREADS_FOR_QUERIES,  # A page follows its video thrice.
+        state_session_capacity=SESSIONS_REMEMBERED,
+        footer_links=["api", "settings"],
+        enable_monitoring=False,
+        run_history=False,
+        ssr_mode=False,
+    )
+    # Only now: on a busy machine, loading would starve the check that Gradio makes of its own address.
+    threading.Thread(target=shared.models.warm_up, daemon=True).start()
+    return page

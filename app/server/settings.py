@@ -1,0 +1,91 @@
+"""What the host can set. docs/hosting.md lists the variables."""
+
+import math
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from ddm_vtg.errors import DDMError, QueryError
+from ddm_vtg.files import cache_dir
+from ddm_vtg.query import normalise
+from ddm_vtg.video import Limits
+
+
+@dataclass(frozen=True)
+class Settings:
+    folder: Path
+    """Everything that visitors leave on the disk is under it, and expires."""
+    limits: Limits
+    max_query_length: int = 1000
+    max_queue: int = 64
+    max_indexing: int = 12
+    keep_minutes: float = 60
+    lab_seconds: int = 30
+    """The most video that one lab run encodes again."""
+    checkpoint: str | None = None
+    other_checkpoints: tuple[str, ...] = ()
+    device: str | None = None
+    exact: bool = False
+    samples: Path | None = None
+    offline: bool = False
+    zero_gpu: bool = False
+
+    @classmethod
+    def from_env(
+        cls,
+        checkpoint: str | None = None,
+        device: str | None = None,
+        exact: bool = False,
+        samples: str | None = None,
+    ) -> "Settings":
+        env = os.environ
+        temp = env.get("GRADIO_TEMP_DIR")
+        samples = samples or env.get("DDM_VTG_SAMPLES")
+        others = (name.strip() for name in env.get("DDM_VTG_LAB_CHECKPOINTS", "").split(","))
+        return cls(
+            folder=(Path(temp) / "ddm-vtg" if temp else cache_dir() / "visitors").resolve(),
+            limits=Limits.from_env(),
+            max_query_length=math.ceil(_positive("DDM_VTG_MAX_QUERY_LENGTH", cls.max_query_length)),
+            max_queue=math.ceil(_positive("DDM_VTG_MAX_QUEUE", cls.max_queue)),
+            max_indexing=math.ceil(_positive("DDM_VTG_MAX_INDEXING", cls.max_indexing)),
+            keep_minutes=_positive("DDM_VTG_KEEP_MINUTES", cls.keep_minutes),
+            lab_seconds=math.ceil(_positive("DDM_VTG_LAB_SECONDS", cls.lab_seconds)),
+            checkpoint=checkpoint or env.get("DDM_VTG_CHECKPOINT") or None,
+            other_checkpoints=tuple(filter(None, others)),
+            device=device,
+            exact=exact,
+            samples=Path(samples) if samples else None,
+            offline=_flag("HF_HUB_OFFLINE"),
+            zero_gpu=_flag("SPACES_ZERO_GPU"),
+        )
+
+    @property
+    def served(self) -> Path:
+        """Gradio's folder: it saves uploads here, and serves a file here to whoever knows its address."""
+        return self.folder / "files"
+
+    def check_query(self, query: object) -> str:
+        """The query, if it can be asked."""
+        text = query if isinstance(query, str) else ""
+        if len(text) > self.max_query_length:
+            raise QueryError(
+                f"The query has {len(text):,} characters and the limit is {self.max_query_length:,}: "
+                "describe the moment in one sentence."
+            )
+        normalise(text)
+        return " ".join(text.encode(errors="replace").decode().split())
+
+
+def _flag(name: str) -> bool:
+    return os.environ.get(name, "").lower() in ("1", "t", "true", "yes", "on")
+
+
+def _positive(name: str, default: float) -> float:
+    text = os.environ.get(name) or str(default)
+    try:
+        value = float(text)
+    except ValueError:
+        value = math.nan
+    if not 0 < value < math.inf:
+        raise DDMError(f"{name} must be a number above zero, not {text!r}.")
+    return value

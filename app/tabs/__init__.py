@@ -1,0 +1,1 @@
+"""The tabs, but for the lab."""

@@ -1,0 +1,3 @@
+"""The `ddm-vtg` command."""
+
+from .arguments import main

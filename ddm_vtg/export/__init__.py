@@ -1,0 +1,4 @@
+"""What people take away: lists of moments, and the spans of a reel."""
+
+from .highlights import highlights, summarise
+from .lists import check_suffix, format_time, moment_span, save_moments

@@ -1,0 +1,124 @@
+"""From scores by clip to ranked spans, in clips.
+
+Every clip votes for spans. The winner is the span that is expected to overlap the truth most, so a
+sharp curve gives a tight span and a flat one a wide span.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import median_filter
+
+from .spans import iou, nms
+from .tuning import Tuning
+from .windows import ClipScores, match_weight
+
+MOST_VOTES = 512  # These two are part of the checkpoint format.
+RUN_SMOOTHING = 7  # Clips.
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A span that may be the moment, in clips."""
+
+    start: float
+    end: float
+    score: float
+    """What candidates are ranked by."""
+    support: float
+    """The share of a vote that goes to spans with IoU >= 0.5 with this one."""
+    spread: tuple[float, float]
+    """How far the votes that overlap it put the start and the end from its own, on average."""
+    dissent: tuple[float, float]
+    """The share of those votes that put each on another clip."""
+
+    @property
+    def clips(self) -> slice:
+        first = int(self.start)
+        return slice(first, max(int(np.ceil(self.end)), first + 1))
+
+
+def rank_spans(
+    scores: ClipScores, length: float, tuning: Tuning, overlap: float, limit: int
+) -> list[Candidate]:
+    """The best spans inside [0, `length`], best first, with IoUs of at most `overlap`. Never empty."""
+    spans, mass = _boundary_votes(scores, length)
+    if scores.edges is None:
+        ranking = scores.foreground
+    else:
+        edge_spans, edge_mass = _edge_votes(scores.edges, length, tuning.longest)
+        spans = np.concatenate([edge_spans, np.minimum(spans.round(), length)])
+        mass = np.concatenate([(1 - tuning.boundary_share) * edge_mass, tuning.boundary_share * mass])
+        spans, mass = _with_long_runs(spans, mass, scores.inside, length, tuning)
+        kept = _largest(mass * (spans[:, 1] > spans[:, 0]), MOST_VOTES)
+        spans, mass = spans[kept].astype(np.float32), mass[kept].astype(np.float32)
+        overlaps, hit = iou(spans, spans), np.float32(tuning.hit_weight)
+        ranking = (overlaps + hit * (overlaps >= 0.5) + hit * (overlaps >= 0.7)) @ mass / (1 + 2 * hit)
+        if scores.match is not None and scores.windows > 1:
+            ranking = ranking * _highest(match_weight(scores.match, tuning.match_sharpness), spans)
+
+    ranked = []
+    for index in nms(spans, ranking, overlap, limit):
+        overlaps = iou(spans[index : index + 1], spans)[0]
+        near = mass * (overlaps > 0) + 1e-12
+        gaps = np.abs(spans - spans[index])
+        spread, dissent = (tuple(near @ values / near.sum()) for values in (gaps, gaps >= 0.5))
+        start, end = (float(edge) for edge in spans[index])
+        support = float(mass @ (overlaps >= 0.5))
+        ranked.append(Candidate(start, min(end, length), float(ranking[index]), support, spread, dissent))
+    return ranked
+
+
+def _largest(values: np.ndarray, count: int) -> np.ndarray:
+    """Indices, ascending, of up to `count` of the largest positive values."""
+    chosen = np.argpartition(-values, count)[:count] if len(values) > count else np.arange(len(values))
+    return np.sort(chosen[values[chosen] > 0])
+
+
+def _highest(values: np.ndarray, spans: np.ndarray) -> np.ndarray:
+    """The largest of `values`, (L,), within each span."""
+    first = np.minimum(spans[:, 0].astype(int), len(values) - 1)
+    last = np.clip(np.ceil(spans[:, 1]).astype(int), first + 1, len(values))
+    return np.array([values[a:b].max() for a, b in zip(first, last, strict=True)])
+
+
+def _boundary_votes(scores: ClipScores, length: float) -> tuple[np.ndarray, np.ndarray]:
+    """One span a clip, which holds that clip. The clips of one moment share one vote."""
+    centres = np.minimum(np.arange(len(scores.foreground)) + 0.5, length)
+    spans = np.clip(centres[:, None] + np.maximum(scores.distances, 0.5) * [-1, 1], 0, length)
+    return spans, (scores.inside + 1e-9) / np.maximum(spans[:, 1] - spans[:, 0], 1)
+
+
+def _edge_votes(edges: np.ndarray, length: float, longest: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each span's chance of being exactly a moment: it starts, goes on, and ends, read in both directions."""
+    inside, first, last = np.clip(edges.astype(np.float64), 1e-6, 1 - 1e-6).T
+    first[0] = last[-1] = 1 - 1e-6
+    count = len(inside)
+    a = np.arange(count)[:, None]
+    b = a + np.arange(min(count, longest))
+    real = b < count
+    b = np.minimum(b, count - 1)
+    not_ended = np.concatenate([[0], np.log1p(-last).cumsum()])
+    not_started = np.log1p(-first).cumsum()
+    forward = inside[a] * np.exp(not_ended[b] - not_ended[a])
+    backward = inside[b] * np.exp(not_started[b] - not_started[a])
+    mass = (first[a] * last[b] * (forward + backward) / 2 * real).ravel()
+    kept = _largest(mass, MOST_VOTES)
+    starts, ends = kept // b.shape[1], b.ravel()[kept] + 1
+    return np.stack([starts, np.minimum(ends, length)], 1), mass[kept]
+
+
+def _with_long_runs(
+    spans: np.ndarray, mass: np.ndarray, inside: np.ndarray, length: float, tuning: Tuning
+) -> tuple[np.ndarray, np.ndarray]:
+    """A stretch that stays likely for longer than any vote reaches takes the place of the votes within it."""
+    likely = median_filter(inside, RUN_SMOOTHING, mode="nearest") > tuning.run_floor
+    runs = np.flatnonzero(np.diff(likely, prepend=False, append=False)).reshape(-1, 2)
+    for start, end in runs[runs[:, 1] - runs[:, 0] > tuning.longest]:
+        if inside[start:end].mean() < tuning.run_mean:
+            continue
+        middles = spans.mean(1)
+        outside = (middles < start) | (middles > end)
+        spans = np.vstack([spans[outside], [start, min(end, length)]])
+        mass = np.append(mass[outside], inside[start:end].mean())
+    return spans, mass

@@ -1,0 +1,3 @@
+"""What a sentence asks for."""
+
+from .wording import normalise, query_warnings

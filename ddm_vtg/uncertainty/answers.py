@@ -1,0 +1,138 @@
+"""From measurements to the answer that people see. Serving and evaluation both come through here."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import expit
+
+from ..errors import DDMError
+from ..index import VideoIndex
+from ..results import Answer, Moment, StudentT
+from .calibration import Calibration, boundary_scales, conformal_factor, rank, t_quantile
+from .measurements import MeasuredSpan, Measurements
+
+STRICTNESS_LOGITS = 2.5  # How far strictness 1 moves the threshold.
+LEAST_CONFIDENCE = 0.1  # Below this, a runner-up is not listed as a moment.
+NEAREST_GUESSES = 3
+NARROWEST = 0.5  # Half a band, in clips: a boundary may lie anywhere between two frames that were read.
+
+UNCALIBRATED = (
+    "This checkpoint is not calibrated, so its chances and bands promise nothing: "
+    "run `ddm-vtg-train calibrate`."
+)
+NAMED_KINDS = {
+    "animation": "The footage looks like animation or a game, and the model learnt from camera footage.",
+    "thermal": "The footage looks like thermal footage, and the model learnt from ordinary light.",
+}
+UNFAMILIAR = "This is unfamiliar footage, unlike what the model learnt from."
+ABSTRACT = "The query names nothing visible: describe what is in the picture."
+
+
+def check_options(level: float, strictness: float) -> None:
+    if not 0 < level < 1:
+        raise DDMError(f"The bands' level must be between 0 and 1, such as 0.9, not {level}.")
+    if not -1 <= strictness <= 1:
+        raise DDMError(f"Strictness must be from -1 (loose) to 1 (strict), not {strictness}.")
+
+
+def make_answer(
+    query: str,
+    measured: Measurements,
+    calibration: Calibration | None,
+    level: float = 0.9,
+    strictness: float = 0.0,
+    warnings: Sequence[str] = (),
+) -> Answer:
+    video, scores, best = measured.prediction.video, measured.prediction.scores, measured.best
+    aleatoric_curve, epistemic_curve = np.sqrt(scores.aleatoric.mean(1)), np.sqrt(scores.epistemic.mean(1))
+    head_curves = (aleatoric_curve * video.clip_seconds, epistemic_curve * video.clip_seconds)
+    aleatoric, epistemic = (np.sqrt(best.head[name].mean()) for name in ("aleatoric", "epistemic"))
+    if calibration is None:
+        presence, saliency = measured.head_presence, (scores.saliency + 1) / 2
+        aleatoric, epistemic, aleatoric_curve, epistemic_curve = map(
+            np.tanh, (aleatoric, epistemic, aleatoric_curve, epistemic_curve)
+        )
+        notes = [UNCALIBRATED]
+    else:
+        presence = expit(calibration.presence_logit(measured.presence_cues, measured.video.scenes))
+        saliency = expit(calibration.saliency(measured.saliency_cues))
+        aleatoric, aleatoric_curve = (
+            rank(x, calibration.aleatoric_quantiles) for x in (aleatoric, aleatoric_curve)
+        )
+        epistemic = calibration.strangeness(best.signs)
+        epistemic_curve = calibration.strangeness(
+            best.signs | measured.video.by_clip | {"head": epistemic_curve}
+        )
+        factor, notes = conformal_factor(calibration.residuals, level), _warnings(best.signs, calibration)
+
+    presence, threshold = round(float(presence), 4), round(float(expit(STRICTNESS_LOGITS * strictness)), 4)
+    moments, ceiling = [], 1.0
+    for number, span in enumerate(measured.spans):
+        if calibration is None:
+            chance, scales = span.candidate.score, span.head["scale"]
+        else:
+            chance = expit(calibration.confidence(span.confidence_cues))
+            scales = factor * boundary_scales(span, calibration.band_scale, calibration.strangeness)
+        ceiling = min(ceiling, float(chance))  # A later candidate never claims more than an earlier one.
+        if ceiling < LEAST_CONFIDENCE and number >= (1 if presence >= 0.5 else NEAREST_GUESSES):
+            break
+        moments.append(_moment(span, ceiling * min(1.0, 2 * presence), scales, level, video))
+    return Answer(
+        query=query,
+        duration=video.duration,
+        found=presence >= threshold,
+        presence=presence,
+        threshold=threshold,
+        moments=tuple(moments),
+        level=level,
+        aleatoric=round(float(aleatoric), 4),
+        epistemic=round(float(epistemic), 4),
+        warnings=(*notes, *warnings, *video.warnings),
+        clip_seconds=video.clip_seconds,
+        saliency=_rounded(saliency),
+        aleatoric_curve=_rounded(aleatoric_curve),
+        epistemic_curve=_rounded(np.broadcast_to(epistemic_curve, saliency.shape)),
+        head_aleatoric=_rounded(head_curves[0]),
+        head_epistemic=_rounded(head_curves[1]),
+        partial=video.partial,
+        calibrated=calibration is not None,
+    )
+
+
+def _moment(
+    span: MeasuredSpan, confidence: float, scales: np.ndarray, level: float, video: VideoIndex
+) -> Moment:
+    def seconds(clips: float) -> float:
+        return min(round(max(float(clips), 0.0) * video.clip_seconds, 3), video.duration)
+
+    edges, bands, beliefs = (span.candidate.start, span.candidate.end), [], []
+    for centre, scale, freedom in zip(edges, scales, span.head["degrees"], strict=True):
+        quantile = float(t_quantile(float(freedom), level))
+        reach = (
+            max(scale * quantile, NARROWEST) if math.isfinite(scale) else video.duration / video.clip_seconds
+        )
+        bands.append((seconds(centre - reach), seconds(centre + reach)))
+        beliefs.append(
+            StudentT(seconds(centre), float(reach / quantile * video.clip_seconds), float(freedom))
+        )
+    return Moment(
+        seconds(edges[0]), seconds(edges[1]), round(confidence, 4), bands[0], bands[1], beliefs[0], beliefs[1]
+    )
+
+
+def _warnings(signs: dict[str, float], calibration: Calibration) -> list[str]:
+    """One warning at most for the footage, after its strongest sign, and one for the sentence."""
+    raised = {
+        name: (signs[name] - scale.centre) / scale.deviation
+        for name, scale in calibration.strangeness.signs.items()
+        if signs[name] > scale.warn_above and name != "head"
+    }
+    warnings = [ABSTRACT] if raised.pop("empty", None) is not None else []
+    if raised:
+        warnings.insert(0, NAMED_KINDS.get(max(raised, key=raised.__getitem__), UNFAMILIAR))
+    return warnings
+
+
+def _rounded(values: np.ndarray) -> tuple[float, ...]:
+    return tuple(values.astype(np.float64).round(4).tolist())

@@ -1,0 +1,133 @@
+"""The named cues of a prediction, from which a calibration works out chances and bands.
+
+Stored calibrations weigh these by name, so a cue may be added, but never changed or removed.
+"""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.special import expit, logit
+
+from ..backbones import unit
+from ..inference.candidates import Candidate
+from ..inference.prediction import Prediction
+from ..inference.windows import ClipScores
+from .familiarity import VideoSigns, sentence_signs
+
+if TYPE_CHECKING:
+    from ..checkpoint import Checkpoint
+
+NEAR = 16  # Clips. Cues that look no further than this from the best one do not drift with length.
+Cues = dict[str, float]
+
+
+@dataclass(frozen=True)
+class MeasuredSpan:
+    candidate: Candidate
+    confidence_cues: Cues
+    band_cues: tuple[Cues, Cues]
+    """For the start and the end. A larger value never narrows a band."""
+    signs: Cues
+    """How strange the sentence is, and the footage in and round the span. "head" is the head's own."""
+    head: dict[str, np.ndarray]
+    """(2,) each: the evidential head's values for the start and the end, averaged over the span's clips."""
+
+
+@dataclass(frozen=True)
+class Measurements:
+    prediction: Prediction
+    video: VideoSigns
+    spans: list[MeasuredSpan]
+    """One for each candidate."""
+    presence_cues: Cues
+    saliency_cues: dict[str, np.ndarray]
+    head_presence: float
+    """From 0 to 1, by the network alone."""
+
+    @property
+    def best(self) -> MeasuredSpan:
+        return self.spans[0]
+
+
+def measure(
+    model: "Checkpoint", prediction: Prediction, video: VideoSigns, probes: dict[str, np.ndarray]
+) -> Measurements:
+    scores, best = prediction.scores, prediction.candidates[0]
+    of_sentence = sentence_signs(unit(prediction.text.sentence), probes, model.tuning)
+    foreground = np.clip(scores.foreground, 1e-4, 1 - 1e-4)
+    return Measurements(
+        prediction=prediction,
+        video=video,
+        spans=[_measure_span(span, best, scores, video, of_sentence) for span in prediction.candidates],
+        presence_cues=_presence_cues(model, prediction),
+        saliency_cues={"cosine": scores.saliency, "foreground": np.log(foreground / (1 - foreground))},
+        head_presence=float(scores.foreground.max() if scores.presence is None else expit(scores.presence)),
+    )
+
+
+def _logit(chance: float | np.floating) -> float:
+    return float(logit(min(max(chance, 0.005), 0.995)))
+
+
+def _presence_cues(model: "Checkpoint", prediction: Prediction) -> Cues:
+    scores, sentence, means = prediction.scores, unit(prediction.text.sentence), model.network.similarities
+    cues = {"foreground": _logit(scores.foreground.max()), "saliency": float(scores.saliency.max())}
+    if scores.presence is not None:
+        cues["head"] = scores.presence
+    if scores.edges is not None:
+        cues["inside"] = _logit(scores.inside.max())
+    if scores.match is None or means is None:
+        return cues
+    best = int(scores.match.argmax())
+    near = slice(max(best - NEAR, 0), best + NEAR + 1)
+    centred = unit(model.normalise(prediction.video.features[near]) - means.frame_mean.cpu().numpy())
+    return cues | {
+        "match": float(scores.match[best]),
+        "centred": float((centred @ unit(sentence - means.sentence_mean.cpu().numpy())).max()),
+        "contrast": float(np.log(np.ptp(scores.match[near]) + 0.01)),
+        "expected": model.familiar.expected_match(sentence) if model.familiar else 0.0,
+    }
+
+
+def _measure_span(
+    span: Candidate, best: Candidate, scores: ClipScores, video: VideoSigns, of_sentence: Cues
+) -> MeasuredSpan:
+    clips, length = span.clips, max(span.end - span.start, 0.5)
+    weights = scores.foreground[clips] + 1e-6
+    head = {
+        name: np.exp(weights @ np.log(getattr(scores, name)[clips]) / weights.sum())
+        for name in ("scale", "degrees", "aleatoric", "epistemic")
+    }
+    confidence = {
+        "support": _logit(span.support),
+        "score": _logit(span.score),
+        "foreground": _logit(scores.foreground[clips].mean()),
+        "blur": float(np.log(head["scale"].mean() / length)),
+        "length": float(np.log(length)),
+        "rivals": float(np.log(min(scores.inside.sum() / length, 3) + 0.01)),
+        "scenes": float(np.log(min(video.scenes, 30))),
+        "presence": scores.presence or 0.0,
+        "first": float(span is best),
+        "runner_up": float(np.log((span.score + 1e-3) / (best.score + 1e-3))),
+    }
+
+    def around(values: np.ndarray, reach: int) -> np.ndarray:
+        return values[max(clips.start - reach, 0) : clips.stop + reach]
+
+    def band(side: int) -> Cues:
+        return {
+            "head": float(np.log(head["scale"][side])),
+            "votes": float(np.log(span.spread[side] + 0.1)),
+            "dissent": float(np.log(span.dissent[side] + 0.01)),
+            "faintness": -_logit(scores.inside[clips][-side]),
+            "length": float(np.log(min(max(length, 1), 2 * NEAR))),
+        } | (
+            {}
+            if scores.match is None
+            else {"flatness": -float(np.log(np.ptp(around(scores.match, 8)) + 0.01))}
+        )
+
+    signs = {name: float(x[clips].mean() + around(x, 4).mean()) / 2 for name, x in video.by_clip.items()}
+    signs |= of_sentence | {"head": float(np.sqrt(head["epistemic"].mean()))}
+    return MeasuredSpan(span, confidence, (band(0), band(1)), signs, head)

@@ -1,0 +1,126 @@
+"""What the child process can be asked to do. Each job yields its messages: a header and some bytes."""
+
+import errno
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from ..pixels import fit
+from . import decord_reader, writer
+from .picture import Picture
+from .sound import sound_stream
+from .source import THREADS, TOLERANCE, Source
+from .survey import Survey, survey
+
+Messages = Iterator[tuple[dict[str, Any], bytes]]
+
+BROWSER_CODECS = {
+    ("mov", ".mp4"): ({"h264"}, {"aac", "mp3"}),
+    ("matroska", ".webm"): ({"vp8", "vp9"}, {"opus", "vorbis"}),
+}
+DISK_ERRORS = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES}
+RESUME_RUN_UP = 5.0  # Seconds. A stream without true key frames needs a while to show a whole picture.
+MAX_THUMBNAIL_ASPECT = 16
+
+
+def probe(source: Source) -> Messages:
+    stated = (source.container.duration or 0) / 1e6
+    trusted = 0 < stated <= source.limits.max_seconds and abs(source.origin) < 0.1
+    duration = stated if trusted else survey(source).duration
+    _, first = next(source.frames())
+    picture, sound = Picture(source.stream, first), sound_stream(source.container)
+    pictures, sounds = BROWSER_CODECS.get((source.format, source.path.suffix.lower()), ((), ()))
+    plays = (
+        trusted
+        and source.first_time == 0
+        and len(source.container.streams.video) == 1
+        and source.codec.codec.canonical_name in pictures
+        and (sound is None or sound.codec_context.codec.canonical_name in sounds)
+        and first.format.name in ("yuv420p", "yuvj420p")
+        and not (first.interlaced_frame or picture.hdr)
+    )
+    width, height = picture.size(first)
+    info = {"duration": duration, "width": width, "height": height, "plays_in_browser": plays}
+    yield {"kind": "info", "info": info}, b""
+
+
+def thumbnails(source: Source, times: Sequence[float], height: int) -> Messages:
+    for time in times:
+        near = Source(source.path, source.limits, source.beat)
+        near.skip_to(time)
+        frame, begun = next(near.sample([max(time, 0)]))
+        picture = Picture(near.stream, frame)
+        shown = picture.size(frame)
+        size = (min(max(round(height * shown[0] / shown[1]), 1), MAX_THUMBNAIL_ASPECT * height), height)
+        image = picture.image(frame, size) if begun else Image.new("RGB", size)
+        near.container.close()
+        yield {"kind": "frame"}, image.tobytes()
+
+
+def write(source: Source, out: str, spans: Sequence[tuple[float, float]] | None) -> Messages:
+    """Says nothing, unless the disk refuses."""
+    try:
+        writer.write(source, out, spans)
+    except OSError as error:
+        if error.errno not in DISK_ERRORS:
+            raise
+        yield {"kind": "unwritten", "errno": error.errno}, b""
+
+
+def clips(
+    source: Source, clip_seconds: float, first_row: int, size: Sequence[int], mode: str, reader: str
+) -> Messages:
+    """A `start`, then the frame in the middle of each clip from `first_row` on, then an `end`."""
+    found = survey(source)
+    rows = max(int((found.duration + TOLERANCE) / clip_seconds + 0.5), 1)
+    times = np.minimum((np.arange(first_row, rows) + 0.5) * clip_seconds, found.duration)
+    picture_size = [source.codec.width, source.codec.height]
+    yield {"kind": "start", "rows": rows, "duration": found.duration, "picture": picture_size}, b""
+
+    read = _decord_frames if reader == "decord" else _pyav_frames
+    count = first_row
+    for pixels in read(source, found, times, (size[1], size[0]), mode, first_row > 0):
+        count += 1
+        yield {"kind": "frame", "damaged": source.damaged}, pixels
+
+    duration = found.duration if count == rows else min(source.end, found.duration)
+    warnings = []
+    if found.cut_short or count < rows:
+        warnings.append(f"The file is cut short: only its first {duration:.1f} seconds can be read.")
+    elif source.damaged:
+        warnings.append("Parts of the video are damaged, so a moment in them may be missed.")
+    yield {"kind": "end", "duration": round(max(duration, TOLERANCE), 6), "warnings": warnings}, b""
+
+
+def _pyav_frames(
+    source: Source, found: Survey, times: np.ndarray, size: tuple[int, int], mode: str, resumed: bool
+) -> Iterator[bytes]:
+    needed = {*found.pts[found.showing(times)].tolist(), int(found.pts[-1])}
+    if resumed:
+        source.skip_to(float(times[0]) - RESUME_RUN_UP)
+    picture = previous = None
+    resizing: deque[Future[Image.Image]] = deque()
+    with ThreadPoolExecutor(THREADS // 2 or 1) as pool:  # Resizing a large picture would hold up the decoder.
+        for frame, begun in source.sample(times.tolist(), needed.__contains__):
+            picture = picture or Picture(source.stream, frame)
+            if (frame, begun) != previous:
+                previous = (frame, begun)
+                image = picture.image(frame) if begun else Image.new("RGB", size)
+                fitted = pool.submit(fit, image, picture.size(frame), size, mode)
+            resizing.append(fitted)
+            if len(resizing) > THREADS // 2:
+                yield resizing.popleft().result().tobytes()
+        yield from (fitted.result().tobytes() for fitted in resizing)
+
+
+def _decord_frames(
+    source: Source, found: Survey, times: np.ndarray, size: tuple[int, int], mode: str, resumed: bool
+) -> Iterator[bytes]:
+    _, first = next(source.frames())
+    shown = Picture(source.stream, first).size(first)
+    for image in decord_reader.read_images(source, found, times):
+        yield fit(image or Image.new("RGB", size), shown, size, mode).tobytes()

@@ -1,0 +1,136 @@
+"""Encode previews and cuts as H.264 and AAC in MP4."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+import av
+from av.container import OutputContainer
+from av.video.frame import VideoFrame
+from av.video.reformatter import Colorspace, VideoReformatter
+from PIL import Image, ImageOps
+
+from ...errors import VideoError
+from .picture import Picture
+from .sound import RATE, Sound, sound_stream
+from .source import Source
+from .survey import survey
+
+BT709 = 1
+
+
+@dataclass(frozen=True)
+class Quality:
+    max_side: int
+    max_pixels: int
+    min_rate: int
+    max_rate: int
+    preset: str
+    crf: int
+
+
+PREVIEW = Quality(max_side=1280, max_pixels=960 * 540, min_rate=5, max_rate=30, preset="ultrafast", crf=26)
+CUT = Quality(max_side=4096, max_pixels=4096 * 2160, min_rate=20, max_rate=60, preset="veryfast", crf=19)
+
+
+def write(source: Source, out: str, spans: Sequence[tuple[float, float]] | None) -> None:
+    """Write the spans as a cut, or without any, the whole video as a preview."""
+    duration = survey(source).duration
+    for start, _ in spans or ():
+        if start >= duration:
+            raise VideoError(
+                f"The span starts at {start:g} seconds, after the video's end at {duration:.1f}."
+            )
+    with av.open(f"file:{out}", "w", format="mp4", options={"movflags": "+faststart"}) as container:
+        writer = _Writer(container, source, CUT if spans else PREVIEW)
+        for start, end in spans or [(0.0, duration)]:
+            writer.add(start, min(end, duration))
+        writer.finish()
+
+
+class _Writer:
+    """Writes at a constant frame rate, and after each frame exactly as much sound, so they cannot drift."""
+
+    def __init__(self, container: OutputContainer, source: Source, quality: Quality) -> None:
+        self.container, self.source = container, source
+        _, first = next(source.frames())
+        self.picture = Picture(source.stream, first)
+        self.size = _frame_size(self.picture.size(first), quality)
+        self.rate = _frame_rate(source.period, quality)
+        options = {"preset": quality.preset, "crf": str(quality.crf), "g": str(math.ceil(2 * self.rate))}
+        self.video = container.add_stream("libx264", self.rate, options)
+        codec = self.video.codec_context
+        codec.width, codec.height, codec.pix_fmt = *self.size, "yuv420p"
+        codec.colorspace = codec.color_primaries = codec.color_trc = BT709
+        codec.thread_type = "AUTO"
+        self.audio = None
+        if sound_stream(source.container) is not None:
+            self.audio = container.add_stream("aac", RATE, {"aac_coder": "fast"}, layout="stereo")
+        self.reformatter = VideoReformatter()
+        self.frames = self.samples = 0
+
+    def add(self, start: float, end: float) -> None:
+        source = Source(self.source.path, self.source.limits, self.source.beat)
+        source.skip_to(start)
+        sound = Sound(source, start)
+        count = max(round((end - start) * self.rate), 1)
+        previous = None
+        for shown in source.sample(start + (n + 0.5) / float(self.rate) for n in range(count)):
+            if shown != previous:
+                previous, frame = shown, self._convert(*shown)
+            frame.pts, frame.time_base = self.frames, 1 / self.rate
+            frame.pict_type = av.video.frame.PictureType.NONE
+            self.container.mux(self.video.encode(frame))
+            self.frames += 1
+            self._add_sound(sound)
+            if self.frames % math.ceil(self.rate) == 0:
+                source.beat()
+        source.container.close()
+
+    def _convert(self, frame: VideoFrame, begun: bool) -> VideoFrame:
+        width, height = self.size
+        shown = self.picture.size(frame)
+        scale = min(width / shown[0], height / shown[1])
+        inner = (max(round(shown[0] * scale), 1), max(round(shown[1] * scale), 1))
+        if width - inner[0] <= 4 and height - inner[1] <= 4:
+            inner = self.size
+        plain = not (self.picture.turns or self.picture.hdr or frame.interlaced_frame)
+        if not begun:
+            frame = VideoFrame.from_image(Image.new("RGB", self.size))
+        elif not plain or inner != self.size:
+            # At half the height, an interlaced frame's two fields blend.
+            lines = min(inner[1], frame.height // 2 or 1) if frame.interlaced_frame else inner[1]
+            image = self.picture.image(frame, (inner[0], lines)).resize(inner)
+            frame = VideoFrame.from_image(ImageOps.pad(image, self.size))
+        return self.reformatter.reformat(
+            frame, width, height, "yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range="MPEG"
+        )
+
+    def _add_sound(self, sound: Sound) -> None:
+        if self.audio is None:
+            return
+        samples = sound.read(round(self.frames / self.rate * RATE) - self.samples)
+        frame = av.AudioFrame.from_ndarray(samples, format="fltp", layout="stereo")
+        frame.sample_rate, frame.time_base, frame.pts = RATE, Fraction(1, RATE), self.samples
+        self.container.mux(self.audio.encode(frame))
+        self.samples += samples.shape[1]
+
+    def finish(self) -> None:
+        self.container.mux(self.video.encode(None))
+        if self.audio is not None:
+            self.container.mux(self.audio.encode(None))
+
+
+def _frame_size(shown: tuple[int, int], quality: Quality) -> tuple[int, int]:
+    """Even on both sides, as H.264 in a browser needs."""
+    scale = min(1, quality.max_side / max(shown), math.sqrt(quality.max_pixels / (shown[0] * shown[1])))
+    return max(round(shown[0] * scale) // 2 * 2, 2), max(round(shown[1] * scale) // 2 * 2, 2)
+
+
+def _frame_rate(period: float, quality: Quality) -> Fraction:
+    """A whole multiple or fraction of the source's rate, so that motion stays even."""
+    rate = Fraction(max(1 / period, 0.01)).limit_denominator(1001)
+    if rate < quality.min_rate:
+        return rate * math.ceil(quality.min_rate / rate)
+    return (rate / math.ceil(rate / (quality.max_rate + 1))).limit_denominator(1001)

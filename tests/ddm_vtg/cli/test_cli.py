@@ -1,0 +1,119 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import av
+import pytest
+
+from ddm_vtg.cli.arguments import main
+
+DOG, GUITAR = "a white dog lies on the floor", "a man plays the guitar"
+
+
+@pytest.fixture
+def run(capsys, sample):
+    def call(*arguments):
+        main([*map(str, arguments), "--device", "cpu"])
+        return capsys.readouterr()
+
+    return call
+
+
+def length_of(path):
+    with av.open(path) as container:
+        return container.duration / av.time_base
+
+
+def test_json_is_the_librarys_answer_one_line_a_query(run, grounder, sample, sample_path):
+    lines = run("find", sample_path, DOG, GUITAR, "--json").out.splitlines()
+    assert list(map(json.loads, lines)) == [a.to_dict() for a in grounder.find_all(sample, [DOG, GUITAR])]
+
+
+def test_the_table_gives_the_verdict_and_no_control_character(run, sample_path):
+    out = run("find", sample_path, DOG, GUITAR + "\x1b[2J").out
+    assert f'"{DOG}": found' in out
+    assert "0:07.0  0:11.0" in out
+    assert "not in this video" in out
+    assert "\x1b" not in out
+
+
+def test_a_folder_is_ranked_and_a_bad_file_is_skipped(run, sample_path, tmp_path):
+    shutil.copy(sample_path, tmp_path / "z.mp4")
+    (tmp_path / "broken.mp4").write_text("not a video")
+    run("cut", sample_path, "skyscrapers at night", tmp_path / "a.mp4", "--nudge-end", "-4")
+    out, err = run("find", tmp_path, DOG, "--json")
+    result = json.loads(out)
+    assert "Skipped broken.mp4" in err
+    assert (result["moments"][0]["video"], result["moments"][0]["start"]) == ("z.mp4", 7)
+    assert {name: answer["found"] for name, answer in result["videos"].items()} == {
+        "a.mp4": False,
+        "z.mp4": True,
+    }
+    assert "z.mp4" in run("find", tmp_path, DOG).out
+
+
+@pytest.mark.parametrize(
+    ("command", "options", "seconds"),
+    [
+        (["cut", DOG], ["--nudge-start", "-1"], 5),
+        (["highlights", DOG], ["--seconds", "3"], 3),
+        (["summarise"], ["--seconds", "6"], 6),
+    ],
+    ids=["cut", "highlights", "summarise"],
+)
+def test_videos_are_saved_at_their_length(run, sample_path, tmp_path, command, options, seconds):
+    run(command[0], sample_path, *command[1:], tmp_path / "out.mp4", *options)
+    assert length_of(tmp_path / "out.mp4") == pytest.approx(seconds, abs=0.25)
+
+
+def test_a_file_is_overwritten_only_when_asked(run, sample_path, tmp_path):
+    out = tmp_path / "moments.vtt"
+    out.write_text("mine")
+    with pytest.raises(SystemExit, match="exists already"):
+        run("find", sample_path, DOG, "--save", out)
+    assert out.read_text() == "mine"
+    run("find", sample_path, DOG, "--save", out, "--overwrite")
+    assert "00:00:07.000 --> 00:00:11.000" in out.read_text()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["SAMPLE", "  "], "query is empty"),
+        (["missing.mp4", DOG], "missing.mp4"),
+        ([__file__, DOG], "not a video"),
+        (["SAMPLE", DOG, "--level", "90"], "between 0 and 1"),
+        (["SAMPLE", DOG, "--checkpoint", "./nowhere"], "no checkpoint folder"),
+    ],
+    ids=["empty query", "no video", "not a video", "level", "no checkpoint"],
+)
+def test_bad_input_gets_one_sentence(run, sample_path, arguments, cause):
+    with pytest.raises(SystemExit, match=cause) as stopped:
+        run("find", *(sample_path if argument == "SAMPLE" else argument for argument in arguments))
+    assert "\n" not in stopped.value.code
+
+
+def test_a_model_that_cannot_be_downloaded_gets_one_sentence(sample_path, tmp_path):
+    class EmptyHub(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_error(404)
+
+        do_HEAD = do_GET
+
+    with HTTPServer(("127.0.0.1", 0), EmptyHub) as hub:
+        threading.Thread(target=hub.serve_forever, daemon=True).start()
+        folders = dict.fromkeys(("HF_HOME", "HF_HUB_CACHE", "DDM_VTG_CACHE"), str(tmp_path))
+        done = subprocess.run(
+            [sys.executable, "-m", "ddm_vtg", "find", sample_path, DOG],
+            env=os.environ | folders | {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}"},
+            capture_output=True,
+            text=True,
+        )
+        hub.shutdown()
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "Traceback" not in done.stderr
+    assert "download" in done.stderr.splitlines()[-1]

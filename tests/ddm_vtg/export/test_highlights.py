@@ -1,0 +1,67 @@
+import json
+import math
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+from ddm_vtg.errors import DDMError
+from ddm_vtg.export.highlights import highlights, summarise
+from ddm_vtg.index.video_index import VideoIndex
+from tests.helpers.answers import make_answer
+
+
+def scenes_shown(spans, lengths):
+    """How many of the scenes, played end to end, have at least a second in the spans."""
+    edges = np.cumsum([0, *lengths]).tolist()
+    return sum(sum(max(min(e, b) - max(s, a), 0) for s, e in spans) >= 1 for a, b in pairwise(edges))
+
+
+def test_highlights_are_the_best_seconds_in_time_order():
+    saliency = np.zeros(30)
+    saliency[20:24], saliency[3:6] = 0.9, 0.8
+    assert highlights(make_answer(duration=30, saliency=saliency), 7) == [(3, 6), (20, 24)]
+
+
+def test_a_summary_shows_short_scenes_beside_a_long_one():
+    rng = np.random.default_rng(0)
+    lengths = [6, 200, 6, 8, 6]
+    rows = np.repeat(rng.normal(size=(5, 64)), lengths, axis=0) + 0.05 * rng.normal(size=(226, 64))
+    assert scenes_shown(summarise(VideoIndex(rows, 226.0, "any"), 10), lengths) == 5
+
+
+@pytest.mark.parametrize("duration", [0.5, 1.0, 7.3, 61.0, 10800.0])
+@pytest.mark.parametrize("seconds", [0.4, 2.5, 7, 30, 600])
+def test_spans_are_ordered_inside_the_video_and_as_long_as_asked(duration, seconds):
+    rng = np.random.default_rng(1)
+    clips = max(math.floor(duration + 0.5), 1)
+    video = VideoIndex(rng.normal(size=(clips, 8)), duration, "any")
+    answer = make_answer(duration=duration, saliency=rng.random(clips))
+    for spans in (summarise(video, seconds), highlights(answer, seconds)):
+        edges = [edge for span in spans for edge in span]
+        assert all(a < b for a, b in pairwise(edges)) and edges[0] >= 0 and edges[-1] <= duration
+        assert sum(end - start for start, end in spans) == pytest.approx(min(seconds, duration))
+
+
+def test_a_still_video_has_a_summary():
+    spans = summarise(VideoIndex(np.ones((20, 8)), 20.0, "any"), 4)
+    assert sum(end - start for start, end in spans) == 4
+
+
+@pytest.mark.parametrize("seconds", [0, -1, math.nan, math.inf])
+def test_a_length_must_be_positive(seconds):
+    with pytest.raises(DDMError, match="above zero"):
+        highlights(make_answer(), seconds)
+
+
+@pytest.mark.parametrize("split", ["val", "test"])
+def test_thirty_seconds_show_eight_of_a_reels_ten_clips(shared_data, split):
+    folder = shared_data / "moments"
+    rows = map(json.loads, (folder / f"{split}_reels.jsonl").read_text().splitlines())
+    shown = []
+    for reel in {row["vid"]: row["clips"] for row in rows}.values():
+        clips = [np.load(folder / "features" / f"{vid}.npz")["features"] for vid in reel]
+        video = VideoIndex(np.concatenate(clips), float(sum(map(len, clips))), "any")
+        shown.append(scenes_shown(summarise(video, 30), [len(clip) for clip in clips]))
+    print(f"{split}: clips shown, by reel: {shown}")
+    assert min(shown) >= 8

@@ -1,0 +1,1 @@
+"""Fit a checkpoint's chances, bands and verdict on held-out rows."""

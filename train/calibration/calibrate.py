@@ -1,0 +1,125 @@
+"""Fit everything that turns a network's raw values into chances, bands, ranks and verdicts."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ddm_vtg.backbones import unit
+from ddm_vtg.checkpoint import Checkpoint
+from ddm_vtg.errors import DataError
+from ddm_vtg.uncertainty import PROBES, Calibration, Linear, Sign, Strangeness, boundary_scales
+
+from ..data.annotations import Row
+from ..data.corpus import Corpus
+from ..evaluation.cases import Case, ask_rows, ordinary
+from .regression import log_scale, logistic
+from .verdict import fit_verdict
+
+FEWEST_QUERIES = 5  # Nine boundaries are the fewest that can carry a 90% band.
+FOLDS = 5
+CANDIDATES = 3  # Of each answer, for the confidence.
+LEAST_ERROR = 0.1  # Clips. Many boundaries are exactly right, and their scale must not fall to nothing.
+FALSE_ALARMS = 0.06  # The share of ordinary questions that may be warned about, over all signs.
+LEAST_ALARM = {"footage": 1.5, "empty": 2.0}  # Deviations. A grey road, or one plain noun, stays under them.
+ENOUGH_FOR_A_TAIL = 100
+LEAST_POWERS = {"head": 0.2, "flatness": 0.1}  # So that bands follow both on footage unlike the labelled set.
+
+
+def calibrated(checkpoint: Checkpoint, corpus: Corpus, rows: Sequence[Row], fitted_on: str) -> Checkpoint:
+    """`rows` must be ones that the network did not train on."""
+    rows = [row for row in rows if row.kind != "plausible"]  # Their wording alone gives them away.
+    probes = encode_probes(checkpoint, corpus)
+    cases = ask_rows(checkpoint, corpus, rows, probes)
+    true = [case for case in cases if case.row.windows]
+    if len(true) < FEWEST_QUERIES:
+        raise DataError(f"Calibration needs {FEWEST_QUERIES} labelled moments or more, not {len(true)}.")
+    usual = ordinary(true) if len(ordinary(true)) >= FEWEST_QUERIES else true
+    presence, thresholds = fit_verdict(cases, corpus, lambda made: ask_rows(checkpoint, corpus, made, probes))
+    strangeness = fit_signs(usual)
+    band_scale, residuals = fit_bands(true, usual, strangeness)
+    blur = [np.sqrt(case.measured.best.head["aleatoric"].mean()) for case in usual]
+    calibration = Calibration(
+        fitted_on=fitted_on,
+        presence=presence,
+        thresholds=thresholds,
+        confidence=fit_confidence(true),
+        band_scale=band_scale,
+        saliency=logistic([case.measured.saliency_cues for case in true], [_inside(case) for case in true]),
+        strangeness=strangeness,
+        residuals=residuals,
+        aleatoric_quantiles=np.quantile(blur, np.linspace(0, 0.99, 100)),
+        probes=probes,
+    )
+    return replace(checkpoint, calibration=calibration)
+
+
+def encode_probes(checkpoint: Checkpoint, corpus: Corpus) -> dict[str, np.ndarray]:
+    """Empty where frames and sentences do not come from one backbone that is at hand."""
+    config = checkpoint.network.config
+    if corpus.text_folder is not None or len(checkpoint.streams) > 1 or config.video_dim != config.text_dim:
+        return {}
+    corpus.sentences.prepare(text for texts in PROBES.values() for text in texts)
+    return {
+        kind: unit(np.stack([corpus.sentences.get(text).sentence for text in texts]))
+        for kind, texts in PROBES.items()
+    }
+
+
+def fit_confidence(cases: Sequence[Case]) -> Linear:
+    spans = [(case, *each) for case in cases for each in enumerate(case.measured.spans[:CANDIDATES])]
+    right = [case.nearest(case.seconds(rank))[0] >= 0.5 for case, rank, _ in spans]
+    return logistic([span.confidence_cues for *_, span in spans], right)
+
+
+def fit_signs(cases: Sequence[Case]) -> Strangeness:
+    """Where each sign of strangeness lies on ordinary input. The head's own is the last resort."""
+    names = [name for name in cases[0].measured.best.signs if name != "head"] or ["head"]
+    values = {name: np.array([case.measured.best.signs[name] for case in cases]) for name in names}
+    scales = {}
+    for name, x in values.items():
+        # Only the upper tail matters, and the signs are skewed in different ways.
+        centre, high, limit = np.quantile(x, [0.75, 0.96, 1 - FALSE_ALARMS / len(values)]).tolist()
+        deviation = max(high - centre, 0.3 * float(x.std()), 1e-4)
+        limit = max(limit, centre + LEAST_ALARM.get(name, LEAST_ALARM["footage"]) * deviation)
+        if len(x) < ENOUGH_FOR_A_TAIL:
+            limit = max(limit, float(x.mean() + 2.5 * x.std()))
+        scales[name] = Sign(centre, deviation, limit)
+    return Strangeness.among(scales, values)
+
+
+def fit_bands(
+    cases: Sequence[Case], usual: Sequence[Case], strangeness: Strangeness
+) -> tuple[Linear, np.ndarray]:
+    """The scale is fitted on all cases. Each residual comes from a fit that left its own video out."""
+
+    def errors(case: Case) -> np.ndarray:
+        span = case.seconds()
+        return np.abs(span - case.nearest(span)[1]) / case.video.clip_seconds
+
+    def overlapping(among: Sequence[Case]) -> list[Case]:
+        return [case for case in among if case.nearest(case.seconds())[0] > 0]
+
+    def fitted(among: Sequence[Case]) -> Linear:
+        cues = [side for case in among for side in case.measured.best.band_cues]
+        return log_scale(cues, np.concatenate([errors(case) for case in among]) + LEAST_ERROR, LEAST_POWERS)
+
+    cases, usual = overlapping(cases), overlapping(usual)
+    if not usual:
+        raise DataError("No span that the checkpoint finds overlaps its label: train it further first.")
+    vids = sorted({case.row.vid for case in usual})
+    residuals = []
+    for fold in range(min(FOLDS, len(vids))):
+        left_out = set(vids[fold::FOLDS])
+        rest = [case for case in cases if left_out.isdisjoint(case.row.videos)]
+        scale = fitted(rest or cases)
+        for case in (case for case in usual if case.row.vid in left_out):
+            ratios = errors(case) / boundary_scales(case.measured.best, scale, strangeness)
+            residuals.append(np.stack([ratios, case.measured.best.head["degrees"]], 1))
+    return fitted(cases), np.concatenate(residuals).astype(np.float32)
+
+
+def _inside(case: Case) -> np.ndarray:
+    centres = (np.arange(len(case.video.features))[:, None] + 0.5) * case.video.clip_seconds
+    starts, ends = np.array(case.row.windows).T
+    return ((centres >= starts) & (centres < ends)).any(1)

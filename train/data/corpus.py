@@ -1,0 +1,140 @@
+"""The features and the sentences behind labelled rows, read from disk when they are needed."""
+
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from ddm_vtg.backbones import Backbone, EncodedText, load_backbone
+from ddm_vtg.errors import DataError, ModelError
+from ddm_vtg.index import VideoIndex
+from ddm_vtg.query import normalise
+
+from .annotations import Row
+from .features import read_features
+from .problems import Problems
+from .sentences import SentenceCache
+
+VIDEOS_IN_MEMORY = 32 * 2**20  # bytes
+
+
+class Corpus:
+    def __init__(
+        self,
+        streams: Sequence[Path],
+        backbone: str,
+        clip_seconds: float = 1.0,
+        text: Path | None = None,
+        columns: Sequence[int] = (),
+    ) -> None:
+        """`text` is a folder of pre-extracted sentences; without it the backbone encodes them."""
+        if not streams:
+            raise DataError("No folder of features was named: give --features.")
+        for folder in (*streams, *([text] if text else [])):
+            if not folder.is_dir():
+                raise DataError(f"There is no folder of features at {folder}.")
+        if columns and len(columns) != len(streams):
+            raise DataError(f"{len(columns)} feature streams are needed, and {len(streams)} were named.")
+        self.streams = list(streams)
+        self.backbone_name = backbone
+        self.clip_seconds = clip_seconds
+        self.text_folder = text
+        self.columns = list(columns)
+        self.backbone = cache(self._load_backbone)
+        self.sentences = SentenceCache(backbone, self.backbone)
+        self._videos: dict[str, np.ndarray] = {}
+        self._held = 0
+        self._durations: dict[str, float] = {}
+        self._text_columns = 0
+        self._stored_text = lru_cache(maxsize=1024)(self._read_text)
+
+    def video(self, vid: str) -> np.ndarray:
+        """(L, D): the streams as stored, cut to the shortest and joined."""
+        if vid not in self._videos:
+            streams = [self._read_stream(number, vid) for number in range(len(self.streams))]
+            self.columns = self.columns or [stream.shape[1] for stream in streams]
+            length = min(map(len, streams))
+            joined = np.hstack([stream[:length] for stream in streams]).astype(np.float32)
+            while self._videos and self._held + joined.nbytes > VIDEOS_IN_MEMORY:
+                self._held -= self._videos.pop(next(iter(self._videos))).nbytes
+            self._videos[vid] = joined
+            self._held += joined.nbytes
+        return self._videos[vid]
+
+    def index(self, row: Row) -> VideoIndex:
+        """The video that a row is about, be it whole, joined or cut out."""
+        features = np.concatenate([self.video(vid) for vid in row.videos])
+        if row.keep:
+            features = features[list(row.keep)]
+        covered = len(features) * self.clip_seconds
+        recorded = None if row.parts or row.keep else self._durations.get(row.vid)
+        duration = min(row.duration or recorded or covered, covered + self.clip_seconds)
+        return VideoIndex(features, duration, self.backbone_name, self.clip_seconds)
+
+    def text(self, row: Row) -> EncodedText:
+        if self.text_folder is None:
+            return self.sentences.get(normalise(row.query))
+        return self._stored_text(row.qid)
+
+    def prepare(self, rows: Sequence[Row], overrun: float = 0.0) -> None:
+        """Check the rows, then encode the sentences that are new."""
+        self.check(rows, overrun)
+        if self.text_folder is None:
+            self.sentences.prepare(normalise(row.query) for row in rows)
+
+    def check(self, rows: Sequence[Row], overrun: float = 0.0) -> None:
+        """Report every row that cannot be used, all at once."""
+        problems = Problems(f"# of {len(rows)} rows cannot be used:")
+        for number in sorted(range(len(rows)), key=lambda number: rows[number].vid):
+            with problems.at(number, rows[number].source or f"query {rows[number].qid}"):
+                self._check(rows[number], overrun)
+        problems.check()
+
+    def _check(self, row: Row, overrun: float) -> None:
+        clips = sum(len(self.video(vid)) for vid in row.videos)
+        if row.keep and max(row.keep) >= clips:
+            raise DataError(f"it keeps feature row {max(row.keep)}, and {row.vid} has {clips}.")
+        length = self.index(row).duration
+        for start, end in row.windows:
+            if start < 0 or start >= length + overrun or end > length + self.clip_seconds + overrun:
+                raise DataError(
+                    f"the span {start:g}-{end:g} s is outside {row.vid}, which lasts {length:g} s."
+                )
+        if self.text_folder is None:
+            normalise(row.query)
+        else:
+            self.text(row)
+
+    def _load_backbone(self) -> Backbone:
+        if not self.backbone_name:
+            raise ModelError("No backbone is named to encode the sentences: give --text, a folder of them.")
+        return load_backbone(self.backbone_name)
+
+    def _read_stream(self, number: int, vid: str) -> np.ndarray:
+        path = self.streams[number] / f"{vid}.npz"
+        features, record = read_features(path)
+        if self.columns and features.shape[1] != self.columns[number]:
+            raise DataError(
+                f"{path} has {features.shape[1]} columns, where {self.columns[number]} are needed."
+            )
+        for key, wanted in (("backbone", self.backbone_name), ("clip_seconds", self.clip_seconds)):
+            if wanted and record.get(key, wanted) != wanted:
+                raise DataError(f"{path} was extracted with {key} {record[key]}, not {wanted}.")
+        if "duration" in record:
+            self._durations[vid] = record["duration"]
+        return features
+
+    def _read_text(self, qid: int | str) -> EncodedText:
+        assert self.text_folder is not None
+        path = self.text_folder / f"{qid}.npz"
+        path = path if path.exists() else path.with_name(f"qid{path.name}")
+        tokens, record = read_features(path, "last_hidden_state")
+        self._text_columns = self._text_columns or tokens.shape[1]
+        if tokens.shape[1] != self._text_columns:
+            raise DataError(
+                f"{path} has {tokens.shape[1]} columns, and other sentences {self._text_columns}."
+            )
+        pooled = record.get("pooler_output")
+        sentence = pooled if pooled is not None and np.shape(pooled) == tokens.shape[1:] else tokens[-1]
+        return EncodedText(sentence=sentence.astype(np.float32), tokens=tokens.astype(np.float32))

@@ -1,0 +1,57 @@
+"""Feature files: `<vid>.npz` with a matrix named `features`, and `extract`'s record of how it was made."""
+
+import io
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ddm_vtg.errors import DataError
+from ddm_vtg.files import write_whole
+from ddm_vtg.index import VideoIndex
+
+FORMAT_VERSION = 1
+_BESIDE = ("format_version", "backbone", "clip_seconds", "duration", "sha256", "pooler_output")
+
+
+class Stored(NamedTuple):
+    matrix: np.ndarray
+    record: dict[str, Any]
+    """What else the file holds. The public video features hold nothing else."""
+
+
+def read_features(path: Path, key: str = "features") -> Stored:
+    try:
+        with np.load(path) as file:
+            arrays = {name: file[name] for name in (key, *_BESIDE) if name in file}
+    except FileNotFoundError as error:
+        raise DataError(f"the feature file {path} is missing.") from error
+    except (OSError, ValueError, EOFError, TypeError, zipfile.BadZipFile, zlib.error) as error:
+        raise DataError(f"the feature file {path} cannot be read.") from error
+    matrix = arrays.pop(key, np.zeros(0))
+    record = {name: value if value.ndim else value.item() for name, value in arrays.items()}
+    if record.get("format_version", FORMAT_VERSION) > FORMAT_VERSION:
+        raise DataError(f"{path} is from a later release: upgrade ddm-vtg to read it.")
+    if matrix.ndim != 2 or not matrix.size or matrix.dtype.kind not in "fiu":
+        raise DataError(f"{path} has no matrix named {key!r}.")
+    if not np.isfinite(matrix).all():
+        raise DataError(f"{path} holds values that are not finite.")
+    if not matrix.any():
+        raise DataError(f"{path} holds nothing but zeros.")
+    return Stored(matrix, record)
+
+
+def write_arrays(path: Path, **arrays: Any) -> None:
+    content = io.BytesIO()
+    np.savez(content, allow_pickle=False, **arrays)
+    write_whole(path, content.getvalue())
+
+
+def write_features(path: Path, video: VideoIndex, sha256: str) -> None:
+    """`sha256` is the video file's."""
+    made = {name: getattr(video, name) for name in ("backbone", "clip_seconds", "duration")}
+    write_arrays(
+        path, features=video.features.astype(np.float16), format_version=FORMAT_VERSION, sha256=sha256, **made
+    )

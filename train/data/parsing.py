@@ -1,0 +1,178 @@
+"""Annotation files cut into records: named fields, each record with its line."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from ftfy import guess_bytes
+
+from ddm_vtg.errors import DataError
+
+from .problems import Problems
+
+Record = tuple[int, dict[str, Any]]
+
+_SEPARATORS = ",;\t| "
+_HEADER_WITHIN = 50  # lines
+_CHARADES = re.compile(r"\s*(?P<vid>\S+)\s+(?P<start>\S+)\s+(?P<end>[^\s#]+)\s*##(?P<query>.*)")
+_UNIT = r"(?:time|timestamp)?(?:in)?(?:s|secs?|seconds|h{0,2}mm?ss)?"
+# Patterns for each field's name, in lower case and without punctuation. An earlier one outranks a later.
+_NAMES = {
+    "qid": ["qid", "(?:query|sentence)id"],
+    "vid": [
+        "vid",
+        "video(?:id|name|file|filename|path)?",
+        "file(?:name|path)?|path",
+        "(?:clip|movie)(?:id|name)?",
+    ],
+    "query": [
+        "query",
+        "sentence|caption|querytext",
+        "description|desc|text|prompt",
+        "annotation|event|action|label",
+    ],
+    "start": [f"(?:start|begin){_UNIT}|t(?:ime)?start", f"(?:from|in|onset){_UNIT}"],
+    "end": [f"(?:end|stop|finish){_UNIT}|t(?:ime)?end", f"(?:to|out|until|offset){_UNIT}"],
+    "duration": [f"video(?:duration|length){_UNIT}", f"duration{_UNIT}"],
+    "relevant_windows": ["relevantwindows", "windows"],
+    "relevant_clip_ids": ["relevantclipids"],
+    "saliency_scores": ["saliencyscores"],
+    **{name: [name] for name in ("label", "clips", "keep", "kind", "style", "domain")},
+}
+
+
+def read_lines(path: Path) -> list[str]:
+    """The lines of a file in UTF-8, UTF-16 or a Western code page, each with its line break."""
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise DataError(f"{path} cannot be read: {error.strerror}.") from error
+    text, _ = guess_bytes(data)
+    if "\0" in text:
+        raise DataError(f"{path} is not plain text: save it as CSV or as JSON lines, in UTF-8.")
+    return io.StringIO(text.removeprefix("\ufeff"), newline=None).readlines()
+
+
+def json_records(lines: Sequence[str], problems: Problems) -> Iterator[Record]:
+    """One object a line, with its keys as they stand."""
+    for number, line in enumerate(lines, 1):
+        if line.strip():
+            with problems.at(number):
+                yield number, _json_object(line)
+
+
+def _json_object(line: str) -> dict[str, Any]:
+    try:
+        value = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        raise DataError(f"It is not one whole JSON object ({getattr(error, 'msg', error)}).") from error
+    if not isinstance(value, dict):
+        raise DataError("It is not a JSON object: write one {...} a line.")
+    return value
+
+
+def read_records(path: Path, problems: Problems) -> tuple[str, list[Record]]:
+    """The file's form ("json", "charades", or a table's separator) and its records under standard names."""
+    lines = read_lines(path)
+    filled = [line.strip() for line in lines if line.strip()]
+    if not filled:
+        raise DataError(f"{path} is empty.")
+    if any(re.match(r'\{\s*".*"\s*:', line) for line in filled[:_HEADER_WITHIN]):
+        return "json", list(_named_json(lines, problems))
+    if re.match(r"\{|\[\s*(?:\{|$)", filled[0]):
+        raise DataError(
+            f"{path} is not in JSON lines: write one whole object a line, with no list around them."
+        )
+    for start, line in enumerate(lines[:_HEADER_WITHIN]):
+        if _CHARADES.match(line):
+            return "charades", list(_charades(lines, problems))
+        for separator in _SEPARATORS:
+            if _is_header(line, separator):
+                return separator, list(_table(lines, start, separator, problems))
+    raise DataError(
+        f"{path} has no header that names its video and sentence columns: "
+        "start it with a line such as video,sentence,start,end."
+    )
+
+
+def _candidates(names: Sequence[str]) -> dict[str, list[int]]:
+    """For each field that is named, the columns with its best name."""
+    plain = [re.sub(r"[\W_]", "", name.casefold()) for name in names]
+    found: dict[str, list[int]] = {}
+    for name, patterns in _NAMES.items():
+        for pattern in patterns:
+            if columns := [i for i, text in enumerate(plain) if re.fullmatch(pattern, text)]:
+                found[name] = columns
+                break
+    return found
+
+
+def _columns(names: Sequence[str]) -> dict[str, int]:
+    found = _candidates(names)
+    for name, columns in found.items():
+        if len(columns) > 1:
+            rivals = " and ".join(repr(names[i]) for i in columns)
+            raise DataError(
+                f"Both {rivals} could hold the {name}: give the name {name!r} to just one of them."
+            )
+    return {name: columns[0] for name, columns in found.items()}
+
+
+def _named_json(lines: Sequence[str], problems: Problems) -> Iterator[Record]:
+    known: dict[tuple[str, ...], dict[str, int]] = {}
+    for number, record in json_records(lines, problems):
+        with problems.at(number):
+            keys = tuple(record)
+            if keys not in known:
+                known[keys] = _columns(keys)
+            yield number, {name: record[keys[i]] for name, i in known[keys].items()}
+
+
+def _charades(lines: Sequence[str], problems: Problems) -> Iterator[Record]:
+    for number, line in enumerate(lines, 1):
+        if match := _CHARADES.match(line):
+            yield number, match.groupdict()
+        elif line.strip():
+            problems.add(number, "It is not in the form 'vid start end##sentence'.")
+
+
+def _is_header(line: str, separator: str) -> bool:
+    cells = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True), [])
+    found = _candidates(cells)
+    # A title such as "Video annotation" would pass for a header with spaces between its columns.
+    if separator == " " and not ({"start", "end"} <= found.keys() and len(cells) <= len(found) + 1):
+        return False
+    return {"vid", "query"} <= found.keys()
+
+
+def _table(lines: Sequence[str], start: int, separator: str, problems: Problems) -> Iterator[Record]:
+    reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
+    header = [cell.strip() for cell in next(reader)]
+    with problems.at(start + 1):
+        columns = _columns(header)
+    problems.check()
+    width = max(i for i, name in enumerate(header) if name) + 1
+    needed = max(columns.get(name, 0) for name in ("vid", "query", "start", "end", "relevant_windows")) + 1
+    while True:
+        number = start + reader.line_num + 1
+        try:
+            cells = [cell.strip() for cell in next(reader)]
+        except StopIteration:
+            return
+        except csv.Error:
+            problems.add(number, "A cell never ends: close its quotation mark.")
+            return
+        if not any(cells) or cells == header:
+            continue
+        with problems.at(number):
+            if any(cells[width:]):
+                raise DataError(f"It has more cells than the header: quote any that holds a {separator!r}.")
+            if any(cell.count(separator) >= width - 1 and "\n" in cell for cell in cells if separator != " "):
+                raise DataError("A cell runs on into the next rows: close its quotation mark.")
+            if len(cells) < needed:
+                raise DataError(f"It has {len(cells)} of the header's {width} cells.")
+            yield number, {name: cells[i] for name, i in columns.items() if i < len(cells)}

@@ -1,0 +1,147 @@
+"""Figures for a set of answers. Shares are percentages; widths are seconds."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy.stats import spearmanr
+from sklearn.metrics import roc_auc_score
+
+from ddm_vtg.backbones import unit
+from ddm_vtg.results import Answer
+from ddm_vtg.uncertainty import Calibration
+
+from .baselines import no_training_span
+from .cases import Case
+from .official import mean_iou, recall_at_one, rejection_accuracy, top_iou
+
+Figures = dict[str, float]
+Asked = Sequence[tuple[Case, Answer]]
+BINS = 10
+
+
+def ask(cases: Sequence[Case], calibration: Calibration | None, level: float = 0.9) -> Asked:
+    return [(case, case.answer(calibration, level)) for case in cases]
+
+
+def overlap(case: Case, answer: Answer) -> float:
+    return top_iou((answer.moments[0].start, answer.moments[0].end), case.row.windows)
+
+
+def auroc(higher: Any, lower: Any) -> float:
+    return float(roc_auc_score([1] * len(higher) + [0] * len(lower), [*higher, *lower]))
+
+
+def _recalls(ious: Sequence[float]) -> Figures:
+    return {
+        "R1@0.5": recall_at_one(ious, 0.5),
+        "R1@0.7": recall_at_one(ious, 0.7),
+        "mean IoU": mean_iou(ious),
+    }
+
+
+def accuracy(asked: Asked) -> Figures:
+    """On the rows whose moments cover under 80% of the video."""
+    asked = [(case, answer) for case, answer in asked if case.telling]
+    if not asked:
+        return {}
+    ious = [overlap(*pair) for pair in asked]
+    counted = recall_at_one(ious, 0.5, [answer.found for _, answer in asked])
+    return {"rows": len(asked), **_recalls(ious), "R1@0.5 with rejections as misses": counted}
+
+
+def no_training_accuracy(cases: Sequence[Case]) -> Figures:
+    ious = []
+    for case in cases:
+        if case.telling and case.video.features.shape[1] == len(case.prediction.text.sentence):
+            cosines = unit(case.video.features) @ unit(case.prediction.text.sentence)
+            span = np.array(no_training_span(cosines)) * case.video.clip_seconds
+            ious.append(top_iou(np.minimum(span, case.video.duration).tolist(), case.row.windows))
+    return _recalls(ious) if ious else {}
+
+
+def bands(asked: Asked) -> Figures:
+    """Over both boundaries of each best span that overlaps a true moment."""
+    held, widths, errors = [], [], []
+    for case, answer in asked:
+        best = answer.moments[0]
+        if case.row.windows and (nearest := case.nearest((best.start, best.end)))[0] > 0:
+            sides = zip((best.start, best.end), (best.start_band, best.end_band), nearest[1], strict=True)
+            for edge, (low, high), truth in sides:
+                held.append(low - 1e-3 <= truth <= high + 1e-3)
+                widths.append(high - low)
+                errors.append(round(abs(edge - truth), 3))
+    if not held:
+        return {}
+    figures = {"boundaries": len(held), "cover": 100 * np.mean(held), "median width": np.median(widths)}
+    if np.ptp(widths) and np.ptp(errors):
+        figures["Spearman of width and error"] = spearmanr(widths, errors).statistic
+        by_span = (np.reshape(values, (-1, 2)).sum(1).round(3) for values in (widths, errors))
+        figures["the same by span"] = np.nan_to_num(spearmanr(*by_span).statistic)
+    return {name: float(value) for name, value in figures.items()}
+
+
+def chances(asked: Asked) -> tuple[np.ndarray, np.ndarray]:
+    """Each true query's confidence in its best span, and whether that span is right."""
+    true = [pair for pair in asked if pair[0].row.windows]
+    return np.array([a.moments[0].confidence for _, a in true]), np.array([overlap(*p) >= 0.5 for p in true])
+
+
+def reliability(claimed: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """(bins, 3) for each tenth that is not empty: the mean claim, the share right and the count."""
+    bins = np.minimum((claimed * BINS).astype(int), BINS - 1)
+    return np.array(
+        [(claimed[bins == n].mean(), right[bins == n].mean(), sum(bins == n)) for n in np.unique(bins)]
+    )
+
+
+def confidence(asked: Asked) -> Figures:
+    claimed, right = chances(asked)
+    if right.all() or not right.any():
+        return {}
+    means, shares, counts = reliability(claimed, right).T
+    error = float(np.average(np.abs(means - shares), weights=counts))
+    return {"calibration error": error, "AUROC": auroc(claimed[right], claimed[~right])}
+
+
+def verdicts(cases: Sequence[Case], found: Sequence[bool]) -> Figures:
+    figures: Figures = {}
+    for name, joined in (("true kept", False), ("true kept on reels", True)):
+        kept = [x for c, x in zip(cases, found, strict=True) if c.row.windows and bool(c.row.parts) == joined]
+        if kept:
+            figures[name] = 100 * float(np.mean(kept))
+    rejected = rejection_accuracy(found, [case.row for case in cases])
+    figures |= {f"{kind or 'absent'} rejected": share for kind, share in rejected.items()}
+    right = sum(kept != case.row.absent for case, kept in zip(cases, found, strict=True))
+    return figures | {"right": int(right), "of": len(cases)}
+
+
+def presence_aurocs(cases: Sequence[Case], values: Sequence[float]) -> Figures:
+    """Each kind of absent query against the true queries on videos of its own sort: single, or joined."""
+    figures = {}
+    pairs = list(zip((case.row for case in cases), values, strict=True))
+    for kind, joined in sorted({(row.kind, bool(row.parts)) for row, _ in pairs if row.absent}):
+        if true := [value for row, value in pairs if row.windows and bool(row.parts) == joined]:
+            absent = [
+                value for row, value in pairs if row.absent and (row.kind, bool(row.parts)) == (kind, joined)
+            ]
+            figures[kind or "absent"] = auroc(true, absent)
+    return figures
+
+
+def noticing(odd: Asked, usual: Asked) -> Figures:
+    """How well `epistemic` tells odd input from ordinary input."""
+
+    def head(asked: Asked) -> list[float]:
+        return [float(case.measured.best.head["epistemic"].mean()) for case, _ in asked]
+
+    return {
+        "rows": len(odd),
+        "AUROC": auroc([answer.epistemic for _, answer in odd], [answer.epistemic for _, answer in usual]),
+        "AUROC, head alone": auroc(head(odd), head(usual)),
+        "warned": warned(odd),
+    }
+
+
+def warned(asked: Asked) -> float:
+    return 100 * float(np.mean([bool(answer.warnings) for _, answer in asked]))

@@ -1,0 +1,220 @@
+"""Which examples make each step. A batch depends only on the seed and the step, so a run resumes exactly."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from ddm_vtg.backbones import EncodedText, unit
+from ddm_vtg.checkpoint import normalise_streams
+from ddm_vtg.errors import DataError
+from ddm_vtg.model import Inputs, Similarities
+from ddm_vtg.query import normalise
+
+from ..data.annotations import Row
+from ..data.corpus import Corpus
+from ..recipes.recipe import Recipe
+from . import augment
+from .augment import Footage
+from .masking import Noun, mask, pick_nouns
+from .targets import Example, Targets, collate
+
+ALIKE = 0.75  # Two sentences above this cosine may describe the same thing.
+TRIES = 4
+ONE_SHOT_CLIPS = 36
+REPEAT = 0.15  # Of joined videos: the labelled clip plays more than once.
+AS_WINDOW = 0.5  # Of joined videos: they stand for one window of a longer video.
+SHORTEST_CUT_OUT = 3
+
+
+class Batches:
+    def __init__(
+        self,
+        rows: Sequence[Row],
+        corpus: Corpus,
+        recipe: Recipe,
+        data: Path,
+        similarities: Similarities | None,
+    ) -> None:
+        self.rows = [row for row in rows if not row.absent]
+        self.absent_rows = [row for row in rows if row.absent]
+        self.corpus, self.recipe, self.similarities = corpus, recipe, similarities
+        self.by_video: dict[str, list[Row]] = defaultdict(list)
+        for row in self.rows:
+            self.by_video[row.vid].append(row)
+        self.vids = list(self.by_video)
+        rng = np.random.default_rng(recipe.seed)
+        self.far_topics = self._read_far_topics(data) if recipe.absent.far_topic else []
+        self.nouns = (
+            self._pick_nouns() if recipe.reconstruction.epochs and recipe.model.reconstruction else {}
+        )
+        self.order_seed = int(rng.integers(2**31))
+
+    def steps_per_epoch(self, stage: int, processes: int) -> int:
+        count = len(self.nouns if stage == 1 else self.rows)
+        return -(-count // (self.recipe.schedule.batch_size * processes))
+
+    def get(self, stage: int, step: int, rank: int = 0, processes: int = 1) -> tuple[Inputs, Targets]:
+        steps = self.steps_per_epoch(stage, processes)
+        numbers = list(self.nouns) if stage == 1 else range(len(self.rows))
+        order = np.random.default_rng([self.order_seed, stage, step // steps]).permutation(numbers)
+        order = np.resize(order, max(len(order), steps * processes))  # No process goes without a row.
+        chosen = np.array_split(order, steps * processes)[step % steps * processes + rank]
+        rng = np.random.default_rng([self.recipe.seed, stage, step, rank])
+        settings, window = self.recipe.augment, self.recipe.model.window
+        # One kind of footage a batch keeps its lengths alike, and its padding small.
+        draw = rng.random()
+        kind = ("join", "shot", "plain")[
+            (draw >= settings.join) + (draw >= settings.join + settings.one_shot)
+        ]
+        length = {"join": window // rng.choice([1, 2]), "shot": min(ONE_SHOT_CLIPS, window)}.get(kind, window)
+
+        examples = []
+        for number in chosen:
+            example = self._true(self.rows[number], kind, length, rng)
+            if stage == 1:
+                example.masked = mask(self.corpus, self.rows[number], self.nouns[number])
+                example.text = example.masked.text
+            examples.append(example)
+        examples += self._absent([self.rows[number] for number in chosen], kind, length, rng)
+        if kind == "join":
+            self._add_distant_rivals(examples[: len(chosen)], rng)
+        for example in examples:
+            example.with_raw &= rng.random() >= settings.raw_dropout
+        return collate(examples)
+
+    def footage(self, row: Row) -> Footage:
+        index = self.corpus.index(row)
+        windows = np.array(row.windows, float).reshape(-1, 2)
+        length = len(index.features)
+        # The last clip is often short. A moment that runs to the video's end fills it.
+        windows = np.where(windows >= index.duration - 1e-3, length, windows / index.clip_seconds)
+        windows = np.minimum(windows, [length - 0.5, length])
+        return Footage(normalise_streams(index.features, self.corpus.columns), windows)
+
+    def _true(self, row: Row, kind: str, length: int, rng: np.random.Generator) -> Example:
+        footage, text = self.footage(row), self.corpus.text(row)
+        if row.saliency:  # Scores are tied to clips, so this footage is left as it is.
+            scores = np.zeros(max(len(footage.frames), max(row.saliency_clips) + 1), np.float32)
+            scores[list(row.saliency_clips)] = np.mean(row.saliency, axis=1)
+            return Example(footage, text, scores[: len(footage.frames)] / max(scores.max(), 1e-6))
+        if self.recipe.absent.cut_out and rng.random() < self.recipe.absent.cut_out:
+            footage = augment.cut_elsewhere(footage, rng)
+        return Example(self._dress(footage, row.vid, text, kind, length, rng), text)
+
+    def _dress(
+        self, footage: Footage, vid: str, text: EncodedText, kind: str, length: int, rng: np.random.Generator
+    ) -> Footage:
+        """Augment true and absent examples alike, so that nothing but the content tells them apart."""
+        settings = self.recipe.augment
+        if rng.random() < settings.crop:
+            footage = augment.crop_round_moment(footage, int(rng.integers(1, len(footage.frames) + 1)), rng)
+        if kind == "join" and settings.linger and rng.random() < settings.linger:
+            footage = augment.linger(footage, rng)
+        if kind == "shot":
+            scenery = self._unrelated(vid, text, rng) or footage
+            footage = augment.crop_round_moment(footage, length, rng)
+            footage = augment.one_shot(footage, scenery.frames[:length], rng)
+        if kind == "join":
+            parts = [footage]
+            while sum(len(part.frames) for part in parts) < length and (
+                other := self._unrelated(vid, text, rng)
+            ):
+                parts.insert(int(rng.integers(len(parts) + 1)), other)
+            if rng.random() < REPEAT:
+                parts = [piece for part in parts if part is not footage for piece in (footage, part)][
+                    :5
+                ] or parts
+            footage = augment.join(parts)
+        if rng.random() < settings.reverse:
+            footage = augment.reverse(footage)
+        return augment.crop_round_moment(footage, length, rng)
+
+    def _unrelated(self, vid: str, text: EncodedText, rng: np.random.Generator) -> Footage | None:
+        """Another video, none of whose sentences resembles `text`."""
+        sentence = unit(text.sentence)
+        for _ in range(TRIES):
+            other = self.vids[rng.integers(len(self.vids))]
+            rows = self.by_video[other]
+            sentences = unit(np.stack([self.corpus.text(row).sentence for row in rows]))
+            if other != vid and (sentences @ sentence).max() < ALIKE:
+                return self.footage(rows[0]).unlabelled()
+        return None
+
+    def _absent(self, rows: Sequence[Row], kind: str, length: int, rng: np.random.Generator) -> list[Example]:
+        settings = self.recipe.absent
+
+        def some(share: float) -> list[Row]:
+            return [rows[i] for i in rng.integers(len(rows), size=int(share * len(rows) + rng.random()))]
+
+        def example(footage: Footage, row: Row, text: EncodedText) -> Example:
+            return Example(self._dress(footage, row.vid, text, kind, length, rng), text)
+
+        examples = []
+        for row in some(settings.other_video):
+            text = self.corpus.text(row)
+            if other := self._unrelated(row.vid, text, rng):
+                examples.append(example(other, row, text))
+                if kind == "join" and self.similarities is not None and rng.random() < AS_WINDOW:
+                    examples[-1].elsewhere = self._best_match(self.footage(row).frames, text)
+        for row in some(settings.cut_out):
+            rest = augment.cut_out(self.footage(row))
+            if len(rest.frames) >= SHORTEST_CUT_OUT:
+                examples.append(example(rest, row, self.corpus.text(row)))
+        for row in some(settings.far_topic):
+            text = self.corpus.sentences.get(self.far_topics[rng.integers(len(self.far_topics))])
+            examples.append(example(self.footage(row).unlabelled(), row, text))
+            # With its raw features, the network would learn that whole topics are never in a video.
+            examples[-1].with_raw = self.similarities is None
+        for _ in some(settings.from_files if self.absent_rows else 0):
+            row = self.absent_rows[rng.integers(len(self.absent_rows))]
+            examples.append(example(self.footage(row), row, self.corpus.text(row)))
+        return examples
+
+    def _add_distant_rivals(self, examples: Sequence[Example], rng: np.random.Generator) -> None:
+        """Let the batch's other footage stand for the rest of a long video."""
+        if self.similarities is None:
+            return
+        frames = np.concatenate([example.footage.frames for example in examples])
+        for example in examples:
+            if rng.random() < AS_WINDOW:
+                example.elsewhere = self._best_match(frames[: rng.integers(1, len(frames) + 1)], example.text)
+
+    def _best_match(self, frames: np.ndarray, text: EncodedText) -> float:
+        assert self.similarities is not None
+        return float(
+            self.similarities.match(torch.from_numpy(frames), torch.from_numpy(unit(text.sentence))).max()
+        )
+
+    def _read_far_topics(self, data: Path) -> list[str]:
+        path = data / self.recipe.absent.far_topics
+        try:
+            records = [
+                json.loads(line) for line in path.read_text(encoding="utf-8").splitlines() if line.strip()
+            ]
+            sentences = [normalise(r["sentence"]) for r in records if r.get("split", "train") == "train"]
+        except (OSError, ValueError, KeyError) as error:
+            raise DataError(
+                f"The far topics in {path} cannot be read as JSON lines with a `sentence`."
+            ) from error
+        if not sentences:
+            raise DataError(f"{path} has no sentence in its train split.")
+        chosen = np.random.default_rng(0).permutation(len(sentences))[: self.recipe.absent.far_topic_count]
+        sentences = [sentences[number] for number in chosen]
+        self.corpus.sentences.prepare(map(normalise, sentences))
+        return sentences
+
+    def _pick_nouns(self) -> dict[int, Noun]:
+        """Not seeded by the run, so that runs share the encoded sentences."""
+        settings, rng = self.recipe.reconstruction, np.random.default_rng(0)
+        numbers = rng.permutation(len(self.rows))[: settings.sentences or None].tolist()
+        encoded_here = self.corpus.text_folder is None
+        queries = [normalise(self.rows[n].query) if encoded_here else self.rows[n].query for n in numbers]
+        picked = pick_nouns(queries, settings.spacy_model, rng)
+        nouns = {number: noun for number, noun in zip(numbers, picked, strict=True) if noun}
+        if encoded_here:
+            self.corpus.sentences.prepare(normalise(noun.hidden) for noun in nouns.values())
+        return nouns
