@@ -40,7 +40,7 @@ class SharedBackbone(Backbone):
         self._frames, self._texts, self._encode = frames, texts, encode
         self.name, self.dim, self.exact = frames.name, frames.dim, frames.exact
         self.frame_size, self.frame_fit = frames.frame_size, frames.frame_fit
-        self.batch_size = frames.batch_size
+        self.frame_resample, self.batch_size = frames.frame_resample, frames.batch_size
 
     @property
     def precision(self) -> str:

@@ -5,6 +5,7 @@ from .lazy import Shared
 
 FIRST_SIGLIP = "google/siglip-base-patch16-224"
 """What made the features that do not say. It stays, whatever the default becomes."""
+SIGLIP_2 = "google/siglip2-base-patch16-224"
 DEFAULT_BACKBONE = FIRST_SIGLIP
 
 _loaded: Shared[Backbone] = Shared()
@@ -14,19 +15,19 @@ def load_backbone(name: str = DEFAULT_BACKBONE, device: str | None = None, exact
     """The one instance for these arguments. Each of its two towers loads when it is first used.
 
     `name` is a SigLIP model's Hub id or folder, or "open_clip:ARCH:PRETRAINED". `device` defaults to a GPU
-    if there is one. `exact` encodes every frame in plain float32, rather than in the machine's fastest way.
+    if there is one. `exact` encodes in plain float32, rather than in the machine's fastest way.
     """
-    from .devices import pick_device
-
-    chosen = pick_device(device)
 
     def build() -> Backbone:
+        from .devices import Placement
+
+        place = Placement(device)
         if name.startswith("open_clip:"):
             from .openclip import OpenClip
 
-            return OpenClip(name, chosen, exact)
+            return OpenClip(name, place, exact)
         from .siglip import Siglip
 
-        return Siglip(name, chosen, exact)
+        return Siglip(name, place, exact)
 
-    return _loaded.get((name, str(chosen), bool(exact)), build)
+    return _loaded.get((name, str(device), bool(exact)), build)

@@ -37,6 +37,8 @@ class Backbone(ABC):
     """The height and width that `encode_frames` takes."""
     frame_fit: str = "squash"
     """How a picture gets that size: "squash" it, "crop" its middle, or "pad" it."""
+    frame_resample: str = "bicubic"
+    """Or "bilinear": the filter that it was trained with."""
     batch_size: int = 16
     """About how many frames indexing hands over at once."""
     exact: bool = True

@@ -1,21 +1,66 @@
-"""Choose a device, and the arithmetic that it is fastest at."""
+"""Choose a device that works, and the arithmetic that it is fastest at."""
+
+import logging
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 import torch
 
 from ..errors import ModelError
 
+T = TypeVar("T")
+_MPS_THREAD = ThreadPoolExecutor(1, "ddm-vtg-mps")  # Two threads on MPS abort the process (pytorch#197805).
 
-def pick_device(name: str | torch.device | None) -> torch.device:
-    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
-    if name is None:
-        return torch.device(next(kind for kind, available in present.items() if available))
-    try:
-        device = torch.device(name)
-    except RuntimeError:
-        raise ModelError(f"There is no device named {name!r}: use cpu, cuda or mps.") from None
-    if not present.get(device.type):
-        raise ModelError(f"The device {device} is not available on this machine.")
-    return device
+
+class Placement:
+    """Where a model runs. A device that was named is used or refused; any other gives way to the CPU."""
+
+    def __init__(self, name: str | None = None) -> None:
+        self.name = name
+        present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+        try:
+            self.device = torch.device(next(k for k, has in present.items() if has) if name is None else name)
+        except (RuntimeError, TypeError):
+            raise ModelError(f"There is no device named {name!r}: use cpu, cuda or mps.") from None
+        if not present.get(self.device.type):
+            raise ModelError(f"The device {self.device} is not available on this machine.")
+        if self.device.type != "cpu":
+            try:
+                self.run(lambda: try_device(self.device))
+            except (RuntimeError, AssertionError) as error:
+                self._give_way(
+                    f"does not work with this PyTorch ({str(error).strip().partition(chr(10))[0]})"
+                )
+
+    def run(self, work: Callable[[], T]) -> T:
+        """All use of the device goes through here."""
+        return _MPS_THREAD.submit(work).result() if self.device.type == "mps" else work()
+
+    def load(self, build: Callable[[], T]) -> T:
+        """`build` puts weights on `self.device`. It is called again if they have to go to the CPU."""
+        try:
+            return self.run(build)
+        except RuntimeError as error:
+            if not out_of_memory(error) or self.device.type == "cpu":
+                raise
+        self._give_way("has too little free memory for the model")
+        return build()
+
+    def _give_way(self, reason: str) -> None:
+        if self.name is not None:
+            raise ModelError(f"The device {self.device} {reason}: choose another, such as cpu.") from None
+        logging.getLogger("ddm_vtg").warning("The device %s %s, so the CPU is used.", self.device, reason)
+        self.device = torch.device("cpu")
+
+
+def try_device(device: torch.device) -> None:
+    """A card can be listed although this PyTorch has no code for it."""
+    (torch.ones(2, device=device) * 2).cpu()
+
+
+def out_of_memory(error: RuntimeError) -> bool:
+    return isinstance(error, torch.OutOfMemoryError) or "out of memory" in str(error)  # MPS has no own type.
 
 
 def fast_dtype(device: torch.device) -> torch.dtype:

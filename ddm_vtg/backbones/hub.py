@@ -1,45 +1,92 @@
-"""Find a model's files: in a folder, in the Hub's cache, and only then on the network."""
+"""Find a model's files, in a folder, in the Hub's cache, and only then on the network; and load them."""
 
 import contextlib
 import errno
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
-from huggingface_hub import hf_hub_download, snapshot_download, try_to_load_from_cache
+import huggingface_hub
 
 from ..errors import ModelError
+from .lazy import ForkSafeLock
 
 WEIGHTS = "model.safetensors"
-SMALL_FILES = ["*.json", "*.model"]
+SMALL_FILES = ["*.json", "*.model", "*.txt"]
+LOADING = ForkSafeLock()  # The libraries change global settings while they build a model, such as the dtype.
 
 
-def model_folder(name: str, required: Sequence[str]) -> Path:
+def local_folder(name: str, required: Sequence[str] = ("config.json",)) -> Path | None:
+    """The model's folder, if it is here whole."""
+    folder = Path(name)
+    if not folder.is_dir():
+        with contextlib.suppress(ValueError):  # Not a valid id, which the download reports.
+            cached = huggingface_hub.try_to_load_from_cache(name, required[0])
+            folder = Path(cached).parent if isinstance(cached, str) else folder
+    return None if _missing(folder, required) else folder
+
+
+def model_folder(name: str, required: Sequence[str] = ("config.json",)) -> Path:
     """A folder that holds the `required` files and the weights. A download shows its progress."""
+    if folder := local_folder(name, required):
+        return folder
     if Path(name).is_dir():
-        if missing := _missing(Path(name), required):
-            raise ModelError(f"The backbone's folder {name!r} has no {missing}.")
-        return Path(name)
-    with contextlib.suppress(ValueError):  # Not a valid id, which the download reports.
-        cached = try_to_load_from_cache(name, required[0])
-        if isinstance(cached, str) and not _missing(Path(cached).parent, required):
-            return Path(cached).parent
+        raise ModelError(f"The model's folder {name!r} has no {_missing(Path(name), required)}.")
     try:
-        hf_hub_download(name, required[0])  # Fails early, before any progress bar.
-        folder = Path(snapshot_download(name, allow_patterns=[*SMALL_FILES, WEIGHTS]))
+        huggingface_hub.hf_hub_download(name, required[0])  # Fails early, before any progress bar.
+        huggingface_hub.snapshot_download(name, allow_patterns=SMALL_FILES)
+        # The weights come last, so that a folder that has them is whole.
+        folder = Path(huggingface_hub.snapshot_download(name, allow_patterns=["model*.safetensors"]))
     except Exception as error:  # The Hub's client lets its HTTP library's own errors through.
         raise download_error(name, error) from error
     if missing := _missing(folder, required):
-        raise ModelError(f"The backbone {name} could not be downloaded in full: {missing} is missing.")
+        raise ModelError(f"The model {name} could not be downloaded in full: {missing} is missing.")
     return folder
 
 
 def _missing(folder: Path, required: Sequence[str]) -> str | None:
-    return next((file for file in (*required, WEIGHTS) if not (folder / file).is_file()), None)
+    """A large model's weights are in numbered files, the last of which says how many there are."""
+    shards = sorted(folder.glob("model-*-of-*.safetensors"))
+    whole = shards and len(shards) == int(shards[0].stem.rpartition("-")[2])
+    wanted = required if whole else (*required, WEIGHTS)
+    return next((file for file in wanted if not (folder / file).is_file()), None)
 
 
 def download_error(name: str, error: Exception) -> ModelError:
     if getattr(error, "errno", None) == errno.ENOSPC:
-        return ModelError(f"The backbone {name} could not be downloaded: the disk is full.")
+        return ModelError(f"The model {name} could not be downloaded: the disk is full.")
     return ModelError(
-        f"The backbone {name} could not be downloaded: check its name and the connection to huggingface.co."
+        f"The model {name} could not be downloaded: check its name and the connection to huggingface.co."
     )
+
+
+@contextlib.contextmanager
+def reporting_damage(name: str, folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except ModelError:
+        raise
+    except MemoryError:
+        raise ModelError(f"There is not enough memory to load {name}.") from None
+    except Exception as error:
+        raise ModelError(
+            f"The model {name} cannot be loaded ({type(error).__name__}): {folder} may be damaged."
+        ) from error
+
+
+@contextlib.contextmanager
+def quiet_transformers(name: str, folder: Path) -> Iterator[Any]:
+    """`transformers`, kept from reporting the weights that a tower does not use."""
+    with LOADING, reporting_damage(name, folder):
+        import transformers
+        from transformers.utils import logging
+
+        verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+        logging.set_verbosity_error()
+        logging.disable_progress_bar()
+        try:
+            yield transformers
+        finally:
+            logging.set_verbosity(verbosity)
+            if bars:
+                logging.enable_progress_bar()

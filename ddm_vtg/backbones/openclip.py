@@ -16,9 +16,10 @@ import torch
 
 from ..errors import ModelError
 from .base import EncodedText
-from .hub import download_error
+from .devices import Placement
+from .hub import LOADING, download_error
 from .lazy import ForkSafeLock
-from .towers import LOADING, FrameEncoder, TextEncoder, TorchFrames, TwoTowers
+from .towers import FrameEncoder, TextEncoder, TorchFrames, TwoTowers
 
 FITS = {"squash": "squash", "shortest": "crop", "longest": "pad"}
 
@@ -26,8 +27,8 @@ FITS = {"squash": "squash", "shortest": "crop", "longest": "pad"}
 class OpenClip(TwoTowers):
     """open_clip reads both towers at once; each moves to the device when first used."""
 
-    def __init__(self, name: str, device: torch.device, exact: bool) -> None:
-        super().__init__(name, device, exact)
+    def __init__(self, name: str, place: Placement, exact: bool) -> None:
+        super().__init__(name, place, exact)
         self.hidden = name.endswith(":hidden")
         arch, pretrained = _parse(name)
         # OpenAI's weights need this activation, which their architectures' plain names do not imply.
@@ -47,22 +48,24 @@ class OpenClip(TwoTowers):
         size = self.preprocess["size"]
         self.frame_size = (size, size) if isinstance(size, int) else tuple(size)
         self.frame_fit = FITS[self.preprocess["resize_mode"]]
+        self.frame_resample = "bilinear" if self.preprocess["interpolation"] == "bilinear" else "bicubic"
 
     def _load_frames(self) -> FrameEncoder:
-        self.model.visual.to(self.device, self.dtype)
-        mean, std = (torch.tensor(self.preprocess[key], device=self.device) for key in ("mean", "std"))
+        device, dtype = self.place.device, self.dtype
+        self.model.visual.to(device, dtype)
+        mean, std = (torch.tensor(self.preprocess[key], device=device) for key in ("mean", "std"))
 
         def tower(pixels: torch.Tensor) -> torch.Tensor:
             scaled = (pixels / 255 - mean[:, None, None]) / std[:, None, None]
-            return self.model.encode_image(scaled.to(self.dtype), normalize=False)
+            return self.model.encode_image(scaled.to(dtype), normalize=False)
 
-        return TorchFrames(tower, self.device, self.batch_size)
+        return TorchFrames(tower, device, self.batch_size)
 
     def _load_texts(self) -> TextEncoder:
         for name, tensor in itertools.chain(self.model.named_parameters(), self.model.named_buffers()):
             if not name.startswith("visual."):
-                tensor.data = tensor.data.to(self.device)
-        return _Texts(self.model, self.tokenizer, self.device, self.hidden)
+                tensor.data = tensor.data.to(self.place.device)
+        return _Texts(self.model, self.tokenizer, self.place.device, self.hidden)
 
 
 def _parse(name: str) -> tuple[str, str | None]:

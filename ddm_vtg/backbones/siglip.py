@@ -1,30 +1,36 @@
-"""SigLIP through `transformers`."""
+"""SigLIP and SigLIP 2: in 8 bits on a processor, and otherwise through `transformers`."""
 
-import contextlib
 import json
-from collections.abc import Iterator, Sequence
-from typing import Any
+import os
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 import torch
+from safetensors import safe_open
 
 from ..errors import ModelError
 from .base import EncodedText
-from .hub import WEIGHTS, model_folder
-from .lazy import ForkSafeLock
-from .runtime import RuntimeFrames, converted
-from .siglip_int8 import PRECISION, Shape, convert
-from .towers import LOADING, FrameEncoder, TextEncoder, TorchFrames, TwoTowers
+from .devices import Placement
+from .hub import WEIGHTS, model_folder, quiet_transformers, reporting_damage
+from .int8 import Session, Shape, converted, each_on_a_thread
+from .lazy import Shared
+from .tokens import Tokeniser
+from .towers import FrameEncoder, TextEncoder, TorchFrames, TwoTowers
 
-TEXT_LENGTH = 64  # SigLIP pools its last position, so it only works at the length it was trained on.
+PRECISION = "int8, graph 2"  # Names caches: count up whenever the graph changes.
 FRAMES_PER_THREAD = 4
-FILES = ("config.json", "tokenizer_config.json", "tokenizer.json", "spiece.model")
+MOST_TEXT_THREADS = 4
+BILINEAR = 2  # Pillow's number for it, which a preprocessor's config uses.
+
+TextTower = Callable[[list[list[int]]], np.ndarray]
 
 
 class Siglip(TwoTowers):
-    def __init__(self, name: str, device: torch.device, exact: bool) -> None:
-        super().__init__(name, device, exact)
-        self.folder = model_folder(name, FILES)
+    def __init__(self, name: str, place: Placement, exact: bool) -> None:
+        super().__init__(name, place, exact)
+        self.folder = model_folder(name, ("config.json", "tokenizer_config.json"))
+        self.weights = self.folder / WEIGHTS
         try:
             config = json.loads((self.folder / "config.json").read_bytes())
             vision = config["vision_config"] if config["model_type"] == "siglip" else None
@@ -32,12 +38,19 @@ class Siglip(TwoTowers):
             vision = None
         if vision is None:
             raise ModelError(f"{name} is not a SigLIP model; name any other as open_clip:ARCH:PRETRAINED.")
-        self.shape = Shape.of(vision)
+        self.shape, self.text_shape = Shape.of(vision), Shape.of(config.get("text_config", {}))
         self.dim = self.shape.hidden_size
         self.frame_size = (self.shape.image_size, self.shape.image_size)
-        self.int8 = device.type == "cpu" and not exact and self.shape.hidden_act == Shape.hidden_act
+        if (preprocessor := self.folder / "preprocessor_config.json").is_file():
+            with reporting_damage(name, self.folder):
+                if json.loads(preprocessor.read_bytes()).get("resample") == BILINEAR:
+                    self.frame_resample = "bilinear"
         if self.int8:
             self.batch_size = min(max(FRAMES_PER_THREAD * torch.get_num_threads(), self.batch_size), 64)
+
+    @property
+    def int8(self) -> bool:
+        return self.place.device.type == "cpu" and not self.exact and self.shape.convertible
 
     @property
     def precision(self) -> str:
@@ -45,74 +58,76 @@ class Siglip(TwoTowers):
 
     def _load_frames(self) -> FrameEncoder:
         if self.int8:
-            weights = self.folder / WEIGHTS
-            with self._reporting_damage():
-                recipe = f"{PRECISION} {self.shape}"
-                return RuntimeFrames(converted(weights, recipe, lambda: convert(weights, self.shape)))
-        with self._loading() as transformers:
-            model = transformers.SiglipVisionModel.from_pretrained(self.folder, dtype=self.dtype)
-        model = model.eval().to(self.device)
+            session = self._session("frames", self.shape, threads=1)
+            return lambda frames: np.concatenate(each_on_a_thread(session, frames))
+        dtype = self.dtype
+        with quiet_transformers(self.name, self.folder) as transformers:
+            model = transformers.SiglipVisionModel.from_pretrained(self.folder, dtype=dtype)
+        model = model.eval().to(self.place.device)
 
         def tower(pixels: torch.Tensor) -> torch.Tensor:
-            return model(pixel_values=(pixels / 127.5 - 1).to(self.dtype)).pooler_output
+            return model(pixel_values=(pixels / 127.5 - 1).to(dtype)).pooler_output
 
-        return TorchFrames(tower, self.device, self.batch_size)
+        return TorchFrames(tower, self.place.device, self.batch_size)
 
     def _load_texts(self) -> TextEncoder:
-        with self._loading() as transformers:
+        with reporting_damage(self.name, self.folder):
+            tokeniser = Tokeniser(self.folder)
+        tower = self._int8_texts() if self.texts_on_cpu else self._torch_texts()
+
+        def encode(texts: Sequence[str]) -> list[EncodedText]:
+            ids, pieces, truncated = zip(*map(tokeniser, texts), strict=True)
+            return [
+                EncodedText(rows[-1].copy(), rows[: len(names)].copy(), names, cut)
+                for rows, names, cut in zip(tower(list(ids)), pieces, truncated, strict=True)
+            ]
+
+        return encode
+
+    @property
+    def texts_on_cpu(self) -> bool:
+        """Even beside a GPU: a sentence then never waits for frames, and the card holds no word table."""
+        return not self.exact and self.text_shape.convertible
+
+    def _int8_texts(self) -> TextTower:
+        """The word table is most of the file, so only the rows that a sentence needs are read."""
+        sessions: Shared[Session] = Shared()
+        with reporting_damage(self.name, self.folder):
+            file = safe_open(self.weights, "pt")
+            table = file.get_slice("text_model.embeddings.token_embedding.weight")
+
+        def session() -> Session:  # One for each process, as a fork does not inherit its threads.
+            threads = min(torch.get_num_threads(), MOST_TEXT_THREADS)
+            return sessions.get(os.getpid(), partial(self._session, "texts", self.text_shape, threads))
+
+        def one(ids: list[int]) -> np.ndarray:
+            rows = {each: table[each : each + 1].float().numpy() for each in set(ids)}
+            return session()(np.concatenate([rows[each] for each in ids]))
+
+        session()
+        return lambda batch: np.stack([one(ids) for ids in batch])
+
+    def _torch_texts(self) -> TextTower:
+        device = self.place.device
+        with quiet_transformers(self.name, self.folder) as transformers:
             model = transformers.SiglipTextModel.from_pretrained(self.folder, dtype=torch.float32)
-            tokenizer = transformers.AutoTokenizer.from_pretrained(self.folder)
-        return _Texts(model.eval().to(self.device), tokenizer, self.device)
+        model = model.eval().to(device)
 
-    @contextlib.contextmanager
-    def _reporting_damage(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            raise ModelError(
-                f"The backbone {self.name} cannot be loaded ({type(error).__name__}): "
-                f"its files in {self.folder} may be damaged."
-            ) from error
-
-    @contextlib.contextmanager
-    def _loading(self) -> Iterator[Any]:
-        """`transformers`, kept from reporting the other tower's weights and the config's unused token ids."""
-        with LOADING, self._reporting_damage():
-            import transformers
-            from transformers.utils import logging
-
-            verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-            logging.set_verbosity_error()
-            logging.disable_progress_bar()
-            try:
-                yield transformers
-            finally:
-                logging.set_verbosity(verbosity)
-                if bars:
-                    logging.enable_progress_bar()
-
-
-class _Texts:
-    def __init__(self, tower: Any, tokenizer: Any, device: torch.device) -> None:
-        self.tower, self.tokenizer, self.device = tower, tokenizer, device
-        self.tokenizing = ForkSafeLock()
-
-    @torch.inference_mode()
-    def __call__(self, texts: Sequence[str]) -> list[EncodedText]:
-        with self.tokenizing:
-            whole = [self.tokenizer(text, verbose=False)["input_ids"][:-1] for text in texts]
-            kept = [ids[: TEXT_LENGTH - 1] for ids in whole]
-            pieces = [self.tokenizer.convert_ids_to_tokens(ids) for ids in kept]
-            end, pad = self.tokenizer.eos_token_id, self.tokenizer.pad_token_id
-        padded = [[*ids, end] + [pad] * (TEXT_LENGTH - 1 - len(ids)) for ids in kept]
-        states = self.tower(input_ids=torch.tensor(padded, device=self.device)).last_hidden_state
-        vectors: np.ndarray = self.tower.head(states).float().cpu().numpy()
-        return [
-            EncodedText(
-                sentence=rows[-1].copy(),
-                tokens=rows[: max(len(names), 1)].copy(),
-                pieces=tuple(name.replace("▁", " ") for name in names) or ("",),
-                truncated=len(full) > len(names),
+        @torch.inference_mode()
+        def tower(batch: list[list[int]]) -> np.ndarray:
+            return (
+                model.head(model(input_ids=torch.tensor(batch, device=device)).last_hidden_state)
+                .cpu()
+                .numpy()
             )
-            for rows, names, full in zip(vectors, pieces, whole, strict=True)
-        ]
+
+        return tower
+
+    def _session(self, tower: str, shape: Shape, threads: int) -> Session:
+        def convert() -> bytes:
+            from .int8 import transformer
+
+            return getattr(transformer, f"convert_{tower}")(self.weights, shape)
+
+        with reporting_damage(self.name, self.folder):
+            return Session(converted(self.weights, tower, f"{PRECISION} {shape}", convert), threads)

@@ -3,6 +3,7 @@
 import os
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,10 @@ import torch
 from ..errors import ModelError
 from . import load_backbone
 from .base import Backbone, EncodedText
-from .devices import fast_dtype
-from .lazy import ForkSafeLock, Shared
+from .devices import Placement, fast_dtype, out_of_memory
+from .lazy import Shared
 
 GPU_BATCH = 128
-
-# Both libraries change global settings while they build a model, such as the default dtype.
-LOADING = ForkSafeLock()
 
 TextEncoder = Callable[[Sequence[str]], list[EncodedText]]
 FrameEncoder = Callable[[np.ndarray], np.ndarray]
@@ -45,8 +43,7 @@ class TorchFrames:
                 parts.append(self.tower(pixels).float().cpu().numpy())
                 done += len(batch)
             except RuntimeError as error:
-                # MPS has no exception of its own for this.
-                if not isinstance(error, torch.OutOfMemoryError) and "out of memory" not in str(error):
+                if not out_of_memory(error):
                     raise
                 if len(batch) == 1:
                     raise ModelError(f"The device {self.device} has no memory left for one frame.") from None
@@ -57,10 +54,9 @@ class TorchFrames:
 class TwoTowers(Backbone):
     """A backbone whose towers load when first used. It pickles as its arguments."""
 
-    def __init__(self, name: str, device: torch.device, exact: bool) -> None:
-        self.name, self.device, self.exact = name, device, exact
-        self.dtype = torch.float32 if exact else fast_dtype(device)
-        if device.type != "cpu":
+    def __init__(self, name: str, place: Placement, exact: bool) -> None:
+        self.name, self.place, self.exact = name, place, exact
+        if place.device.type != "cpu":
             self.batch_size = GPU_BATCH
         self._frames: Shared[FrameEncoder] = Shared()
         self._texts: Shared[TextEncoder] = Shared()
@@ -73,14 +69,22 @@ class TwoTowers(Backbone):
     def _load_texts(self) -> TextEncoder: ...
 
     @property
+    def dtype(self) -> torch.dtype:
+        return torch.float32 if self.exact else fast_dtype(self.place.device)
+
+    @property
+    def texts_on_cpu(self) -> bool:
+        return False
+
+    @property
     def precision(self) -> str:
         return str(self.dtype).removeprefix("torch.")
 
     def prepare(self, frames: bool = True, texts: bool = True) -> None:
         if texts:
-            self._texts.get(None, self._load_texts)
+            self._text_encoder()
         if frames:
-            self._frames.get(None, self._load_frames)
+            self._frame_encoder()
 
     def encode_frames(self, frames: np.ndarray) -> np.ndarray:
         if frames.dtype != np.uint8 or frames.shape[1:] != (*self.frame_size, 3):
@@ -89,17 +93,26 @@ class TwoTowers(Backbone):
         if not len(frames):
             return np.empty((0, self.dim), np.float32)
         self._mind_fork()
-        return self._frames.get(None, self._load_frames)(frames)
+        return self.place.run(partial(self._frame_encoder(), frames))
 
     def encode_texts(self, texts: Sequence[str]) -> list[EncodedText]:
         if not texts:
             return []
         self._mind_fork()
-        return self._texts.get(None, self._load_texts)(texts)
+        work = partial(self._text_encoder(), texts)
+        return work() if self.texts_on_cpu else self.place.run(work)
+
+    def _frame_encoder(self) -> FrameEncoder:
+        return self._frames.get(None, lambda: self.place.load(self._load_frames))
+
+    def _text_encoder(self) -> TextEncoder:
+        return self._texts.get(
+            None, self._load_texts if self.texts_on_cpu else partial(self.place.load, self._load_texts)
+        )
 
     def _mind_fork(self) -> None:
         if os.getpid() != self._pid:
             torch.set_num_threads(1)  # OpenMP would wait for ever on the parent's threads.
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return load_backbone, (self.name, str(self.device), self.exact)
+        return load_backbone, (self.name, self.place.name, self.exact)

@@ -53,8 +53,11 @@ def index_chunks(
 
     done = store.saved_rows
     chunk_rows = RUN_ROWS * math.ceil(backbone.batch_size / RUN_ROWS)
-    options: dict[str, Any] = {"size": backbone.frame_size, "mode": backbone.frame_fit, "reader": reader}
-    options |= {"clip_seconds": clip_seconds, "first_row": done}
+    options: dict[str, Any] = {
+        "size": backbone.frame_size,
+        "mode": (backbone.frame_fit, backbone.frame_resample),
+    }
+    options |= {"clip_seconds": clip_seconds, "first_row": done, "reader": reader}
     job = child.run("clips", file, limits, ahead=chunk_rows + 2, **options)
     with contextlib.closing(job):
         start, _ = next(job)
@@ -104,7 +107,12 @@ def index_chunks(
 def index_frames(frames: list[np.ndarray], duration: float, backbone: Backbone, seconds: float) -> VideoIndex:
     """An index of RGB pictures that are `seconds` apart. Every one is encoded."""
     size, step = backbone.frame_size[::-1], backbone.batch_size
-    pixels = np.array([fit(x, x.size, size, backbone.frame_fit) for x in map(Image.fromarray, frames)])
+    pixels = np.array(
+        [
+            fit(x, x.size, size, backbone.frame_fit, backbone.frame_resample)
+            for x in map(Image.fromarray, frames)
+        ]
+    )
     parts = [backbone.encode_frames(pixels[n : n + step]) for n in range(0, len(pixels), step)]
     return VideoIndex(np.concatenate(parts), duration, backbone.name, seconds)
 

@@ -7,14 +7,16 @@ import numpy as np
 from PIL import Image, ImageOps
 
 
-def fit(image: Image.Image, shown: tuple[int, int], size: tuple[int, int], mode: str) -> Image.Image:
+def fit(
+    image: Image.Image, shown: tuple[int, int], size: tuple[int, int], mode: str, resample: str = "bicubic"
+) -> Image.Image:
     """Resize to (width, height) as a backbone's `frame_fit` says. `shown` is the size in square pixels."""
-    bicubic = Image.Resampling.BICUBIC
+    method = Image.Resampling[resample.upper()]
     if mode == "squash":
-        return image.resize(size, bicubic)
+        return image.resize(size, method)
     if image.size != shown:
-        image = image.resize(shown, bicubic)
-    return (ImageOps.fit if mode == "crop" else ImageOps.pad)(image, size, bicubic)
+        image = image.resize(shown, method)
+    return (ImageOps.fit if mode == "crop" else ImageOps.pad)(image, size, method)
 
 
 def write_frames(frames: list[np.ndarray], duration: float, out: Path) -> None:

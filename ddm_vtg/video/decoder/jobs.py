@@ -72,7 +72,7 @@ def write(source: Source, out: str, spans: Sequence[tuple[float, float]] | None)
 
 
 def clips(
-    source: Source, clip_seconds: float, first_row: int, size: Sequence[int], mode: str, reader: str
+    source: Source, clip_seconds: float, first_row: int, size: Sequence[int], mode: Sequence[str], reader: str
 ) -> Messages:
     """A `start`, then the frame in the middle of each clip from `first_row` on, then an `end`."""
     found = survey(source)
@@ -97,7 +97,12 @@ def clips(
 
 
 def _pyav_frames(
-    source: Source, found: Survey, times: np.ndarray, size: tuple[int, int], mode: str, resumed: bool
+    source: Source,
+    found: Survey,
+    times: np.ndarray,
+    size: tuple[int, int],
+    mode: Sequence[str],
+    resumed: bool,
 ) -> Iterator[bytes]:
     needed = {*found.pts[found.showing(times)].tolist(), int(found.pts[-1])}
     if resumed:
@@ -110,7 +115,7 @@ def _pyav_frames(
             if (frame, begun) != previous:
                 previous = (frame, begun)
                 image = picture.image(frame) if begun else Image.new("RGB", size)
-                fitted = pool.submit(fit, image, picture.size(frame), size, mode)
+                fitted = pool.submit(fit, image, picture.size(frame), size, *mode)
             resizing.append(fitted)
             if len(resizing) > THREADS // 2:
                 yield resizing.popleft().result().tobytes()
@@ -118,9 +123,14 @@ def _pyav_frames(
 
 
 def _decord_frames(
-    source: Source, found: Survey, times: np.ndarray, size: tuple[int, int], mode: str, resumed: bool
+    source: Source,
+    found: Survey,
+    times: np.ndarray,
+    size: tuple[int, int],
+    mode: Sequence[str],
+    resumed: bool,
 ) -> Iterator[bytes]:
     _, first = next(source.frames())
     shown = Picture(source.stream, first).size(first)
     for image in decord_reader.read_images(source, found, times):
-        yield fit(image or Image.new("RGB", size), shown, size, mode).tobytes()
+        yield fit(image or Image.new("RGB", size), shown, size, *mode).tobytes()

@@ -5,6 +5,8 @@ import pickle
 import shutil
 import signal
 import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import numpy as np
@@ -15,13 +17,14 @@ from PIL import Image
 from safetensors.torch import save_file
 
 from ddm_vtg import ModelError
-from ddm_vtg.backbones import DEFAULT_BACKBONE, devices, hub, load_backbone, siglip, towers
-from ddm_vtg.backbones.graph import quantise
+from ddm_vtg.backbones import DEFAULT_BACKBONE, FIRST_SIGLIP, devices, hub, load_backbone, siglip, towers
+from ddm_vtg.backbones.int8 import transformer
+from ddm_vtg.backbones.int8.graph import quantise
 from ddm_vtg.backbones.towers import TorchFrames
 from ddm_vtg.video import frames_at
 from tests.helpers.videos import index
 
-CPU = torch.device("cpu")
+CPU, ON_CPU = torch.device("cpu"), devices.Placement("cpu")
 
 
 def cosines(a, b):
@@ -49,7 +52,9 @@ def reference(fast, pictures):
     from transformers import AutoModel, AutoProcessor
 
     model, processor = AutoModel.from_pretrained(fast.folder), AutoProcessor.from_pretrained(fast.folder)
-    inputs = processor(images=pictures, text=["A white dog."], padding="max_length", return_tensors="pt")
+    inputs = processor(
+        images=pictures, text=["a white dog"], padding="max_length", max_length=64, return_tensors="pt"
+    )
     with torch.inference_mode():
         output = model(pixel_values=inputs["pixel_values"], input_ids=inputs["input_ids"])
     return output.vision_model_output.pooler_output.numpy(), output.text_model_output.pooler_output[0].numpy()
@@ -58,6 +63,8 @@ def reference(fast, pictures):
 def test_the_exact_path_is_what_transformers_gives(pictures, reference):
     features = load_backbone(device="cpu", exact=True).encode_frames(resized(pictures, 224))
     assert cosines(features, reference[0]).min() > 0.9995
+    [text] = load_backbone(device="cpu", exact=True).encode_texts(["A white dog"])
+    assert cosines(text.sentence, reference[1]) > 0.9999
 
 
 def test_the_exact_path_gives_the_features_that_the_checkpoint_learnt_from(shared_data):
@@ -81,8 +88,8 @@ def test_a_frames_features_do_not_depend_on_its_batch(fast, pictures):
 
 
 def test_a_sentence_comes_with_its_tokens(fast, reference):
-    short, long = fast.encode_texts(["A white dog.", "dog " * 100])
-    assert cosines(short.sentence, reference[1]) > 0.9999
+    short, long = fast.encode_texts(["A white dog", "dog " * 100])
+    assert cosines(short.sentence, reference[1]) > 0.998
     assert "".join(short.pieces) == " a white dog" and short.tokens.shape == (len(short.pieces), 768)
     assert (short.truncated, long.truncated, len(long.tokens)) == (False, True, 63)
 
@@ -99,7 +106,7 @@ def test_after_the_first_download_no_address_is_opened(fast, monkeypatch):
     opened = []
     for owner, name in ((socket.socket, "connect"), (socket, "getaddrinfo")):
         monkeypatch.setattr(owner, name, lambda *arguments, **_: opened.append(arguments) or 1 / 0)
-    fresh = siglip.Siglip(DEFAULT_BACKBONE, CPU, exact=False)
+    fresh = siglip.Siglip(DEFAULT_BACKBONE, ON_CPU, exact=False)
     fresh.prepare()
     assert len(fresh.encode_texts(["a dog"])[0].sentence) == 768
     assert not opened
@@ -112,7 +119,7 @@ def test_a_download_that_fails_gets_one_sentence(monkeypatch, error, cause):
     def refuse(*_):
         raise error
 
-    monkeypatch.setattr(hub, "hf_hub_download", refuse)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", refuse)
     with pytest.raises(ModelError, match=f"could not be downloaded: .*{cause}"):
         load_backbone("nobody/nothing")
 
@@ -134,8 +141,8 @@ def tiny(fast, tmp_path, monkeypatch):
                 parameter += torch.randn_like(parameter) * 0.1
         model.vision_model.embeddings.patch_embedding.bias[5] = 10
     model.save_pretrained(tmp_path / "tiny")
-    for name in siglip.FILES[1:]:
-        shutil.copy(fast.folder / name, tmp_path / "tiny")
+    for name in ("tokenizer_config.json", "spiece.model"):
+        shutil.copy(hub.model_folder(FIRST_SIGLIP) / name, tmp_path / "tiny")
     return tmp_path / "tiny"
 
 
@@ -147,11 +154,13 @@ def test_a_siglip_of_another_shape_converts_too(tiny, pictures):
 
 
 def test_the_conversion_is_cached_and_made_again_if_damaged_or_stale(tiny, pictures, monkeypatch):
-    calls, convert = [], siglip.convert
-    monkeypatch.setattr(siglip, "convert", lambda *arguments: calls.append(1) or convert(*arguments))
+    calls, convert = [], transformer.convert_frames
+    monkeypatch.setattr(
+        transformer, "convert_frames", lambda *arguments: calls.append(1) or convert(*arguments)
+    )
 
     def start():
-        return siglip.Siglip(str(tiny), CPU, exact=False).encode_frames(resized(pictures, 45)).tobytes()
+        return siglip.Siglip(str(tiny), ON_CPU, exact=False).encode_frames(resized(pictures, 45)).tobytes()
 
     first = start()
     assert (start(), len(calls)) == (first, 1)
@@ -192,23 +201,59 @@ def test_a_gpu_is_used_if_there_is_one_in_half_precision_and_large_batches(
 ):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: bool(cuda))
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: bool(mps))
+    monkeypatch.setattr(devices, "try_device", lambda device: None)
     backbone = load_backbone(str(tiny))
-    assert backbone.device.type == kind
+    assert backbone.place.device.type == kind
     assert (backbone.precision == "float16") == (backbone.batch_size == 128) == (kind != "cpu")
     assert load_backbone(str(tiny), exact=True).precision == "float32"
+
+
+def fail(message):
+    def raising(*_):
+        raise RuntimeError(message)
+
+    return raising
+
+
+def test_a_card_that_does_not_work_gives_way_to_the_cpu_unless_it_was_named(monkeypatch, caplog):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(devices, "try_device", fail("CUDA error: no kernel image is available\nand so on"))
+    assert devices.Placement().device == CPU
+    assert "(CUDA error: no kernel image is available), so the CPU is used" in caplog.text
+    with pytest.raises(ModelError, match="cuda:7 does not work"):
+        devices.Placement("cuda:7")
+
+
+def test_weights_that_do_not_fit_go_to_the_cpu_unless_the_card_was_named(tiny, pictures, monkeypatch, caplog):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(devices, "try_device", lambda device: None)
+    monkeypatch.setattr(torch.nn.Module, "to", fail("CUDA out of memory"))
+    backbone = load_backbone(str(tiny))
+    assert backbone.encode_frames(resized(pictures, 45)).shape == (4, 64)
+    assert backbone.precision.startswith("int8") and "too little free memory" in caplog.text
+    with pytest.raises(ModelError, match="too little free memory"):
+        load_backbone(str(tiny), "cuda").prepare()
+
+
+def test_all_work_on_mps_is_done_by_one_thread(monkeypatch):
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    monkeypatch.setattr(devices, "try_device", lambda device: None)
+    with ThreadPoolExecutor(4) as pool:
+        threads = pool.map(lambda _: devices.Placement("mps").run(threading.get_ident), range(20))
+    assert len(set(threads)) == 1
 
 
 @pytest.mark.parametrize(("name", "cause"), [("abacus", "no device named"), ("cuda", "not available")])
 def test_a_device_that_is_not_there_is_named(monkeypatch, name, cause):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     with pytest.raises(ModelError, match=cause):
-        devices.pick_device(name)
+        devices.Placement(name)
 
 
 def test_the_gpus_half_precision_path_agrees_when_run_on_the_cpu(tiny, pictures, monkeypatch):
     monkeypatch.setattr(towers, "fast_dtype", lambda device: torch.float16)
-    half, frames = siglip.Siglip(str(tiny), CPU, exact=False), resized(pictures, 45)
-    half.int8 = False
+    half, frames = siglip.Siglip(str(tiny), ON_CPU, exact=False), resized(pictures, 45)
+    monkeypatch.setattr(siglip.Siglip, "int8", False)
     features, exact = half.encode_frames(frames), load_backbone(str(tiny), "cpu", True).encode_frames(frames)
     assert features.dtype == np.float32 and 0 < np.abs(features - exact).max() < 0.02
 

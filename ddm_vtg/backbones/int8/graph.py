@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
+from .runtime import INPUT
+
 CONTRIB = {"FastGelu", "MatMulIntegerToFloat", "MultiHeadAttention"}  # ONNX Runtime's own operators.
 NORMAL_RANGE = 4.2  # Standard deviations that 8 bits span, for rows that are normalised and rotated.
 GELU_ZERO = 32  # The levels kept for GELU's negative values, which stop at -0.17.
@@ -75,10 +77,10 @@ class Graph:
         product = self("MatMulIntegerToFloat", levels, weights, 1.0, scales, np.uint8(zero))
         return self("Add", self("Mul", product, self("Unsqueeze", steps, ints(1))), layer[1])
 
-    def serialise(self, frame: str, shape: tuple[int, ...], result: str) -> bytes:
-        """The model that takes the uint8 value `frame` to the float32 `result`."""
-        inputs = [helper.make_tensor_value_info(frame, TensorProto.UINT8, shape)]
+    def serialise(self, kind: int, shape: tuple[int, ...], result: str) -> bytes:
+        """The model that takes `INPUT`, of that type and shape, to the float32 `result`."""
+        inputs = [helper.make_tensor_value_info(INPUT, kind, shape)]
         outputs = [helper.make_tensor_value_info(result, TensorProto.FLOAT, None)]
-        graph = helper.make_graph(self.nodes, "frames", inputs, outputs, self.constants)
+        graph = helper.make_graph(self.nodes, "tower", inputs, outputs, self.constants)
         sets = [helper.make_opsetid("", 18), helper.make_opsetid("com.microsoft", 1)]
         return helper.make_model(graph, ir_version=9, opset_imports=sets).SerializeToString()

@@ -1,14 +1,13 @@
-"""SigLIP's vision tower as an 8-bit ONNX graph for one frame, written straight from its weights.
+"""SigLIP's towers as 8-bit ONNX graphs for one frame or sentence, written straight from their weights.
 
-A few channels of a vision transformer are far larger than the rest, which is what ruins plain int8. So the
+A few channels of a transformer are far larger than the rest, which is what ruins plain int8. So the
 residual stream, and each head's values, are turned by a fixed rotation that is folded into the weights: the
 function is the same, and the outliers are spread over every channel. It needs no calibration data.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Self
 
 import numpy as np
 from onnx import TensorProto
@@ -16,36 +15,33 @@ from safetensors import safe_open
 from tqdm import tqdm
 
 from .graph import Affine, Graph, ints
-
-PRECISION = "int8, graph 2"  # Names caches: count up whenever the graph changes.
-
-
-@dataclass(frozen=True)
-class Shape:
-    """The defaults are the base model's, whose values a config leaves out."""
-
-    hidden_size: int = 768
-    num_hidden_layers: int = 12
-    num_attention_heads: int = 12
-    image_size: int = 224
-    patch_size: int = 16
-    layer_norm_eps: float = 1e-6
-    hidden_act: str = "gelu_pytorch_tanh"
-
-    @classmethod
-    def of(cls, config: dict[str, Any]) -> Self:
-        return cls(**{field.name: config[field.name] for field in fields(cls) if field.name in config})
+from .runtime import INPUT
+from .shape import Shape
 
 
-def convert(weights: Path, shape: Shape) -> bytes:
-    """The model that maps `frame`, (H, W, 3) uint8, to (1, D)."""
+def convert_frames(weights: Path, shape: Shape, prefix: str = "vision_model", pooled: bool = True) -> bytes:
+    """The model that maps a (H, W, 3) uint8 frame to (1, D), or if not `pooled`, to (patches, D)."""
+    with _opened(weights, prefix, shape) as tower:
+        tokens = tower.blocks(tower.embed(INPUT))
+        result = tower.pool(tokens) if pooled else tower.unturned(tokens, "post_layernorm")
+        return tower.op.serialise(TensorProto.UINT8, (shape.image_size, shape.image_size, 3), result)
+
+
+def convert_texts(weights: Path, shape: Shape) -> bytes:
+    """The model that maps (N, D) rows of the word table to the (N, D) projected tokens."""
+    with _opened(weights, "text_model", shape) as tower:
+        places = tower.read("embeddings.position_embedding.weight")
+        tokens = tower.blocks(tower.op.linear(INPUT, (tower.turn, places @ tower.turn)))
+        result = tower.op.linear(
+            tower.normalise(tokens), tower.reading("final_layer_norm", tower.layer("head"))
+        )
+        return tower.op.serialise(TensorProto.FLOAT, places.shape, result)
+
+
+@contextmanager
+def _opened(weights: Path, prefix: str, shape: Shape) -> Iterator["_Tower"]:
     with safe_open(weights, "pt") as file:
-        tower = _Tower(lambda name: file.get_tensor(f"vision_model.{name}").float().numpy(), shape)
-        tokens = tower.embed("frame")
-        layers = range(shape.num_hidden_layers)
-        for layer in tqdm(layers, "Preparing the encoder, once", unit="layer", leave=False, delay=1):
-            tokens = tower.block(tokens, f"encoder.layers.{layer}")
-        return tower.op.serialise("frame", (shape.image_size, shape.image_size, 3), tower.pool(tokens))
+        yield _Tower(lambda name: file.get_tensor(f"{prefix}.{name}").float().numpy(), shape)
 
 
 def _rotation(size: int) -> np.ndarray:
@@ -76,24 +72,34 @@ class _Tower:
         )
         return op.linear(op("Sub", pixels, 127.5), self._writing((kernel / 127.5, bias)))
 
+    def blocks(self, tokens: str) -> str:
+        layers = range(self.shape.num_hidden_layers)
+        for layer in tqdm(layers, "Preparing the encoder, once", unit="layer", leave=False, delay=1):
+            tokens = self.block(tokens, f"encoder.layers.{layer}")
+        return tokens
+
+    def unturned(self, tokens: str, norm: str) -> str:
+        """The tokens after their last normalisation, on their original axes."""
+        identity = np.eye(self.width, dtype=np.float32), np.zeros(self.width, np.float32)
+        return self.op.linear(self.normalise(tokens), self.reading(norm, identity))
+
     def block(self, tokens: str, name: str) -> str:
         op = self.op
         (query, query_bias), (key, key_bias), (value, value_bias) = (
-            self._reading(f"{name}.layer_norm1", self._layer(f"{name}.self_attn.{part}_proj"))
-            for part in "qkv"
+            self.reading(f"{name}.layer_norm1", self.layer(f"{name}.self_attn.{part}_proj")) for part in "qkv"
         )
         weights = np.hstack([query / self.depth**0.5, key, value @ self.turn_values])
         biases = np.hstack([query_bias / self.depth**0.5, key_bias, np.zeros_like(value_bias)])
-        joined = op.linear_normal(self._normalise(tokens), (weights, biases))
+        joined = op.linear_normal(self.normalise(tokens), (weights, biases))
         parts = op.several(3, "Split", op("Unsqueeze", joined, ints(0)), axis=2, num_outputs=3)
         mixed = op("Squeeze", op("MultiHeadAttention", *parts, num_heads=self.heads, scale=1.0), ints(0))
-        out, out_bias = self._layer(f"{name}.self_attn.out_proj")
+        out, out_bias = self.layer(f"{name}.self_attn.out_proj")
         # Attention sums to one, so the values' bias can be added here, outside the 8 bits.
         written = self._writing((self.turn_values.T @ out, out_bias + value_bias @ out))
         tokens = op("Add", tokens, op.linear_by_row(mixed, written))
-        up = self._reading(f"{name}.layer_norm2", self._layer(f"{name}.mlp.fc1"))
-        hidden = op("FastGelu", op.linear_normal(self._normalise(tokens), up))
-        down = self._writing(self._layer(f"{name}.mlp.fc2"))
+        up = self.reading(f"{name}.layer_norm2", self.layer(f"{name}.mlp.fc1"))
+        hidden = op("FastGelu", op.linear_normal(self.normalise(tokens), up))
+        down = self._writing(self.layer(f"{name}.mlp.fc2"))
         return op("Add", tokens, op.linear_by_row(hidden, down, after_gelu=True))
 
     def pool(self, tokens: str) -> str:
@@ -102,27 +108,27 @@ class _Tower:
         weights = np.split(self.read("head.attention.in_proj_weight").T, 3, axis=1)
         biases = np.split(self.read("head.attention.in_proj_bias"), 3)
         query = (self.read("head.probe")[0, 0] @ weights[0] + biases[0]) / self.depth**0.5
-        key, _ = self._reading("post_layernorm", (weights[1], biases[1]))
-        value, value_bias = self._reading("post_layernorm", (weights[2], biases[2]))
-        tokens = self._normalise(tokens)
+        key, _ = self.reading("post_layernorm", (weights[1], biases[1]))
+        value, value_bias = self.reading("post_layernorm", (weights[2], biases[2]))
+        tokens = self.normalise(tokens)
         attention = op("Softmax", op("Gemm", (key * query).reshape(by_head).sum(2).T, tokens, transB=1))
         pooled = op("Unsqueeze", op("MatMul", attention, tokens), ints(1))
         mixed = op("Reshape", op("MatMul", pooled, value.reshape(by_head).transpose(1, 0, 2)), ints(1, -1))
-        summary = op.linear(op("Add", mixed, value_bias), self._layer("head.attention.out_proj"))
-        norm = self._layer("head.layernorm")
+        summary = op.linear(op("Add", mixed, value_bias), self.layer("head.attention.out_proj"))
+        norm = self.layer("head.layernorm")
         normal = op("LayerNormalization", summary, *norm, epsilon=self.shape.layer_norm_eps)
-        hidden = op("FastGelu", op.linear_by_row(normal, self._layer("head.mlp.fc1")))
-        return op("Add", summary, op.linear_by_row(hidden, self._layer("head.mlp.fc2"), after_gelu=True))
+        hidden = op("FastGelu", op.linear_by_row(normal, self.layer("head.mlp.fc1")))
+        return op("Add", summary, op.linear_by_row(hidden, self.layer("head.mlp.fc2"), after_gelu=True))
 
-    def _normalise(self, tokens: str) -> str:
+    def normalise(self, tokens: str) -> str:
         return self.op("LayerNormalization", tokens, np.ones(self.width), epsilon=self.shape.layer_norm_eps)
 
-    def _layer(self, name: str) -> Affine:
+    def layer(self, name: str) -> Affine:
         return self.read(f"{name}.weight").T, self.read(f"{name}.bias")
 
-    def _reading(self, norm: str, layer: Affine) -> Affine:
+    def reading(self, norm: str, layer: Affine) -> Affine:
         """`layer`, taking the rotated stream, with the gain and bias of the normalisation before it."""
-        gain, bias = self._layer(norm)
+        gain, bias = self.layer(norm)
         return self.turn.T @ (gain[:, None] * layer[0]), layer[1] + bias @ layer[0]
 
     def _writing(self, layer: Affine) -> Affine:
