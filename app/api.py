@@ -3,22 +3,33 @@
 import secrets
 from collections.abc import Callable, Sequence
 from functools import wraps
-from pathlib import Path
 from typing import Any
 
 import gradio as gr
 
+from ddm_vtg.arguments import number
 from ddm_vtg.errors import DDMError, VideoError
 from ddm_vtg.export import highlights, summarise
 from ddm_vtg.results import Answer
 
+from .server.gate import uploaded
+from .server.host import Host
 from .server.problems import sentence
-from .server.visitors import NO_VIDEO, Host, Visitor
-from .tabs.chapters import check_queries
+from .server.videos import Video
 from .ui import downloads
-from .ui.wiring import HEAVY
 
 Spans = list[tuple[float, float]]
+HEAVY: dict[str, Any] = {"concurrency_limit": 4, "concurrency_id": "heavy"}
+"""Cuts queue apart from queries, which never wait for them."""
+
+
+class FileData(gr.FileData):
+    """A file that was uploaded."""
+
+    @classmethod
+    def model_validate(cls, obj: Any, **_: Any) -> Any:
+        """Whatever was sent reaches the endpoint, which says what is wrong with it."""
+        return obj
 
 
 class Api:
@@ -26,6 +37,7 @@ class Api:
         self.host = host
         with gr.Row(visible=False):
             upload, result, file = gr.File(label="file"), gr.JSON(label="result"), gr.File(label="file")
+            upload.data_model = FileData
             video, query = gr.Textbox(label="video"), gr.Textbox(label="query")
             level, strictness = gr.Number(0.9, label="level"), gr.Number(0, label="strictness")
             start, end, seconds = (gr.Number(label=name) for name in ("start", "end", "seconds"))
@@ -49,16 +61,16 @@ class Api:
             except Exception as error:
                 raise gr.Error(sentence(error), print_exception=False) from None
 
-        options = {"concurrency_limit": None} | options
+        # Gradio's own reading of a wrong value fails with no word of which it was. The gate checks paths.
+        options = {"concurrency_limit": None, "preprocess": False} | options
         self._trigger.click(endpoint, inputs, outputs, api_name=method.__name__, **options)
 
-    def upload(self, file: str | None) -> dict[str, Any]:
+    def upload(self, file: Any) -> dict[str, Any]:
         """Index a video. Returns its id, under "video", with its duration and any warnings."""
-        if not file:
-            raise VideoError(NO_VIDEO)
+        path = uploaded(file)
         video = secrets.token_urlsafe(24)
         try:
-            index = self.host.visitor(f"api:{video}").open(Path(file)).whole()
+            index = self.host.visit(f"api:{video}").open(path, cache=self.host.expiring).whole()
         except Exception:
             self.forget(video)
             raise
@@ -71,46 +83,42 @@ class Api:
 
     def moments(self, video: str, queries: str, format: str, level: float, strictness: float) -> str:
         """The moments for each line of `queries`, as a json, csv or vtt file."""
-        answers = self._ask(video, check_queries(self.host.settings, queries), level, strictness)
-        return str(downloads.moments_file(self._visitor(video), answers, format))
+        if format not in downloads.FORMATS.values():
+            raise DDMError(f"format must be one of {', '.join(downloads.FORMATS.values())}.")
+        answers = self._ask(video, self.host.settings.check_queries(queries), level, strictness)
+        return str(downloads.moments_file(self._video(video), answers, format))
 
     def cut(self, video: str, start: float, end: float) -> str:
         """An MP4 of the video from `start` to `end`, in seconds."""
-        _need_numbers(start=start, end=end)
-        return str(downloads.cut(self._visitor(video), [(start, end)]))
+        return self._cut(video, [(number("start", start), number("end", end))])
 
     def highlights(self, video: str, query: str, seconds: float) -> tuple[str, Spans]:
         """An MP4 of the best `seconds` for a query, and the spans that it joins."""
-        _need_numbers(seconds=seconds)
         [answer] = self._ask(video, [self.host.settings.check_query(query)], 0.9, 0)
         spans = highlights(answer, seconds)
-        return str(downloads.cut(self._visitor(video), spans, "highlights")), spans
+        return self._cut(video, spans, "highlights"), spans
 
     def summary(self, video: str, seconds: float) -> tuple[str, Spans]:
         """An MP4 of the `seconds` that best cover the video, and the spans that it joins."""
-        _need_numbers(seconds=seconds)
-        visitor = self._visitor(video)
-        spans = summarise(visitor.need_video().whole(), seconds)
-        return str(downloads.cut(visitor, spans, "summary")), spans
+        spans = summarise(self._video(video).whole(), seconds)
+        return self._cut(video, spans, "summary"), spans
 
     def forget(self, video: str) -> None:
         """Delete a video and its cuts now."""
         self.host.forget(f"api:{video}")
 
-    def _visitor(self, video: str) -> Visitor:
-        visitor = self.host.known(f"api:{video}")
-        if visitor is None:
+    def _video(self, video: str) -> Video:
+        visit = self.host.known(f"api:{video}")
+        if visit is None:
             raise VideoError("No video has that id, or it has expired: send the file to /upload first.")
-        visitor.touch()
-        return visitor
+        visit.touch()
+        return visit.need_video()
 
-    def _ask(self, video: str, queries: list[str], level: float, strictness: float) -> list[Answer]:
-        _need_numbers(level=level, strictness=strictness)
-        index = self._visitor(video).need_video().whole()
+    def _cut(self, video: str, spans: Spans, name: str = "") -> str:
+        own = self._video(video)
+        with own.supervisor.watching():
+            return str(downloads.cut(own, spans, self.host.settings.limits, name))
+
+    def _ask(self, video: str, queries: Sequence[str], level: float, strictness: float) -> list[Answer]:
+        index = self._video(video).whole()
         return self.host.models.get().find_all(index, queries, level=level, strictness=strictness)
-
-
-def _need_numbers(**values: object) -> None:
-    for name, value in values.items():
-        if not isinstance(value, int | float):
-            raise DDMError(f"{name} must be a number.")

@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from tqdm import tqdm
 
+from .arguments import listed, path_of
 from .backbones import Backbone, load_backbone
 from .checkpoint import Checkpoint
 from .errors import ModelError, QueryError, VideoError
@@ -37,6 +38,8 @@ class Grounder:
 
         `device` defaults to a GPU if there is one. `exact` encodes every frame in plain float32.
         """
+        if source is not None:
+            path_of("source", source, ModelError)
         checkpoint = Checkpoint.load(source)
         if len(checkpoint.streams) > 1 or not checkpoint.backbone:
             raise ModelError(
@@ -78,7 +81,7 @@ class Grounder:
 
         Closing the generator cancels; with the cache on, the next call resumes.
         """
-        store = IndexCache() if cache is True else cache or None
+        store = cache if isinstance(cache, IndexCache) else IndexCache() if cache else None
         return index_chunks(
             path, self.backbone, clip_seconds=self.clip_seconds, cache=store, limits=limits, reader=reader
         )
@@ -89,7 +92,7 @@ class Grounder:
         `level` is how often a band should hold its boundary. `strictness`, from -1 to 1, moves the
         threshold for `found`, and nothing else.
         """
-        check_options(level, strictness)
+        level, strictness = check_options(level, strictness)
         model, prediction = self.checkpoint, self._predict(video, query)
         if (signs := self._signs.get(video)) is None:
             signs = self._signs[video] = VideoSigns.of(model, video, model.probes)
@@ -105,7 +108,10 @@ class Grounder:
         """One answer a query, each exactly what `find` gives."""
         if isinstance(queries, str):
             raise QueryError("find_all takes a list of queries: use find for one.")
-        return [self.find(video, query, level=level, strictness=strictness) for query in queries]
+        return [
+            self.find(video, query, level=level, strictness=strictness)
+            for query in listed("queries", queries, QueryError)
+        ]
 
     def attention(self, video: VideoIndex, query: str) -> tuple[tuple[str, ...], np.ndarray]:
         """The query's tokens, and each one's attention over time as (blocks, tokens, clips)."""

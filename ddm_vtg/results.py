@@ -59,6 +59,8 @@ class Answer:
     partial: bool = False
     """True when only the first `duration` seconds had been indexed."""
     calibrated: bool = True
+    occurrences: tuple[Moment, ...] = ()
+    """Every time that it happens, in time order, without the weak guesses. Empty when `found` is false."""
 
     def to_dict(self) -> dict[str, Any]:
         """The answer in JSON's types."""

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from ddm_vtg.files import assets_dir
 
 from ..server.samples import Samples, Unavailable, read_data
-from .runs import BUNDLED, SHORT_WAIT, Setup
+from ..server.state import Setup
+from .runs import BUNDLED, SHORT_WAIT
 
 
 @dataclass(frozen=True)

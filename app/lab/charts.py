@@ -48,10 +48,11 @@ def sweep(steps: Sequence[Step]) -> go.Figure:
     return stack(traces, rows, x | {"ticktext": ["clean", "25%", "50%", "75%", "100%"]})
 
 
-def attention(pieces: Sequence[str], maps: np.ndarray, answer: Answer) -> go.Figure:
+def attention(pieces: Sequence[str], maps: np.ndarray, answer: Answer, start: float) -> go.Figure:
     """`maps` is (blocks, tokens, clips). A word's row is the mean of its tokens', scaled to its peak."""
     starts = [n for n, piece in enumerate(pieces) if n == 0 or piece.startswith(" ")]
     spans = list(zip(starts, [*starts[1:], len(pieces)], strict=True))[:MOST_ROWS]
+    left_out = f": the first {MOST_ROWS} of {len(starts)} words" if len(starts) > MOST_ROWS else ""
     words = [text("".join(pieces[a:b]).strip(), 12) for a, b in spans]
     times, pooled = pool(
         np.stack([maps[:, a:b].mean(1) for a, b in spans], 1), answer.clip_seconds, answer.duration
@@ -60,13 +61,15 @@ def attention(pieces: Sequence[str], maps: np.ndarray, answer: Answer) -> go.Fig
     look = {"type": "heatmap", "showscale": False, "zmin": 0, "zmax": 1, "ygap": 1, "hoverinfo": "skip"}
     look["colorscale"] = [[0, tint(BLUE, 0.04)], [1, tint(BLUE, 1)]]
     traces = [
-        look | {"x": times.tolist(), "z": z.round(2).tolist(), "yaxis": axis(n)} for n, z in enumerate(scaled)
+        look | {"x": (times + start).tolist(), "z": z.round(2).tolist(), "yaxis": axis(n)}
+        for n, z in enumerate(scaled)
     ]
     y = {"range": [len(words) - 0.5, -0.5], "tickvals": list(range(len(words))), "ticktext": words}
     rows = [
-        (f"<b>Block {n + 1}</b>", 16 * len(words), y | {"showticklabels": True}) for n in range(len(maps))
+        (f"<b>Block {n + 1}</b>{left_out}", 16 * len(words), y | {"showticklabels": True})
+        for n in range(len(maps))
     ]
-    return stack(traces, rows, time_axis(0, answer.duration)).update_layout(margin={"l": 84})
+    return stack(traces, rows, time_axis(start, start + answer.duration)).update_layout(margin={"l": 84})
 
 
 def densities(answer: Answer) -> go.Figure:

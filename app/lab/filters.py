@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from PIL import Image, ImageEnhance, ImageFilter, ImageOps
+from PIL import Image, ImageEnhance, ImageFilter
 
 
 def _cartoon(image: Image.Image, strength: float, rng: np.random.Generator) -> Image.Image:
@@ -17,10 +17,22 @@ def _cartoon(image: Image.Image, strength: float, rng: np.random.Generator) -> I
 
 
 def _infrared(image: Image.Image, strength: float, rng: np.random.Generator) -> Image.Image:
-    """The look of a white-hot thermal camera. It knows nothing of heat: dark things come out bright."""
-    grey = ImageOps.autocontrast(ImageOps.invert(image.convert("L"))).filter(ImageFilter.GaussianBlur(1.5))
-    sensor = rng.normal(0, 5, (grey.height, grey.width)) + rng.normal(0, 3, grey.width)
-    return Image.blend(image, _image(np.asarray(grey) + sensor).convert("RGB"), strength)
+    """The look of a white-hot thermal camera. It knows nothing of heat: what stands out in the scene glows.
+
+    Colour is gone by half strength. The contrast is held, as two greys that are blended would give fog.
+    """
+    pixels, grey = np.asarray(image, float), np.asarray(image.convert("L"), float)
+    heat = np.linalg.norm(pixels - np.median(pixels, (0, 1)), axis=-1)
+    mixed = (1 - strength) * _standard(grey) + strength * _standard(heat)
+    mean, contrast = (x + strength * (y - x) for x, y in ((grey.mean(), 90), (grey.std(), 60)))
+    soft = _image(mean + contrast * _standard(mixed)).filter(ImageFilter.GaussianBlur(2 * strength))
+    sensor = strength * (rng.normal(0, 5, grey.shape) + rng.normal(0, 3, image.width))
+    colour = max(1 - 2 * strength, 0) * (pixels - grey[..., None])
+    return _image((np.asarray(soft) + sensor)[..., None] + colour)
+
+
+def _standard(values: np.ndarray) -> np.ndarray:
+    return (values - values.mean()) / max(values.std(), 1e-6)
 
 
 def _noise(image: Image.Image, strength: float, rng: np.random.Generator) -> Image.Image:
@@ -50,7 +62,7 @@ FILTERS: dict[str, Callable[[Image.Image, float, np.random.Generator], Image.Ima
 
 def apply(frames: list[np.ndarray], name: str, strength: float) -> list[np.ndarray]:
     """The same frames, name and strength always give the same pictures. An empty name changes nothing."""
-    if not name:
+    if not name or not strength:
         return frames
     rng = np.random.default_rng(0)
     return [np.asarray(FILTERS[name](Image.fromarray(frame), strength, rng)) for frame in frames]

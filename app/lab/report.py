@@ -1,7 +1,7 @@
 """A lab finding as one HTML file that needs nothing else."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from html import escape
 from pathlib import Path
 from typing import TypeAlias
@@ -29,27 +29,30 @@ Part: TypeAlias = str | go.Figure
 """HTML or a chart."""
 
 
-@dataclass
+@dataclass(frozen=True)
 class Finding:
     runs: list[Run]
     claim: str = ""
     stand_in: str = ""
-    sections: dict[str, Sequence[Part]] = field(default_factory=dict)
-    """What else was tried on these runs, by heading."""
 
     def timelines(self) -> list[go.Figure]:
         longest = max(run.answer.duration for run in self.runs)
+        shown = [run.on_own_clock() for run in self.runs]
+        starts = [run.footage.start for run in self.runs]
         lanes = max(figures.lanes_needed(run.answer) for run in self.runs)
-        return [figures.timeline(run.answer, longest, lanes) for run in self.runs]
+        return [
+            figures.timeline(a, start + longest, lanes, start) for a, start in zip(shown, starts, strict=True)
+        ]
 
-    def write(self, out: Path) -> Path:
+    def write(self, out: Path, sections: Mapping[str, Sequence[Part]]) -> Path:
+        """`sections` is what else was tried on these runs, by heading."""
         columns = "".join(
             f"<div>{summaries.heading(name, run)}{cards.filmstrip(run.stills())}{_html(timeline)}"
-            f"{cards.verdict(run.answer)}</div>"
+            f"{cards.verdict(run.on_own_clock())}</div>"
             for name, run, timeline in zip("AB", self.runs, self.timelines(), strict=True)
         )
-        sections = "".join(
-            f"<h2>{escape(title)}</h2>{''.join(map(_html, parts))}" for title, parts in self.sections.items()
+        tried = "".join(
+            f"<h2>{escape(title)}</h2>{''.join(map(_html, parts))}" for title, parts in sections.items()
         )
         style = STYLE + Path(cards.__file__).with_name("cards.css").read_text("utf-8")
         out.write_text(
@@ -59,7 +62,7 @@ class Finding:
             f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">'
             f"<style>{style}</style><script>{get_plotlyjs()}</script><body><h1>A DDM-VTG lab finding</h1>"
             f'{summaries.finding(self.runs, self.claim, self.stand_in)}<div class="pair">{columns}</div>'
-            f"{summaries.table(self.runs)}{sections}</body></html>",
+            f"{summaries.table(self.runs)}{tried}</body></html>",
             "utf-8",
         )
         return out

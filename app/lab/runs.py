@@ -2,7 +2,7 @@
 
 import math
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -12,34 +12,21 @@ import numpy as np
 from ddm_vtg.errors import DDMError
 from ddm_vtg.grounder import Grounder
 from ddm_vtg.index import VideoIndex, index_frames
-from ddm_vtg.results import Answer
+from ddm_vtg.results import Answer, Moment
 from ddm_vtg.video import frames_at, probe, write_frames
 
-from ..server.models import DEFAULT
 from ..server.samples import SAMPLE
-from ..server.visitors import Visitor
+from ..server.state import OWN, Setup
+from ..server.videos import Video
+from ..server.visit import Visit
 from . import filters
 
-OWN = "own"
 BUNDLED = {"sample": ("The sample", math.inf), "sample-camera": ("The sample, before its cartoon", 18)}
 SAMPLE_CREDIT = "Kivy, Joao Eriberto Mota Filho, imageio and the Blender Foundation; CC BY-SA 4.0"
 FRAME_HEIGHT = 224
 STILLS = 4
 SHORT_WAIT, LONG_WAIT = 3.0, 30.0  # Seconds for a download: where something else will do, and where not.
 REMEMBERED = 4
-
-
-@dataclass(frozen=True)
-class Setup:
-    video: str
-    query: str
-    model: str = DEFAULT
-    filter: str = ""
-    strength: float = 0.6
-
-    @property
-    def effect(self) -> str:
-        return f"simulated {self.filter} at {self.strength:.0%}" if self.filter and self.strength else ""
 
 
 @dataclass(frozen=True)
@@ -75,38 +62,51 @@ class Run:
     setup: Setup
     footage: Footage
     answer: Answer
+    """On the footage's clock, which starts where its index does."""
     stills: Callable[[], list[np.ndarray]]
     """A few of its pictures. Most runs never show them, so they are read on demand."""
     excerpt: bool
     """Whether a long video was cut down, to bound the frames that are encoded again."""
 
+    def on_own_clock(self, answer: Answer | None = None) -> Answer:
+        """Its answer, or another on its footage, in the whole video's times.
+
+        The curves start at `footage.start`.
+        """
+        answer, by = answer or self.answer, self.footage.start
+
+        def later(m: Moment) -> Moment:
+            first, last = ((low + by, high + by) for low, high in (m.start_band, m.end_band))
+            begins, ends = (b and replace(b, centre=b.centre + by) for b in (m.start_belief, m.end_belief))
+            m = replace(m, start_band=first, end_band=last, start_belief=begins, end_belief=ends)
+            return replace(m, start=m.start + by, end=m.end + by)
+
+        moments, occurrences = (tuple(map(later, each)) for each in (answer.moments, answer.occurrences))
+        return replace(answer, duration=answer.duration + by, moments=moments, occurrences=occurrences)
+
 
 class Lab:
-    def __init__(self, visitor: Visitor) -> None:
-        self.visitor, self.host = visitor, visitor.host
+    def __init__(self, visit: Visit, wanted: Callable[[], bool] = lambda: True) -> None:
+        """It keeps to the video that the visit has now."""
+        self.visit, self.host, self.own, self.wanted = visit, visit.host, visit.video, wanted
 
-    def compare(self, setups: list[Setup]) -> list[Run]:
-        """Runs on one video get the same stretch of it, so that they can be compared."""
-        setups = [replace(s, query=self.host.settings.check_query(s.query)) for s in setups]
-        shared: dict[str, tuple[Footage, bool]] = {}
+    def compare(self, setups: Sequence[Setup]) -> list[Run]:
+        """Runs with one video and one query get the same stretch of it, so that they can be compared."""
+        wholes = {video: self._footage(video) for video in dict.fromkeys(s.video for s in setups)}
+        runs = []
         for setup in setups:
-            if setup.video not in shared:
-                whole = footage = self._footage(setup.video)
-                if any(self._must_encode(s, whole) for s in setups if s.video == setup.video):
-                    answer = self.host.models.get().find(whole.index, setup.query)
-                    footage = whole.around(answer, self.host.settings.lab_seconds)
-                shared[setup.video] = footage, footage is not whole
-        return [self._run(setup, *shared[setup.video]) for setup in setups]
+            whole = footage = wholes[setup.video]
+            if any(self._must_encode(s, whole) for s in setups if s.video == setup.video):
+                answer = self.host.models.get().find(whole.index, setup.query)
+                footage = whole.around(answer, self.host.settings.lab_seconds)
+            runs.append(self._run(setup, footage, footage is not whole))
+        return runs
 
-    def preview(self, setup: Setup) -> list[np.ndarray]:
-        """A few frames under the filter. It needs no model."""
-        path = self._path(setup.video, wait=SHORT_WAIT)
-        memory = self.visitor.results.setdefault("lab previews", {})
-        if setup.video not in memory:
-            limits = self.host.settings.limits
-            duration = min(probe(path, limits).duration or 1, BUNDLED.get(setup.video, ("", math.inf))[1])
-            memory[setup.video] = frames_at(path, _spread(duration), FRAME_HEIGHT, limits)
-        return filters.apply(memory[setup.video], setup.filter, setup.strength)
+    def stills(self, video: str) -> list[np.ndarray]:
+        """A few frames to preview a filter on. It needs no model."""
+        path, limits = self._path(video, wait=SHORT_WAIT), self.host.settings.limits
+        duration = min(probe(path, limits).duration or 1, BUNDLED.get(video, ("", math.inf))[1])
+        return frames_at(path, _spread(duration), FRAME_HEIGHT, limits)
 
     def frames(self, footage: Footage, grounder: Grounder, setup: Setup) -> list[np.ndarray]:
         """One picture for each of the model's clips, under the setup's filter."""
@@ -115,9 +115,16 @@ class Lab:
         frames = frames_at(footage.path, times, FRAME_HEIGHT, self.host.settings.limits)
         return filters.apply(frames, setup.filter, setup.strength)
 
+    def _own(self) -> Video:
+        return self.own or self.visit.need_video()
+
+    def _keeper(self, setup: Setup) -> Video | Visit:
+        """What is made from the visitor's video goes with it."""
+        return self._own() if setup.video == OWN else self.visit
+
     def _path(self, video: str, wait: float) -> Path:
         if video == OWN:
-            return self.visitor.need_video().path
+            return self._own().path
         if video in BUNDLED:
             return SAMPLE
         if video not in self.host.samples.sources:
@@ -126,12 +133,12 @@ class Lab:
 
     def _footage(self, video: str) -> Footage:
         if video == OWN:
-            own = self.visitor.need_video()
-            return Footage(own.name, "", own.path, own.playable, own.so_far())
+            own = self._own()
+            return Footage(own.upload.name, "", own.path, own.playable, own.so_far(self.wanted))
         path = self._path(video, LONG_WAIT)
         index = self.host.models.get().index(path, cache=self.host.kept, limits=self.host.settings.limits)
-        copy = self.visitor.new_file("lab sample", "sample.mp4")
-        shutil.copyfile(path, copy)
+        with self.visit.files.new("lab sample", "sample.mp4") as copy:
+            shutil.copyfile(path, copy)
         if video in BUNDLED:
             title, seconds = BUNDLED[video]
             clips = math.ceil(min(seconds, index.duration) / index.clip_seconds)
@@ -150,22 +157,24 @@ class Lab:
         encode = self._must_encode(setup, footage)
         if encode or excerpt:
             frames = self.frames(footage, grounder, setup)
-            playable = self.visitor.new_file("lab film", "film.mp4")
-            write_frames(frames, index.duration, playable)
-            stills: Callable[[], list[np.ndarray]] = [frames[int(n)] for n in _spread(len(frames))].copy
+            with self._keeper(setup).files.new("lab film", "film.mp4") as playable:
+                write_frames(frames, footage.start, footage.start + index.duration, playable)
             if encode:
                 index = self._encode(frames, footage, grounder, setup)
-        else:
-            limits = self.host.settings.limits
-            stills = partial(frames_at, footage.path, _spread(index.duration), FRAME_HEIGHT, limits)
-        footage = replace(footage, index=index, playable=playable)
-        return Run(setup, footage, grounder.find(index, setup.query), stills, excerpt)
+        answer = grounder.find(index, setup.query)
+        times = _still_times(answer)
+        stills: Callable[[], list[np.ndarray]] = partial(
+            frames_at, footage.path, times, FRAME_HEIGHT, self.host.settings.limits
+        )
+        if encode or excerpt:
+            stills = [frames[min(int(time / index.clip_seconds), len(frames) - 1)] for time in times].copy
+        return Run(setup, replace(footage, index=index, playable=playable), answer, stills, excerpt)
 
     def _encode(
         self, frames: list[np.ndarray], footage: Footage, grounder: Grounder, setup: Setup
     ) -> VideoIndex:
         """The last few are remembered, so that another query under the same filter is quick."""
-        memory = self.visitor.results.setdefault("lab indexes", {})
+        memory = self._keeper(setup).memo
         key = (setup.video, setup.effect, setup.model, footage.start, footage.index.duration)
         index = memory.pop(key, None) or index_frames(
             frames, footage.index.duration, grounder.backbone, grounder.clip_seconds
@@ -178,3 +187,10 @@ class Lab:
 
 def _spread(length: float) -> list[float]:
     return [(n + 0.5) * length / STILLS for n in range(STILLS)]
+
+
+def _still_times(answer: Answer) -> list[float]:
+    """Spread over the footage, with the nearest moved to the middle of the best moment."""
+    middle, times = (answer.moments[0].start + answer.moments[0].end) / 2, _spread(answer.duration)
+    nearest = min(times, key=lambda time: abs(time - middle))
+    return [middle if time == nearest else time for time in times]

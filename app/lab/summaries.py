@@ -12,6 +12,7 @@ from .probes import Word
 from .runs import Run
 
 NOTICEABLE = 0.05  # A smaller change in a figure from 0 to 1 is called no change.
+NOTICEABLE_RATIO = 1.1  # The same for a standard deviation.
 
 
 def _outcome(answer: Answer) -> str:
@@ -25,12 +26,12 @@ def _head_epistemic(answer: Answer) -> float:
     return float(np.mean(answer.head_epistemic[first : max(round(best.end / step), first + 1)]))
 
 
-MEASURES: dict[str, Callable[[Answer], str]] = {
-    "Verdict": _outcome,
-    "Presence": lambda answer: f"{answer.presence:.2f}",
-    "Aleatoric": lambda answer: f"{answer.aleatoric:.2f}",
-    "Epistemic": lambda answer: f"{answer.epistemic:.2f}",
-    "Head's own epistemic": lambda answer: f"{_head_epistemic(answer):.2f} s",
+MEASURES: dict[str, Callable[[Run], str]] = {
+    "Verdict": lambda run: _outcome(run.on_own_clock()),
+    "Presence": lambda run: f"{run.answer.presence:.2f}",
+    "Aleatoric": lambda run: f"{run.answer.aleatoric:.2f}",
+    "Epistemic, from the added signs": lambda run: f"{run.answer.epistemic:.2f}",
+    "Epistemic, the head's own (the paper's)": lambda run: f"{_head_epistemic(run.answer):.2f} s",
 }
 
 
@@ -42,7 +43,7 @@ def heading(name: str, run: Run) -> str:
     footage, details = run.footage, []
     if run.excerpt:
         stretch = cards.span(footage.start, footage.start + footage.index.duration)
-        details.append(f"only {stretch} is used, and times count from its start")
+        details.append(f"only {stretch} is used")
     if footage.credit:
         details.append(footage.credit)
     title = f"{video_title(run)} · {run.setup.model}"
@@ -57,7 +58,7 @@ def what_changed(a: Run, b: Run) -> str:
     differ = [word for field, word in fields.items() if getattr(a.setup, field) != getattr(b.setup, field)]
     if not differ:
         return "A and B are the same run: change B's video, query, model or filter."
-    before, after = _outcome(a.answer), _outcome(b.answer)
+    before, after = _outcome(a.on_own_clock()), _outcome(b.on_own_clock())
     outcome = f"the moment is still {after}" if before == after else f"“{before}” becomes “{after}”"
     measures = {"presence": "presence", "epistemic": "unfamiliarity", "aleatoric": "fuzziness"}
     moves = [
@@ -70,15 +71,23 @@ def what_changed(a: Run, b: Run) -> str:
 
 
 def against_paper(claim: str, a: Run, b: Run) -> str:
-    """Each case is set up so that the paper expects more uncertainty in B."""
-    x, y = a.answer.epistemic, b.answer.epistemic
-    if abs(y - x) < NOTICEABLE:
-        result = "Here it does not: epistemic uncertainty hardly moves"
-    elif y > x:
-        result = "Here it does: epistemic uncertainty rises"
+    """Each case is set up so that the paper expects more uncertainty in B.
+
+    Only the head's value is its own.
+    """
+    x, y = _head_epistemic(a.answer), _head_epistemic(b.answer)
+    if max(x, y) <= NOTICEABLE_RATIO * min(x, y):
+        verdict, move = "Here it does not", "hardly moves"
     else:
-        result = "Here the opposite happens: epistemic uncertainty falls"
-    return f"The paper says that {claim}. {result}, from {x:.2f} to {y:.2f}."
+        verdict, move = ("Here it does", "rises") if y > x else ("Here the opposite happens", "falls")
+    before, after = a.answer.epistemic, b.answer.epistemic
+    added = "hardly moves" if abs(after - before) < NOTICEABLE else "rises" if after > before else "falls"
+    return (
+        f"The paper says that {claim}. {verdict}: the paper's own quantity, the evidential head's epistemic "
+        f"uncertainty, {move}, from {x:.2f} s to {y:.2f} s. The “Unfamiliar” gauge, which comes from "
+        "signs that "
+        f"are not the paper's, {added}, from {before:.2f} to {after:.2f}."
+    )
 
 
 def finding(runs: Sequence[Run], claim: str, stand_in: str) -> str:
@@ -89,17 +98,17 @@ def finding(runs: Sequence[Run], claim: str, stand_in: str) -> str:
 
 def table(runs: Sequence[Run]) -> str:
     rows = "".join(
-        f"<tr><th>{escape(name)}</th>{''.join(f'<td>{measure(run.answer)}</td>' for run in runs)}</tr>"
+        f"<tr><th>{escape(name)}</th>{''.join(f'<td>{measure(run)}</td>' for run in runs)}</tr>"
         for name, measure in MEASURES.items()
     )
     return f'<table class="figures"><tr><th></th><th>A</th><th>B</th></tr>{rows}</table>'
 
 
-def words(weighed: Sequence[Word]) -> str:
+def words(run: Run, weighed: Sequence[Word]) -> str:
     rows = "".join(
         f"<tr><th>{escape(word.text)}</th>"
         f'<td><div class="bar"><i style="width:{word.weight:.0%}"></i></div></td>'
-        f"<td>{word.weight:.2f}</td><td>{_outcome(word.without)}</td></tr>"
+        f"<td>{word.weight:.2f}</td><td>{_outcome(run.on_own_clock(word.without))}</td></tr>"
         for word in weighed
     )
     head = '<tr><th>Word</th><th colspan="2">How much it mattered</th><th>Without it</th></tr>'

@@ -1,30 +1,35 @@
 """Two runs side by side."""
 
-import secrets
-from collections.abc import Callable, Iterator
+from collections.abc import Sequence
 from dataclasses import astuple, replace
 from functools import partial
 from typing import Any
 
 import gradio as gr
+import numpy as np
 
-from ..server.models import BASELINE, DEFAULT
+from ddm_vtg.errors import DDMError
+
+from ..server.host import Host
 from ..server.samples import example_queries
-from ..server.visitors import Host, Visitor
+from ..server.state import BASELINE, DEFAULT, OWN, Comparison, Setup
+from ..server.visit import Visit
+from ..server.work import Job, Slot
 from ..ui import cards
-from ..ui.wiring import HEAVY, Handler, Updates, chart, connect, panel
+from ..ui.wiring import Field, Lazy, Parts, Wiring, chart, figure, notice, panel, within
 from . import filters, probes, summaries
-from .cases import Case, load_cases
+from .cases import load_cases
 from .report import Finding
-from .runs import BUNDLED, OWN, Lab, Setup
-from .tools import LabTools, last_finding
+from .runs import BUNDLED, Lab
+from .tools import FINDING, LabTools, on_show
 
 INTRO = """<div class="intro"><h2>Where does it break, and does it know?</h2>
 <p>Start from one of the paper's four cases, or set up two runs of your own.</p></div>"""
+NO_PREVIEW = "Browsers cannot play this video yet."
 
 
 class Controls:
-    """One run's `Setup`."""
+    """One run's `Setup`, and a preview of its filter."""
 
     def __init__(self, host: Host, name: str, setup: Setup) -> None:
         videos = [("Your video", OWN), *((title, key) for key, (title, _) in BUNDLED.items())]
@@ -43,37 +48,69 @@ class Controls:
                         0, 1, setup.strength, step=0.05, label="Strength", min_width=150
                     )
             self.preview = panel()
-        self.inputs = [self.video, self.query, self.model, self.filter, self.strength]
-        changes = partial(gr.on, [self.video.change, self.filter.change, self.strength.change])
-        connect(host, changes, self.show_preview, self.inputs, [], self.preview, trigger_mode="always_last")
+        self.inputs: list[Any] = [self.video, self.query, self.model, self.filter, self.strength]
+        self.stills = Slot[list[np.ndarray]](f"stills {name}", heavy=True)
 
-    def show(self, setup: Setup) -> Updates:
-        return dict(zip(self.inputs, astuple(setup), strict=True))
+    def read(self, values: Sequence[Any], before: Setup) -> Setup:
+        """A strength that is still being typed stays as it was."""
+        *texts, strength = values
+        video, query, model, effect = (str(text or "") for text in texts)
+        strength = strength if within(self.strength, strength) else before.strength
+        return Setup(video, query, model, effect if effect in filters.FILTERS else "", strength)
 
-    def show_preview(self, visitor: Visitor, *values: Any) -> Iterator[Updates]:
-        setup = Setup(*values)
-        strip = cards.filmstrip(Lab(visitor).preview(setup)) if setup.effect else ""
-        yield {self.preview: strip and strip + cards.hint(f"Preview of the {setup.effect}.")}
+    def plan(self, visit: Visit, setup: Setup) -> None:
+        if setup.effect:
+            lab = Lab(visit)
+            visit.work.need(self.stills, (setup.video, visit.state.video), lambda _: lab.stills(setup.video))
+
+    def draw(self, visit: Visit, setup: Setup) -> Parts:
+        job = visit.work[self.stills]
+        key, frames = job.latest
+
+        def preview() -> str:
+            strip = cards.filmstrip(filters.apply(frames or [], setup.filter, setup.strength))
+            return strip + cards.hint(f"Preview of the {setup.effect}.")
+
+        shown = (
+            Lazy((key, setup.effect), preview) if frames else cards.problem(job.problem) * bool(job.problem)
+        )
+        return dict(zip(self.inputs, map(Field, astuple(setup)), strict=True)) | {self.preview: shown}
 
 
 class Side:
     """One run's result."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, number: int) -> None:
+        self.name, self.number = name, number
         with gr.Column(min_width=320, elem_classes="scene", elem_id=f"run-{name.lower()}"):
             self.screen, self.timeline, self.verdict = panel(), chart(timeline=True), panel()
 
+    def draw(self, job: Job[Finding]) -> Parts:
+        key, finding = job.latest
+        if finding is None:
+            return {self.screen: "", self.timeline: None, self.verdict: ""}
+        run = finding.runs[self.number]
+        return {
+            self.screen: summaries.heading(self.name, run) + cards.player(run.footage.playable, NO_PREVIEW),
+            self.timeline: figure(job, lambda _: finding.timelines()[self.number]),
+            self.verdict: cards.verdict(run.on_own_clock(), key),
+        }
+
 
 class LabTab:
-    def __init__(self, host: Host) -> None:
-        self.host = host
+    def __init__(self, wiring: Wiring) -> None:
+        host = self.host = wiring.host
+        self.cases = {case.title: case for case in load_cases()}
         panel(INTRO)
         with gr.Row(elem_classes="cases"):
-            cases = [(gr.Button(case.title, min_width=150), case) for case in load_cases()]
-        first = Setup("sample", example_queries()[0])
+            for title in self.cases:
+                wiring.on([gr.Button(title, min_width=150).click], "lab", partial(self.run_case, title=title))
+        self.example = Setup("sample", example_queries()[0])
         with gr.Row():
-            self.a = Controls(host, "A", first)
-            self.b = Controls(host, "B", replace(first, model=BASELINE))
+            self.controls = [
+                Controls(host, "A", self.example),
+                Controls(host, "B", replace(self.example, model=BASELINE)),
+            ]
         with gr.Row(elem_classes="line"):
             compare = gr.Button("Compare A and B", variant="primary", size="md", scale=0)
             baseline = gr.Button("A against the paper's baseline", size="md", scale=0)
@@ -83,72 +120,103 @@ class LabTab:
         self.notice = panel(elem_id="lab-notice")
         self.finding = panel(elem_id="finding")
         with gr.Row():
-            self.sides = [Side("A"), Side("B")]
-        self.tools = LabTools(host)
+            self.sides = [Side("A", 0), Side("B", 1)]
+        tools = self.tools = LabTools(wiring)
 
-        setups = [*self.a.inputs, *self.b.inputs]
-
-        def on(trigger: Callable[..., Any], handler: Handler, inputs: list[Any]) -> None:
-            connect(host, trigger, handler, inputs, [*self.blank(), *setups], self.notice, **HEAVY)
-
-        for button, case in cases:
-            on(button.click, partial(self.run_case, case), [])
-        for trigger in (compare.click, self.a.query.submit, self.b.query.submit):
-            on(trigger, self.compare, setups)
-        on(baseline.click, self.against_baseline, self.a.inputs)
-        on(self.tools.swap.click, self.swap, [self.tools.which, self.tools.word, self.tools.replacement])
-
-    def blank(self) -> Updates:
-        updates: Updates = {self.notice: "", self.finding: ""}
-        for side in self.sides:
-            updates |= {side.screen: "", side.timeline: None, side.verdict: ""}
-        return updates | self.tools.blank()
-
-    def players(self) -> list[gr.HTML]:
-        return []
-
-    def run_case(self, case: Case, visitor: Visitor) -> Iterator[Updates]:
-        yield {self.notice: cards.working("Getting the videos…")}
-        setups, stand_in = case.choose(self.host.samples)
-        yield from self._run(visitor, setups, case.claim, stand_in)
-
-    def compare(self, visitor: Visitor, *values: Any) -> Iterator[Updates]:
-        half = len(values) // 2
-        yield from self._run(visitor, [Setup(*values[:half]), Setup(*values[half:])])
-
-    def against_baseline(self, visitor: Visitor, *values: Any) -> Iterator[Updates]:
-        setup = Setup(*values)
-        model = DEFAULT if setup.model == BASELINE else setup.model
-        yield from self._run(visitor, [replace(setup, model=model), replace(setup, model=BASELINE)])
-
-    def swap(self, visitor: Visitor, which: int, word: str, replacement: str) -> Iterator[Updates]:
-        setup = last_finding(visitor).runs[which].setup
-        query = probes.swap(setup.query, word or "", replacement or "")
-        yield from self._run(visitor, [setup, replace(setup, query=query)])
-
-    def _run(
-        self, visitor: Visitor, setups: list[Setup], claim: str = "", stand_in: str = ""
-    ) -> Iterator[Updates]:
-        current = visitor.take_turn("lab")
-        visitor.results.pop("lab", None)
-        wait = cards.working("Running A and B. A new video or filter takes some seconds on a CPU…")
-        yield (
-            self.blank()
-            | self.a.show(setups[0])
-            | self.b.show(setups[1])
-            | {self.notice: cards.revealed(wait)}
+        inputs = [each for controls in self.controls for each in controls.inputs]
+        edits = [each.blur if isinstance(each, gr.Textbox) else each.input for each in inputs]
+        wiring.on(edits, "controls", self.edit, inputs)
+        wiring.on(
+            [compare.click, *(each.query.submit for each in self.controls)], "lab", self.compare, inputs
         )
-        finding = Finding(Lab(visitor).compare(setups), claim, stand_in)
-        summary = cards.revealed(summaries.finding(finding.runs, claim, stand_in), "start")
-        updates: Updates = {self.notice: "", self.finding: summary}
-        for name, side, run, timeline in zip(
-            "AB", self.sides, finding.runs, finding.timelines(), strict=True
-        ):
-            playable = run.footage.playable
-            screen = cards.player(playable) if playable else cards.filmstrip(run.stills())
-            updates[side.screen] = summaries.heading(name, run) + screen
-            updates[side.timeline] = timeline
-            updates[side.verdict] = cards.verdict(run.answer, secrets.token_hex(4))
-        if current():
-            visitor.results["lab"] = finding
-            yield updates | self.tools.ready(finding)
+        wiring.on([baseline.click], "lab", self.against_baseline, inputs)
+        wiring.on([tools.swap.click], "swap", self.swap, [tools.which, tools.word, tools.replacement])
+
+    def setups(self, visit: Visit) -> tuple[Setup, ...]:
+        """What the controls show. Until they are touched, that is the visitor's own video and query."""
+        state, finding = visit.state, visit.work[FINDING].value
+        if state.controls:
+            return state.controls
+        if finding is not None:
+            return tuple(run.setup for run in finding.runs)
+        first = self.example
+        if state.video is not None and not state.video.bundled:
+            first = Setup(OWN, state.question.query if state.question else "")
+        return first, replace(first, model=BASELINE)
+
+    def edit(self, visit: Visit, *values: Any) -> None:
+        setups = self._read(visit, values)
+        if setups != self.setups(visit):
+            visit.work.retry(*(controls.stills for controls in self.controls))
+            visit.update(controls=setups)
+
+    def run_case(self, visit: Visit, title: str) -> None:
+        visit.work.forget(FINDING)  # Its real videos may have arrived since.
+        self._forget_refusals(visit)
+        visit.update(controls=(), comparison=Comparison(case=title))
+
+    def compare(self, visit: Visit, *values: Any) -> None:
+        self._run(visit, self._read(visit, values))
+
+    def against_baseline(self, visit: Visit, *values: Any) -> None:
+        setup = self._read(visit, values)[0]
+        model = DEFAULT if setup.model == BASELINE else setup.model
+        self._run(visit, [replace(setup, model=model), replace(setup, model=BASELINE)])
+
+    def swap(self, visit: Visit, which: int, word: str, replacement: str) -> None:
+        setup = on_show(visit)[1].runs[which == 1].setup
+        query = probes.swap(setup.query, str(word or ""), str(replacement or ""))
+        self._run(visit, [setup, replace(setup, query=query)])
+        visit.is_newest("lab", visit.stamps.get("swap", 0))
+
+    def plan(self, visit: Visit) -> None:
+        video, comparison = visit.video, visit.state.comparison
+
+        def finding(job: Job[Finding]) -> Finding:
+            assert comparison is not None
+            lab.wanted, case = lambda: job.wanted, self.cases.get(comparison.case)
+            setups, stand_in = case.choose(self.host.samples) if case else (list(comparison.setups), "")
+            return Finding(lab.compare(setups), case.claim if case else "", stand_in)
+
+        if comparison is not None:
+            lab, own = Lab(visit), video and any(setup.video == OWN for setup in comparison.setups)
+            footage = (video.origin, video.complete, video.playable) if video and own else None
+            visit.work.need(FINDING, (comparison.setups, comparison.case, footage), finding)
+        for controls, setup in zip(self.controls, self.setups(visit), strict=True):
+            controls.plan(visit, setup)
+        self.tools.plan(visit)
+
+    def draw(self, visit: Visit) -> Parts:
+        job, stamp = visit.work[FINDING], visit.stamps.get("lab")
+        wait = notice(
+            visit, "lab", job, "Running A and B. A new video or filter takes some seconds on a CPU…"
+        )
+        summary = summaries.finding(job.value.runs, job.value.claim, job.value.stand_in) if job.value else ""
+        refused = "lab" in visit.notices
+        parts: Parts = {
+            self.notice: wait if refused or job.problem else cards.revealed(wait, stamp),
+            self.finding: cards.revealed(summary, None if refused else stamp, "start"),
+        }
+        for controls, side, setup in zip(self.controls, self.sides, self.setups(visit), strict=True):
+            parts |= controls.draw(visit, setup) | side.draw(job)
+        return parts | self.tools.draw(visit)
+
+    def _read(self, visit: Visit, values: Sequence[Any]) -> tuple[Setup, ...]:
+        halves = values[: len(values) // 2], values[len(values) // 2 :]
+        return tuple(map(Controls.read, self.controls, halves, self.setups(visit)))
+
+    def _run(self, visit: Visit, setups: Sequence[Setup]) -> None:
+        """Whatever can be refused is, before the comparison on show is given up."""
+        checked = tuple(replace(setup, query=self.host.settings.check_query(setup.query)) for setup in setups)
+        for setup in checked:
+            if setup.video == OWN:
+                visit.need_video()
+            elif setup.video not in (*BUNDLED, *self.host.samples.sources):
+                raise DDMError("Choose a video for each run.")
+        visit.work.retry(FINDING)
+        self._forget_refusals(visit)
+        visit.update(controls=checked, comparison=Comparison(checked))
+
+    def _forget_refusals(self, visit: Visit) -> None:
+        for place in ("lab", "swap", "report", *self.tools.places):
+            visit.notices.pop(place, None)

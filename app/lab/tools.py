@@ -1,18 +1,28 @@
 """The lower half of the lab: closer looks at one of the two runs, and the report."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
 
 import gradio as gr
 
 from ddm_vtg.errors import DDMError
 
-from ..server.visitors import Host, Visitor
+from ..server.state import Comparison
+from ..server.visit import Visit
+from ..server.work import Job, Slot
 from ..ui import cards
-from ..ui.wiring import HEAVY, Updates, chart, connect, panel
+from ..ui.wiring import Lazy, Parts, Wiring, chart, notice, panel
 from . import charts, probes, summaries
-from .report import Finding
-from .runs import Lab
+from .report import Finding, Part
+from .runs import Lab, Run
 
+FINDING = Slot[Finding]("finding", heavy=True)
+REPORT = Slot[Path]("report", heavy=True)
+TITLES = {"words": "The words of run {}", "sweep": "Run {} under noise", "inside": "Inside run {}"}
+RESULTS = {(tool, run): Slot[list[Part]](f"{tool} {run}", heavy=True) for tool in TITLES for run in (0, 1)}
 WORDS = "Each word is masked in turn. Its bar is the share of the match curve that changes without it."
 SWEEP = (
     "Grain is added to the picture, and words are replaced by unrelated ones. A model that knows its limits "
@@ -22,95 +32,129 @@ ATTENTION = "Where each word looks, in each fusion block. A stronger colour is m
 DENSITY = "Where the best moment's true edges may lie, in seconds before or after. The band is shaded."
 
 
-def last_finding(visitor: Visitor) -> Finding:
-    if "lab" not in visitor.results:
+def on_show(visit: Visit) -> tuple[Comparison, Finding]:
+    comparison, finding = visit.state.comparison, visit.work[FINDING].value
+    if comparison is None or finding is None:
         raise DDMError("There is no comparison yet: run a case, or press “Compare A and B”.")
-    return visitor.results["lab"]
+    return comparison, finding
+
+
+def title(tool: str, run: int) -> str:
+    return TITLES[tool].format("AB"[run])
 
 
 class LabTools:
-    def __init__(self, host: Host) -> None:
-        self.host = host
-        self.sweep_note = cards.hint(SWEEP.format(seconds=probes.sweep_seconds(host.settings.lab_seconds)))
+    def __init__(self, wiring: Wiring) -> None:
+        self.host = wiring.host
+        self.sweep_note = SWEEP.format(seconds=probes.sweep_seconds(self.host.settings.lab_seconds))
         with gr.Row(elem_classes=["line", "closer"]):
-            panel("<h2>Look closer at</h2>", elem_classes="fit")
+            panel("<h2>Examine</h2>", elem_classes="fit")
             self.which = gr.Radio([("A", 0), ("B", 1)], value=0, label="Run", container=False)
             report = gr.Button("Download the report", size="md", scale=0)
-        self.link = panel()
+        self.link = panel(elem_id="report")
         with gr.Accordion("Words: which ones mattered?", open=False):
             panel(cards.hint(WORDS))
             weigh = gr.Button("Weigh the words", size="md", elem_classes="fit")
-            self.words = panel(elem_id="words")
+            words = [panel(elem_id="words-status"), panel(elem_id="words")]
             with gr.Row(elem_classes="line"):
                 self.word = gr.Textbox(label="Swap this word", max_lines=1, min_width=140)
                 self.replacement = gr.Textbox(label="for (empty masks it)", max_lines=1, min_width=140)
                 self.swap = gr.Button("Compare with the swap", size="md", scale=0)
+            self.swap_notice = panel(elem_id="swap-notice")
         with gr.Accordion("Sweep: what does noise do?", open=False):
-            panel(self.sweep_note)
+            panel(cards.hint(self.sweep_note))
             sweep = gr.Button("Run the sweep", size="md", elem_classes="fit")
-            self.sweep_status, self.sweep = panel(elem_id="sweep-status"), chart(elem_id="sweep")
+            swept = [panel(elem_id="sweep-status"), chart(elem_id="sweep")]
         with gr.Accordion("Inside: attention, and the edges' densities", open=False):
             inside = gr.Button("Look inside", size="md", elem_classes="fit")
-            self.attention_note, self.attention = panel(), chart(elem_id="attention")
-            self.density_note, self.density = panel(), chart(elem_id="density")
+            seen = [
+                panel(elem_id="inside-status"),
+                panel(),
+                chart(elem_id="attention"),
+                panel(),
+                chart(elem_id="density"),
+            ]
         with gr.Accordion("The figures", open=False):
             self.table = panel()
+        self.places: dict[str, list[Any]] = {"words": words, "sweep": swept, "inside": seen}
+        """For each tool, where it says how it stands, and then where the parts of its result go."""
+        for tool, button in {"words": weigh, "sweep": sweep, "inside": inside}.items():
+            wiring.on([button.click], tool, partial(self.use, tool=tool), [self.which])
+        wiring.on([report.click], "report", self.ask_for_report)
 
-        outputs = list(self.blank())
-        connect(host, weigh.click, self.weigh, [self.which], [], self.words, **HEAVY)
-        connect(host, sweep.click, self.run_sweep, [self.which], outputs, self.sweep_status, **HEAVY)
-        connect(host, inside.click, self.look_inside, [self.which], outputs, self.attention_note, **HEAVY)
-        connect(host, report.click, self.report, [], [], self.link, **HEAVY)
+    def use(self, visit: Visit, which: int, tool: str) -> None:
+        """The other run's result stays for the report, if it is finished."""
+        comparison, asked = on_show(visit)[0], (tool, int(which == 1))
+        kept = [
+            x
+            for x in comparison.tools
+            if x != asked and not (x[0] == tool and visit.work[RESULTS[x]].running)
+        ]
+        visit.work.retry(RESULTS[asked])
+        visit.update(comparison=replace(comparison, tools=(*kept, asked)))
 
-    def blank(self) -> Updates:
-        panels = (
-            self.link,
-            self.words,
-            self.sweep_status,
-            self.attention_note,
-            self.density_note,
-            self.table,
-        )
-        return dict.fromkeys(panels, "") | dict.fromkeys((self.sweep, self.attention, self.density))
+    def ask_for_report(self, visit: Visit) -> None:
+        visit.work.retry(REPORT)
+        visit.update(comparison=replace(on_show(visit)[0], report=True))
 
-    def ready(self, finding: Finding) -> Updates:
-        return self.blank() | {self.table: summaries.table(finding.runs)}
-
-    def weigh(self, visitor: Visitor, which: int) -> Iterator[Updates]:
-        finding = last_finding(visitor)
-        run = finding.runs[which]
-        yield {self.words: cards.working("Masking each word…")}
-        table = summaries.words(probes.weigh_words(run, self.host.models.get(run.setup.model)))
-        finding.sections[f"The words of run {'AB'[which]}"] = [cards.hint(WORDS), table]
-        if visitor.results.get("lab") is finding:
-            yield {self.words: table}
-
-    def run_sweep(self, visitor: Visitor, which: int) -> Iterator[Updates]:
-        finding, steps, total = last_finding(visitor), [], len(probes.STRENGTHS)
-        yield {self.sweep_status: cards.working("Reading the frames…"), self.sweep: None}
-        for step in probes.sweep(Lab(visitor), finding.runs[which]):
-            if visitor.results.get("lab") is not finding:
-                return
-            steps.append(step)
-            figure = charts.sweep(steps)
-            yield {self.sweep_status: cards.working(f"Level {len(steps)} of {total}…"), self.sweep: figure}
-        finding.sections[f"Run {'AB'[which]} under noise"] = [self.sweep_note, figure]
-        yield {self.sweep_status: cards.hint(f"Run {'AB'[which]}, at {total} levels of noise.")}
-
-    def look_inside(self, visitor: Visitor, which: int) -> Iterator[Updates]:
-        finding = last_finding(visitor)
-        run = finding.runs[which]
-        pieces, maps = self.host.models.get(run.setup.model).attention(run.footage.index, run.setup.query)
-        updates = {
-            self.attention_note: cards.hint(ATTENTION),
-            self.attention: charts.attention(pieces, maps, run.answer),
-            self.density_note: cards.hint(DENSITY),
-            self.density: charts.densities(run.answer),
+    def plan(self, visit: Visit) -> None:
+        comparison, (result, finding) = visit.state.comparison, visit.work[FINDING].latest
+        if comparison is None or finding is None:
+            return
+        tools: dict[str, Callable[..., Any]] = {
+            "words": self._words,
+            "sweep": self._sweep,
+            "inside": self._inside,
         }
-        finding.sections[f"Inside run {'AB'[which]}"] = list(updates.values())
-        if visitor.results.get("lab") is finding:
-            yield updates
+        jobs = {
+            (tool, run): visit.work.need(
+                RESULTS[tool, run], result, partial(tools[tool], Lab(visit), finding.runs[run])
+            )
+            for tool, run in comparison.tools
+        }
+        done = {asked: job.value for asked, job in jobs.items() if job.value and not job.running}
 
-    def report(self, visitor: Visitor) -> Iterator[Updates]:
-        path = last_finding(visitor).write(visitor.new_file("report", "finding.html"))
-        yield {self.link: cards.download(path, "Download finding.html", at_once=True)}
+        def report(_: object) -> Path:
+            notes = {"words": [cards.hint(WORDS)], "sweep": [cards.hint(self.sweep_note)], "inside": []}
+            sections = {title(*asked): [*notes[asked[0]], *parts] for asked, parts in done.items()}
+            with (visit.video or visit).files.new("report", "finding.html") as path:
+                return finding.write(path, sections)
+
+        if comparison.report:
+            visit.work.need(REPORT, (result, tuple(done), visit.state.video), report)
+
+    def draw(self, visit: Visit) -> Parts:
+        comparison, finding, report = visit.state.comparison, visit.work[FINDING].value, visit.work[REPORT]
+        link = report.value and cards.download(
+            report.value, "Download finding.html", visit.stamps.get("report")
+        )
+        parts: Parts = {
+            self.link: notice(visit, "report", report, "Writing the report…") or link or "",
+            self.table: summaries.table(finding.runs) if finding else "",
+            self.swap_notice: notice(visit, "swap"),
+        }
+        latest = dict(comparison.tools if comparison and finding else ())
+        for tool, (status, *places) in self.places.items():
+            job = visit.work[RESULTS[tool, latest[tool]]] if tool in latest else Job()
+            name = title(tool, latest.get(tool, 0))
+            state = cards.working(f"{name}…") if job.running else f"<h3>{name}</h3>" if job.value else ""
+            parts[status] = notice(visit, tool, None if job.running else job) + state
+            key, values = job.latest
+            for n, place in enumerate(places):
+                empty = None if isinstance(place, gr.Plot) else ""
+                parts[place] = Lazy(key, partial(values.__getitem__, n)) if values else empty
+        return parts
+
+    def _words(self, _: Lab, run: Run, job: object) -> list[Part]:
+        return [summaries.words(run, probes.weigh_words(run, self.host.models.get(run.setup.model)))]
+
+    def _sweep(self, lab: Lab, run: Run, job: object) -> Iterator[list[Part]]:
+        steps = []
+        for step in probes.sweep(lab, run):
+            steps.append(step)
+            yield [charts.sweep(steps)]
+
+    def _inside(self, _: Lab, run: Run, job: object) -> list[Part]:
+        pieces, maps = self.host.models.get(run.setup.model).attention(run.footage.index, run.setup.query)
+        attention = charts.attention(pieces, maps, run.answer, run.footage.start)
+        return [cards.hint(ATTENTION), attention, cards.hint(DENSITY), charts.densities(run.on_own_clock())]

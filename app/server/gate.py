@@ -1,17 +1,22 @@
 """Refusals that must come before Gradio reads a request.
 
 Gradio downloads any address that is given in a file's place, relays addresses through `/file=`, and answers
-a full disk with a bare 500.
+a full disk with a bare 500. It keeps the parts of a dropped upload, and gives equal uploads one path.
 """
 
 import json
+import secrets
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from starlette.concurrency import run_in_threadpool
+from starlette.formparsers import MultiPartException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from ddm_vtg.errors import VideoError
 
 from .problems import DISK_FULL, is_disk_full
 from .settings import Settings
@@ -29,6 +34,8 @@ class Gate:
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self.app = app
         self.settings = settings
+        self._uploads = 0
+        self._shared_paths: set[Path] = set()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         route = scope.get("path", "").partition("/gradio_api/")[2]
@@ -59,14 +66,56 @@ class Gate:
         try:
             self.settings.served.mkdir(parents=True, exist_ok=True)
             if shutil.disk_usage(self.settings.served).free >= size + SPARE_BYTES:
-                await self.app(scope, receive, send)
+                await self._receive_upload(scope, receive, send)
                 return
-        except ClientDisconnect:
-            return
         except OSError as error:
             if not is_disk_full(error):
                 raise
         await PlainTextResponse(DISK_FULL, 507)(scope, receive, send)
+
+    async def _receive_upload(self, scope: Scope, receive: Receive, send: Send) -> None:
+        tail, status = b"", 0
+
+        async def whole() -> Message:
+            """Gradio deletes what it has received after this error, and after no other."""
+            nonlocal tail
+            message = await receive()
+            tail = (tail + message.get("body", b"")[-16:])[-16:]
+            if not message.get("more_body") and not (
+                message["type"] == "http.request" and tail.rstrip().endswith(b"--")
+            ):
+                raise MultiPartException("The upload broke off.")
+            return message
+
+        async def with_own_paths(message: Message) -> None:
+            nonlocal status
+            status = message.get("status", status)
+            if status != 200:
+                await send(message)
+            elif message["type"] == "http.response.body":
+                paths = [
+                    await run_in_threadpool(self._own_path, path) for path in json.loads(message["body"])
+                ]
+                await JSONResponse(paths)(scope, receive, send)
+
+        self._uploads += 1
+        try:
+            await self.app(scope, whole, with_own_paths)
+        finally:
+            self._uploads -= 1
+            while self._shared_paths and not self._uploads:  # Until then, another upload may be using one.
+                self._shared_paths.pop().unlink(missing_ok=True)
+
+    def _own_path(self, path: str) -> str:
+        shared = Path(path)
+        own = self.settings.served / secrets.token_hex(16) / shared.name
+        own.parent.mkdir()
+        try:
+            own.hardlink_to(shared)
+        except OSError:
+            shutil.copyfile(shared, own)
+        self._shared_paths.add(shared)
+        return str(own)
 
     async def _message(self, scope: Scope, receive: Receive, send: Send) -> None:
         body = b""
@@ -92,6 +141,15 @@ class Gate:
             return unread.pop() if unread else await receive()
 
         await self.app(scope, replay, send)
+
+
+def uploaded(file: object) -> Path:
+    """The path in a request's file, which the gate has seen to be an upload's."""
+    if not isinstance(file, dict) or "path" not in file:
+        raise VideoError(
+            "file must be an upload: choose one, or in the Python client pass handle_file(path)."
+        )
+    return Path(file["path"])
 
 
 def _refuse(problem: str, status: int) -> JSONResponse:

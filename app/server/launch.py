@@ -8,10 +8,11 @@ from pathlib import Path
 import gradio as gr
 from starlette.middleware import Middleware
 
-from ..page import build
+from ..page import Page
+from ..ui.wiring import pulse_route
 from .gate import Gate
+from .host import Host
 from .settings import Settings
-from .visitors import Host
 
 UI = Path(__file__).parents[1] / "ui"
 THREADS_FOR_QUERIES = 32
@@ -53,9 +54,9 @@ def launch(shared: Host, host: str | None, port: int | None, open_browser: bool 
     os.environ["GRADIO_TEMP_DIR"] = str(settings.served)  # Read as each component is made.
     # Or Gradio tabulates its last 10,000 requests after each one, for a monitor that is switched off.
     os.environ |= {"GRADIO_ANALYTICS_CACHE_FREQUENCY": str(sys.maxsize), "GRADIO_ANALYTICS_MAX_EVENTS": "100"}
-    page = build(shared)
-    if settings.zero_gpu:  # It must see every model before the launch.
-        shared.models.warm_up(shared.models.names)
+    page = Page(shared).blocks
+    if settings.zero_gpu:
+        shared.models.claim_gpu()
     page.launch(
         prevent_thread_lock=True,
         server_name=host,
@@ -63,10 +64,12 @@ def launch(shared: Host, host: str | None, port: int | None, open_browser: bool 
         inbrowser=open_browser,
         theme=theme(),
         css_paths=[UI / "cards.css", UI / "page.css"],
-        head=f"<script>{(UI / 'page.js').read_text('utf-8')}</script>",
-        app_kwargs={"middleware": [Middleware(Gate, settings=settings)]},
+        head="".join(
+            f"<script>{(UI / name).read_text('utf-8')}</script>" for name in ("visit.js", "page.js")
+        ),
+        app_kwargs={"middleware": [Middleware(Gate, settings=settings)], "routes": [pulse_route(shared)]},
         max_file_size=settings.limits.max_bytes,
-        max_threads=3 * settings.max_indexing + THREADS_FOR_QUERIES,  # A page follows its video thrice.
+        max_threads=settings.max_indexing + THREADS_FOR_QUERIES,
         state_session_capacity=SESSIONS_REMEMBERED,
         footer_links=["api", "settings"],
         enable_monitoring=False,

@@ -1,25 +1,31 @@
 """The checkpoints on offer, and the encoder that all visitors share."""
 
 import contextlib
+import logging
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
 from pathlib import Path
 
-import gradio as gr
 import numpy as np
 
 from ddm_vtg.backbones import Backbone, EncodedText, load_backbone
 from ddm_vtg.errors import DDMError, ModelError
 from ddm_vtg.grounder import Grounder
+from ddm_vtg.index import IndexCache, VideoIndex, index_chunks
 
 from .settings import Settings
+from .state import BASELINE, DEFAULT
 
-DEFAULT, BASELINE = "DDM-VTG", "The paper's baseline"
-GPU_SECONDS = 20  # Asked of ZeroGPU for one chunk. A shorter request waits less.
+GPU_FRAMES = 1024  # In one ZeroGPU call. A visitor's calls are counted, and their token soon expires.
+GPU_SECONDS, GPU_FRAMES_A_SECOND = 10, 100  # What a call asks for: to start, and then by its size.
+LOG = logging.getLogger("ddm_vtg.app")
 
-Encode = Callable[[Backbone, np.ndarray], np.ndarray]
+Encode = Callable[[np.ndarray], np.ndarray]
+
+
+class GpuRefused(Exception):
+    pass
 
 
 def encode(backbone: Backbone, frames: np.ndarray) -> np.ndarray:
@@ -27,37 +33,24 @@ def encode(backbone: Backbone, frames: np.ndarray) -> np.ndarray:
     return backbone.encode_frames(frames)
 
 
-def in_turns(encode: Encode) -> Encode:
-    """One chunk at a time, first come first served, so that a long video cannot starve a short one."""
-    worker = ThreadPoolExecutor(1, thread_name_prefix="encoder")
-    return lambda backbone, frames: worker.submit(copy_context().run, encode, backbone, frames).result()
-
-
 class SharedBackbone(Backbone):
-    """Sends frames through `encode`. Sentences never wait for frames, and never need ZeroGPU."""
+    """Sends frames through `encode`. Sentences never wait for frames."""
 
-    def __init__(self, frames: Backbone, texts: Backbone, encode: Encode) -> None:
-        self._frames, self._texts, self._encode = frames, texts, encode
-        self.name, self.dim, self.exact = frames.name, frames.dim, frames.exact
-        self.frame_size, self.frame_fit = frames.frame_size, frames.frame_fit
-        self.frame_resample, self.batch_size = frames.frame_resample, frames.batch_size
+    def __init__(self, plain: Backbone, encode: Encode, batch_size: int = 0) -> None:
+        self.plain, self._encode = plain, encode
+        self.name, self.dim, self.exact = plain.name, plain.dim, plain.exact
+        self.frame_size, self.frame_fit = plain.frame_size, plain.frame_fit
+        self.frame_resample, self.batch_size = plain.frame_resample, batch_size or plain.batch_size
 
     @property
     def precision(self) -> str:
-        return self._frames.precision
-
-    def prepare(self, frames: bool = True, texts: bool = True) -> None:
-        self._frames.prepare(frames=frames, texts=False)
-        self._texts.prepare(frames=False, texts=texts)
+        return self.plain.precision
 
     def encode_frames(self, frames: np.ndarray) -> np.ndarray:
-        try:
-            return self._encode(self._frames, frames)
-        except gr.Error as error:  # How ZeroGPU reports a spent quota.
-            raise ModelError(f"The host's GPU could not be used ({error.title}): try again later.") from error
+        return self._encode(frames)
 
     def encode_texts(self, texts: Sequence[str]) -> list[EncodedText]:
-        return self._texts.encode_texts(texts)
+        return self.plain.encode_texts(texts)
 
 
 class Models:
@@ -71,12 +64,10 @@ class Models:
             self._sources[f"{name} ({len(self._sources)})" if name in self._sources else name] = source
         self._locks = {name: threading.Lock() for name in self._sources}
         self._loaded: dict[str, Grounder] = {}
-        self._encode: Encode = encode
-        if settings.zero_gpu:
-            import spaces
-
-            self._encode = spaces.GPU(encode, duration=GPU_SECONDS)
-        self._encode = in_turns(self._encode)
+        self._turns = ThreadPoolExecutor(1, thread_name_prefix="encoder")
+        self._on_gpu: Backbone | None = None
+        self.problem = ""
+        """Why the default model could not be loaded, the last time that it was tried."""
 
     @property
     def names(self) -> list[str]:
@@ -94,20 +85,59 @@ class Models:
                 self._loaded[name] = self._load(self._sources[name])
             return self._loaded[name]
 
-    def warm_up(self, names: Sequence[str] = (DEFAULT,)) -> None:
+    def warm_up(self) -> None:
         """Load ahead of the first visitor, who is the one to be told of a failure."""
-        for name in names:
-            with contextlib.suppress(DDMError):
-                self.get(name)
+        try:
+            self.get()
+        except DDMError as error:
+            self.problem = str(error)
+
+    def claim_gpu(self) -> None:
+        """For ZeroGPU, which emulates CUDA only on the main thread and before the launch.
+
+        So this is never tried again: after a failure, and for everything but indexing, the CPU does the work.
+        """
+        import spaces
+
+        def seconds(_: Backbone, frames: np.ndarray) -> int:
+            return GPU_SECONDS + len(frames) // GPU_FRAMES_A_SECOND
+
+        call = spaces.GPU(encode, duration=seconds)  # A Space does not start without one such function.
+        try:
+            shared = self.get().backbone
+            backbone = load_backbone(shared.name, "cuda", self._settings.exact)
+            backbone.prepare(texts=False)
+        except Exception as error:
+            LOG.warning("The GPU could not be prepared, so the CPU is used until a restart: %s", error)
+            return
+
+        def on_gpu(frames: np.ndarray) -> np.ndarray:
+            try:
+                return call(backbone, frames)  # On the visitor's own thread, so their wait is theirs alone.
+            except Exception as error:  # A spent quota, an expired token or a closed page: each has its own.
+                raise GpuRefused from error
+
+        self._on_gpu = SharedBackbone(shared, on_gpu, batch_size=GPU_FRAMES)
+
+    def index_chunks(self, path: Path, cache: IndexCache) -> Generator[VideoIndex, None, None]:
+        """On the GPU for as long as it is granted, and from there on the CPU."""
+        grounder, limits = self.get(), self._settings.limits
+        for backbone in filter(None, (self._on_gpu, grounder.backbone)):
+            with contextlib.suppress(GpuRefused):
+                yield from index_chunks(
+                    path, backbone, clip_seconds=grounder.clip_seconds, cache=cache, limits=limits
+                )
+                return
 
     def _load(self, source: str | None) -> Grounder:
         settings = self._settings
-        plain = Grounder.load(
+        grounder = Grounder.load(
             source, device="cpu" if settings.zero_gpu else settings.device, exact=settings.exact
         )
-        frames = plain.backbone
-        if settings.zero_gpu:
-            frames = load_backbone(frames.name, settings.device, settings.exact)
-        backbone = SharedBackbone(frames, plain.backbone, self._encode)
-        backbone.prepare()
-        return Grounder(plain.checkpoint, backbone)
+        plain = grounder.backbone
+        plain.prepare()
+        # One chunk at a time, first come first served, so that a long video cannot starve a short one.
+        grounder.backbone = SharedBackbone(
+            plain, lambda x: self._turns.submit(plain.encode_frames, x).result()
+        )
+        return grounder

@@ -10,6 +10,8 @@ from ddm_vtg.files import cache_dir
 from ddm_vtg.query import normalise
 from ddm_vtg.video import Limits
 
+MOST_QUERIES = 12
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -63,6 +65,15 @@ class Settings:
     def served(self) -> Path:
         """Gradio's folder: it saves uploads here, and serves a file here to whoever knows its address."""
         return self.folder / "files"
+
+    def check_queries(self, text: object) -> tuple[str, ...]:
+        """One query from each line that is not blank."""
+        lines = (
+            dict.fromkeys(filter(None, map(str.strip, text.splitlines()))) if isinstance(text, str) else {}
+        )
+        if len(lines) > MOST_QUERIES:
+            raise QueryError(f"There are {len(lines)} queries and the limit is {MOST_QUERIES}.")
+        return tuple(map(self.check_query, lines or [""]))
 
     def check_query(self, query: object) -> str:
         """The query, if it can be asked."""

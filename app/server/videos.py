@@ -7,46 +7,60 @@ import time
 from collections.abc import Callable, Iterator
 from contextvars import copy_context
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from ddm_vtg.errors import DDMError, VideoError
+from ddm_vtg.errors import VideoError
 from ddm_vtg.index import IndexCache, VideoIndex
-from ddm_vtg.video import frames_at, probe, write_preview
+from ddm_vtg.video import Supervisor, VideoInfo, probe, write_preview
 
-from .models import Models
+from .folders import Files
 from .problems import sentence
-from .samples import SAMPLE
-from .settings import Settings
+from .state import Upload
+
+if TYPE_CHECKING:
+    from .host import Host
 
 WORTH_WAITING = 10.0  # Seconds. With less than this left, an answer waits for the whole video.
 PARTIAL_EVERY = 10.0  # Seconds between one partial answer and the next.
-THUMBNAIL_HEIGHT = 108
-MOST_THUMBNAILS = 200
 
 
 class Video:
     def __init__(
-        self, path: Path, source: Path, settings: Settings, models: Models, cache: IndexCache
+        self, upload: Upload, path: Path, host: "Host", cache: IndexCache, changed: Callable[[], None]
     ) -> None:
-        """`path` is a copy of `source`. Raises `VideoError` for no video, or one past a limit."""
-        self.path, self.name, self.bundled = path, source.name, source == SAMPLE
-        self.info = probe(path, settings.limits)
-        self.playable = path if self.info.plays_in_browser else None
+        """Raises `VideoError` for no video, or one past a limit."""
+        self.upload, self.path = upload, path
+        self.files = Files(path.parent, host.rubbish)
+        """What is made from it, and goes with it."""
+        self.memo: dict[object, VideoIndex] = {}
+        """The lab's latest indexes of it, under filters."""
+        self._host, self._cache, self._changed = host, cache, changed
+        self.supervisor = Supervisor(host.decoders)
+        with self.supervisor.watching():
+            self.info: VideoInfo = probe(path, host.settings.limits)
+        preview = path.with_name("preview.mp4")
+        self.playable = path if self.info.plays_in_browser else preview if preview.exists() else None
         self.converting = False
         self.index: VideoIndex | None = None
         """The latest, which may be partial."""
         self.seconds_left: float | None = None
         self.problem = self.preview_problem = ""
-        self._limits, self._models, self._cache = settings.limits, models, cache
+        self._starts = 0
         self._stop, self._idle = threading.Event(), threading.Event()
         self._idle.set()
-        self._abandoned = threading.Event()
-        self._thumbnails: dict[float, np.ndarray] = {}
+
+    @property
+    def origin(self) -> tuple[str, int]:
+        """For what is worked out from the index: it changes with the file, and whenever indexing goes on."""
+        return self.upload.file, self._starts
 
     @property
     def indexing(self) -> bool:
         return not self._idle.is_set()
+
+    @property
+    def stopping(self) -> bool:
+        return self._stop.is_set()
 
     @property
     def complete(self) -> bool:
@@ -59,36 +73,35 @@ class Video:
             return self.info.duration
         return index.expected_duration if index.partial else index.duration
 
-    def start(self, slots: threading.Semaphore) -> None:
-        """Begin indexing, or go on from where it was stopped."""
-        if self.indexing or self.complete:
-            return
-        if not slots.acquire(blocking=False):
-            raise DDMError("The server is reading as many videos as it can: try again in a minute.")
+    def start(self, release: Callable[[], None], paused: bool = False) -> None:
+        """Begin indexing, or go on from where it was stopped. `release` gives back its place on the host."""
         self.problem, self.seconds_left = "", None
-        self._stop.clear()
+        self._starts += 1
+        self._stop.set() if paused else self._stop.clear()
         self._idle.clear()
         # The context carries the request, by which ZeroGPU knows whose quota to use.
-        threading.Thread(target=copy_context().run, args=(self._index, slots), daemon=True).start()
+        threading.Thread(target=copy_context().run, args=(self._index, release), daemon=True).start()
 
     def stop(self) -> None:
         """Indexing ends after the chunk in hand. What is done so far can still be asked."""
         self._stop.set()
 
     def abandon(self) -> None:
-        """Nobody will play it either."""
+        """When it returns, no decoder has the file open."""
         self.stop()
-        self._abandoned.set()
+        self.supervisor.stop()
 
-    def convert(self, slots: threading.Semaphore) -> None:
+    def convert(self) -> None:
         """Make a copy that browsers play, if the file is not one."""
         if self.playable is None and not self.converting:
             self.converting = True
-            threading.Thread(target=self._convert, args=(slots,), daemon=True).start()
+            threading.Thread(target=self._convert, daemon=True).start()
 
-    def so_far(self) -> VideoIndex:
+    def so_far(self, wanted: Callable[[], bool] = lambda: True) -> VideoIndex:
         """The latest index, after waiting for one that is worth asking."""
-        return next(self.growing(lambda: True))
+        for index in self.growing(wanted):
+            return index
+        raise VideoError("Reading the video was cancelled.")
 
     def whole(self) -> VideoIndex:
         """The index once indexing has ended."""
@@ -110,46 +123,37 @@ class Video:
             if due and index is not None and index is not shown:
                 yield index
                 shown, when = index, time.monotonic()
-            self._idle.wait(0.2)
+            self._idle.wait(0.1)
 
-    def thumbnails(self, times: list[float]) -> list[np.ndarray | None]:
-        """An answer does not need them, so one that cannot be read is None."""
-        known = dict(self._thumbnails) if len(self._thumbnails) < MOST_THUMBNAILS else {}
-        missing = [time for time in times if time not in known]
-        with contextlib.suppress(VideoError):
-            frames = frames_at(self.path, missing, THUMBNAIL_HEIGHT, self._limits)
-            known.update(zip(missing, frames, strict=True))
-        self._thumbnails = known
-        return [known.get(time) for time in times]
-
-    def _index(self, slots: threading.Semaphore) -> None:
+    def _index(self, release: Callable[[], None]) -> None:
         try:
-            chunks = self._models.get().index_chunks(self.path, cache=self._cache, limits=self._limits)
-            began, first = time.monotonic(), None
-            with contextlib.closing(chunks):
+            chunks = self._host.models.index_chunks(self.path, self._cache)
+            first: tuple[float, float] | None = None
+            with self.supervisor.watching(), contextlib.closing(chunks):
                 for index in chunks:
                     # The first index may come from the cache, so the pace is measured from it on.
-                    spent, done = time.monotonic() - began, index.duration - (first or 0)
-                    if first is None:
-                        began, first = time.monotonic(), index.duration
-                    if index.partial and done > 0:
-                        rest = (index.expected_duration or math.inf) - index.duration
-                        self.seconds_left = max(rest, 0) * spent / done
+                    first = first or (time.monotonic(), index.duration)
+                    if index.partial and index.duration > first[1]:
+                        rest = max((index.expected_duration or math.inf) - index.duration, 0)
+                        self.seconds_left = rest * (time.monotonic() - first[0]) / (index.duration - first[1])
                     self.index = index
+                    self._changed()
                     if self._stop.is_set():
                         break
         except Exception as error:
-            self.index, self.problem = None, sentence(error)
+            self.problem = "" if self.supervisor.stopped.is_set() else sentence(error)
         finally:
-            slots.release()
+            release()
             self._idle.set()
+            self._changed()
 
-    def _convert(self, slots: threading.Semaphore) -> None:
+    def _convert(self) -> None:
         try:
-            with slots:
+            with self.supervisor.watching():
                 out = self.path.with_name("preview.mp4")
-                self.playable = write_preview(self.path, out, self._limits, stop=self._abandoned)
+                self.playable = write_preview(self.path, out, self._host.settings.limits)
         except Exception as error:
-            self.preview_problem = sentence(error)
+            self.preview_problem = "" if self.supervisor.stopped.is_set() else sentence(error)
         finally:
             self.converting = False
+            self._changed()

@@ -1,32 +1,29 @@
 """Several queries on one timeline, to compare wordings or to chapter a video."""
 
+import json
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 
 import gradio as gr
 
-from ddm_vtg.errors import QueryError
+from ddm_vtg.results import Answer
 
 from ..server.samples import example_queries
-from ..server.settings import Settings
-from ..server.visitors import Host, Visitor
+from ..server.settings import MOST_QUERIES
+from ..server.state import Chapters
+from ..server.visit import NO_VIDEO, Visit
+from ..server.work import Job, Slot
 from ..ui import cards, downloads, figures
-from ..ui.video_bar import VideoBar
-from ..ui.wiring import Updates, chart, connect, panel
+from ..ui.wiring import Field, Parts, Wiring, chart, figure, notice, panel
+from .video_bar import open_sample, player
 
-MOST_QUERIES = 12
-
-
-def check_queries(settings: Settings, text: str) -> list[str]:
-    """One query from each line that is not blank."""
-    lines = list(dict.fromkeys(line.strip() for line in (text or "").splitlines() if line.strip()))
-    if len(lines) > MOST_QUERIES:
-        raise QueryError(f"There are {len(lines)} queries and the limit is {MOST_QUERIES}.")
-    return [settings.check_query(line) for line in lines or [""]]
+ANSWERS = Slot[list[Answer]]("chapters")
 
 
 class ChaptersTab:
-    def __init__(self, host: Host) -> None:
-        self.host = host
+    def __init__(self, wiring: Wiring) -> None:
+        self.host = wiring.host
         with gr.Column(elem_classes="scene"):
             with gr.Row():
                 with gr.Column(min_width=300):
@@ -38,54 +35,58 @@ class ChaptersTab:
                         max_lines=MOST_QUERIES,
                         elem_id="queries",
                     )
-                    self.button = gr.Button("Find them all", variant="primary")
+                    button = gr.Button("Find them all", variant="primary")
                     with gr.Row(elem_classes=["line", "examples"]):
-                        self.example = gr.Button("Chapter the sample", size="sm", scale=0)
+                        example = gr.Button("Chapter the sample", size="sm", scale=0)
                 with gr.Column(min_width=300):
                     self.player = panel(cards.player(None), elem_id="chapter-player")
             self.notice = panel()
-            self.timeline = chart(timeline=True, elem_id="chapter-timeline")
             self.chapters = panel(elem_id="chapters")
-        self.link = downloads.save_buttons(host, "chapters")
-
-    def blank(self) -> Updates:
-        empty = dict.fromkeys((self.notice, self.chapters, self.link), "")
-        return empty | {self.player: cards.player(None), self.timeline: None}
-
-    def players(self) -> list[gr.HTML]:
-        return [self.player]
-
-    def wire(self, bar: VideoBar, options: list[gr.Slider]) -> None:
-        def example(visitor: Visitor, level: float, strictness: float) -> Iterator[Updates]:
-            text = "\n".join(example_queries())
-            yield {self.queries: text}
-            yield from bar.open_sample(visitor)
-            yield from self.ask(visitor, text, level, strictness)
-
-        host, inputs = self.host, [self.queries, *options]
-        connect(
-            host,
-            self.button.click,
-            self.ask,
-            inputs,
-            list(self.blank()),
-            self.notice,
-            trigger_mode="multiple",
+            self.timeline = chart(timeline=True, elem_id="chapter-timeline")
+        self.saving = downloads.SaveButtons(
+            wiring, "save-chapters", lambda visit: visit.work[ANSWERS].value or [], self._choose_format
         )
-        connect(host, self.example.click, example, options, [*bar.outputs, self.queries], self.notice)
+        text = "\n".join(example_queries())
+        wiring.on([button.click], "chapters", self.ask, [self.queries])
+        example.click(None, None, self.queries, js=f"() => {json.dumps(text)}")
+        wiring.on([example.click], "chapters", partial(self.ask, text=text))
+        wiring.on([example.click], "video", open_sample, slow=True)
 
-    def ask(self, visitor: Visitor, text: str, level: float, strictness: float) -> Iterator[Updates]:
-        queries = check_queries(self.host.settings, text)
-        video, current = visitor.need_video(), visitor.take_turn("chapters")
-        yield {self.notice: cards.working("Looking…"), self.link: ""}
-        for index in video.growing(current):
-            answers = self.host.models.get().find_all(
-                index, queries, level=level / 100, strictness=strictness
-            )
-            if current():
-                visitor.results["chapters"] = answers
-                yield {
-                    self.notice: cards.partial(index),
-                    self.timeline: figures.several(answers, video.duration),
-                    self.chapters: cards.chapters(answers),
-                }
+    def ask(self, visit: Visit, text: str) -> None:
+        chapters = Chapters(self.host.settings.check_queries(text))
+        visit.notices.pop(self.saving.place, None)
+        visit.work.retry(ANSWERS)
+        visit.update(chapters=chapters)
+
+    def plan(self, visit: Visit) -> None:
+        video, state = visit.video, visit.state
+        if video is None or state.chapters is None:
+            return
+        queries, options = (
+            state.chapters.queries,
+            {"level": state.level / 100, "strictness": state.strictness},
+        )
+
+        def answers(job: Job[list[Answer]]) -> Iterator[list[Answer]]:
+            for index in video.growing(lambda: job.wanted):
+                yield self.host.models.get().find_all(index, queries, **options)
+
+        job = visit.work.need(ANSWERS, (video.origin, queries, state.level, state.strictness), answers)
+        self.saving.plan(visit, job.latest[0], state.chapters.save)
+
+    def draw(self, visit: Visit) -> Parts:
+        video, asked, job = visit.video, visit.state.chapters, visit.work[ANSWERS]
+        waiting = cards.warning(NO_VIDEO) if asked and not video and not visit.opening else ""
+        found = cards.partial(job.value[0]) + cards.chapter_list(job.value) if job.value else ""
+        return self.saving.draw(visit) | {
+            self.queries: Field("\n".join(asked.queries) if asked else "", once=True),
+            self.player: player(visit),
+            self.notice: notice(visit, "chapters", job, "Looking…") or waiting,
+            self.chapters: cards.revealed(found, visit.stamps.get("chapters")),
+            self.timeline: figure(
+                job, lambda answers: figures.several(answers, video.duration if video else None)
+            ),
+        }
+
+    def _choose_format(self, visit: Visit, suffix: str) -> None:
+        visit.update(chapters=visit.state.chapters and replace(visit.state.chapters, save=suffix))

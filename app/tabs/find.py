@@ -1,22 +1,29 @@
-"""Ask for one moment, and take it away."""
+"""Ask for one moment."""
 
-import secrets
+import contextlib
+import json
 from collections.abc import Iterator
 from functools import partial
 
 import gradio as gr
+import numpy as np
 
-from ddm_vtg.errors import QueryError
-from ddm_vtg.export import moment_span
-from ddm_vtg.index import VideoIndex
+from ddm_vtg.errors import VideoError
+from ddm_vtg.results import Answer
+from ddm_vtg.video import frames_at
 
 from ..server.samples import example_queries
-from ..server.videos import Video
-from ..server.visitors import Host, Visitor
-from ..ui import cards, downloads, figures
-from ..ui.video_bar import VideoBar
-from ..ui.wiring import HEAVY, Updates, chart, connect, panel
+from ..server.state import Question
+from ..server.visit import NO_VIDEO, Visit
+from ..server.work import Job, Slot
+from ..ui import cards, figures
+from ..ui.wiring import Field, Lazy, Parts, Wiring, chart, figure, notice, panel, within
+from .take_away import TakeAway
+from .video_bar import open_sample, player
 
+ANSWER = Slot[Answer]("answer")
+THUMBNAILS = Slot[list[np.ndarray]]("thumbnails", heavy=True)
+THUMBNAIL_HEIGHT = 108
 STEPS = """<ol class="steps">
 <li><b>Add a video</b><span>Any format, a few seconds or a few hours.</span></li>
 <li><b>Describe what you see in it</b><span>One plain English sentence, then Enter.</span></li>
@@ -25,8 +32,8 @@ STEPS = """<ol class="steps">
 
 
 class FindTab:
-    def __init__(self, host: Host) -> None:
-        self.host = host
+    def __init__(self, wiring: Wiring) -> None:
+        self.host = wiring.host
         with gr.Row(elem_classes="ask"):
             self.query = gr.Textbox(
                 label="Describe the moment",
@@ -36,10 +43,10 @@ class FindTab:
                 max_lines=1,
                 scale=1,
             )
-            self.button = gr.Button("Find", variant="primary", scale=0)
+            button = gr.Button("Find", variant="primary", scale=0)
         with gr.Row(elem_classes=["line", "examples"]):
             panel(cards.hint("Or ask the sample for"), elem_classes="fit")
-            self.examples = [gr.Button(query, size="sm", scale=0) for query in example_queries()]
+            examples = [gr.Button(query, size="sm", scale=0) for query in example_queries()]
         self.notice = panel(elem_id="notice")
         with gr.Column(elem_classes=["scene", "answer"]):
             self.player = panel(cards.player(None), elem_id="player")
@@ -47,16 +54,7 @@ class FindTab:
             self.timeline = chart(timeline=True, elem_id="timeline")
             self.moments = panel(elem_id="moments")
 
-        with gr.Accordion("Take it away: a clip, or a list of the moments", open=False, elem_id="take"):
-            with gr.Row():
-                self.which = gr.Dropdown([("The best", 1)], value=1, label="Moment", allow_custom_value=True)
-                self.nudge_start = gr.Slider(-10, 10, 0, step=0.1, label="Move its start (seconds)")
-                self.nudge_end = gr.Slider(-10, 10, 0, step=0.1, label="Move its end (seconds)")
-            with gr.Row(elem_classes="line"):
-                self.cut_button = gr.Button("Cut the clip", variant="primary", size="md", scale=0)
-                self.pad = gr.Checkbox(label="Pad it to its bands, to miss nothing", container=False)
-            self.cut_panel = panel(elem_id="clip")
-            self.link = downloads.save_buttons(host, "find")
+        self.take = TakeAway(wiring, self.shown)
         title = "Settings: band width and strictness"
         with gr.Accordion(title, open=False, elem_id="settings"), gr.Row():
             self.level = gr.Slider(
@@ -66,100 +64,72 @@ class FindTab:
                 -1, 1, 0, step=0.1, label="Strictness", info="Higher says “not in this video” more readily."
             )
 
-    def blank(self) -> Updates:
-        empty = dict.fromkeys((self.notice, self.moments, self.cut_panel, self.link), "")
-        return empty | {self.player: cards.player(None), self.verdict: STEPS, self.timeline: None}
+        wiring.on([self.query.submit, button.click], "question", self.ask, [self.query])
+        for example in examples:
+            example.click(None, None, self.query, js=f"() => {json.dumps(example.value)}")
+            wiring.on([example.click], "question", partial(self.ask, query=example.value))
+            wiring.on([example.click], "video", open_sample, slow=True)
+        options = [self.level, self.strictness]
+        wiring.on([slider.input for slider in options], "settings", self.adjust, options)
 
-    def players(self) -> list[gr.HTML]:
-        return [self.player]
+    def ask(self, visit: Visit, query: str) -> None:
+        question = Question(self.host.settings.check_query(query))
+        for place in ("cut", "save"):
+            visit.notices.pop(place, None)
+        visit.work.retry(ANSWER)
+        visit.update(question=question)
 
-    def wire(self, bar: VideoBar, opened: list[gr.events.Dependency]) -> None:
-        """`opened` are the events after which there is a video, or more of one, to ask."""
-        host, options = self.host, [self.level, self.strictness]
-        outputs = [*self.blank(), self.which]
-        for trigger in (self.query.submit, self.button.click):
-            connect(
-                host, trigger, self.ask, [self.query, *options], outputs, self.notice, trigger_mode="multiple"
-            )
-        for event in opened:
-            connect(
-                host, event.then, self.ask_waiting, options, outputs, self.notice, trigger_mode="multiple"
-            )
-        for slider in options:
-            connect(
-                host, slider.change, self.adjust, options, outputs, self.notice, trigger_mode="always_last"
-            )
-        for button in self.examples:
-            handler = partial(self.example, bar, button.value)
-            connect(host, button.click, handler, options, [*bar.outputs, *outputs, self.query], self.notice)
-        choices = [self.which, self.nudge_start, self.nudge_end, self.pad]
-        connect(host, self.cut_button.click, self.cut, choices, [], self.cut_panel, **HEAVY)
+    def adjust(self, visit: Visit, level: float, strictness: float) -> None:
+        visit.update(
+            level=level if within(self.level, level) else visit.state.level,
+            strictness=strictness if within(self.strictness, strictness) else visit.state.strictness,
+        )
 
-    def example(self, bar: VideoBar, query: str, visitor: Visitor, *options: float) -> Iterator[Updates]:
-        visitor.results["example"] = query
-        yield {self.query: query}
-        yield from bar.open_sample(visitor)
-        if visitor.has_sample and visitor.results.get("example", query) == query:
-            yield from self.ask(visitor, query, *options)
+    def shown(self, visit: Visit) -> Job[Answer]:
+        return visit.work[ANSWER]
 
-    def ask_waiting(self, visitor: Visitor, level: float, strictness: float) -> Iterator[Updates]:
-        asked = visitor.results.get("find")
-        query = visitor.waiting or (asked and asked[0].query)
-        if query and visitor.video is not None:
-            yield from self.ask(visitor, query, level, strictness)
+    def plan(self, visit: Visit) -> None:
+        video, state = visit.video, visit.state
+        if video is None or state.question is None:
+            return
+        query, options = state.question.query, {"level": state.level / 100, "strictness": state.strictness}
 
-    def ask(self, visitor: Visitor, query: str, level: float, strictness: float) -> Iterator[Updates]:
-        visitor.waiting = query = self.host.settings.check_query(query)
-        video, current = visitor.need_video(), visitor.take_turn("find")
-        visitor.waiting, visitor.results["options"] = None, (level, strictness)
-        wait = "The answer will come as the video is read…" if video.indexing else "Looking…"
-        yield {self.notice: cards.working(wait), self.cut_panel: "", self.link: ""}
-        cue, seek = secrets.token_hex(4), True
-        for index in video.growing(current):
-            # Of a run of partial answers, only the first and the last move the player.
-            for updates in self._answer(
-                visitor, video, index, query, cue if seek or not index.partial else ""
-            ):
-                if current():
-                    yield updates
-            seek = False
+        def answers(job: Job[Answer]) -> Iterator[Answer]:
+            for index in video.growing(lambda: job.wanted):
+                yield self.host.models.get().find(index, query, **options)
 
-    def adjust(self, visitor: Visitor, level: float, strictness: float) -> Iterator[Updates]:
-        visitor.results["options"] = (level, strictness)
-        video, asked = visitor.video, visitor.results.get("find")
-        if video is not None and video.index is not None and asked:
-            for updates in self._answer(visitor, video, video.index, asked[0].query, ""):
-                if visitor.video is video:
-                    yield updates
+        def thumbnails(_: object) -> list[np.ndarray]:
+            with contextlib.suppress(VideoError):  # An answer does not need them.
+                return frames_at(video.path, times, THUMBNAIL_HEIGHT, self.host.settings.limits)
+            return []
 
-    def _answer(
-        self, visitor: Visitor, video: Video, index: VideoIndex, query: str, cue: str
-    ) -> Iterator[Updates]:
-        results = visitor.results
-        level, strictness = results.get("options", (90, 0))
-        answer = self.host.models.get().find(index, query, level=level / 100, strictness=strictness)
-        results["find"] = [answer]
-        choices = [(f"{n}: {cards.span(m.start, m.end)}", n) for n, m in enumerate(answer.moments, 1)]
-        yield {
-            self.notice: "",
-            self.verdict: cards.verdict(answer, cue),
-            self.timeline: figures.timeline(answer, video.duration),
-            self.moments: cards.moments(answer),
-            self.which: gr.update(choices=choices, value=1),
+        visit.work.need(ANSWER, (video.origin, query, state.level, state.strictness), answers)
+        if answer := self.shown(visit).value:
+            times = tuple(round((m.start + m.end) / 2, 1) for m in answer.moments)
+            visit.work.need(THUMBNAILS, (video.upload, times), thumbnails)
+        self.take.plan(visit)
+
+    def draw(self, visit: Visit) -> Parts:
+        video, state, job = visit.video, visit.state, self.shown(visit)
+        wait = "The answer will come as the video is read…" if video and video.indexing else "Looking…"
+        waiting = state.question and not video and not visit.opening
+        parts = {
+            self.query: Field(state.question.query if state.question else "", once=True),
+            self.level: Field(state.level, once=True),
+            self.strictness: Field(state.strictness, once=True),
+            self.notice: notice(visit, "question", job, wait) or (cards.warning(NO_VIDEO) if waiting else ""),
+            self.player: player(visit),
+            self.verdict: STEPS,
+            self.timeline: figure(
+                job, lambda answer: figures.timeline(answer, video.duration if video else None)
+            ),
+            self.moments: "",
         }
-        thumbnails = video.thumbnails([round((m.start + m.end) / 2, 1) for m in answer.moments])
-        if results["find"][0] is answer:
-            yield {self.moments: cards.moments(answer, thumbnails)}
-
-    def cut(
-        self, visitor: Visitor, which: int | str, start: float, end: float, pad: bool
-    ) -> Iterator[Updates]:
-        [answer] = downloads.last_answers(visitor, "find")
-        moment = {str(n): m for n, m in enumerate(answer.moments, 1)}.get(str(which))
-        if moment is None:
-            raise QueryError(f"Choose a moment from 1 to {len(answer.moments)}.")
-        span = moment_span(moment, answer.duration, nudge_start=start, nudge_end=end, pad_to_bands=pad)
-        yield {self.cut_panel: cards.working("Cutting…")}
-        path = downloads.cut(visitor, [span])
-        label = f"Download {cards.span(*span)} ({span[1] - span[0]:.1f} s, MP4)"
-        yield {self.cut_panel: cards.player(path) + cards.download(path, label)}
+        if answer := job.value:
+            # Of a run of partial answers, only the first and the last move the player.
+            parts[self.verdict] = cards.verdict(answer, f"{visit.stamps.get('question')}-{answer.partial}")
+            pictures, frames = visit.work[THUMBNAILS].latest
+            parts[self.moments] = Lazy(
+                (job.latest[0], pictures), partial(cards.moments, answer, frames or ())
+            )
+        return parts | self.take.draw(visit)

@@ -1,22 +1,37 @@
 """A short reel: the best seconds for a query, or a summary of the whole video."""
 
-from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
 
 import gradio as gr
 
-from ddm_vtg.export import highlights, summarise
+from ddm_vtg.errors import DDMError
+from ddm_vtg.export import highlights, shortfall, summarise
 
-from ..server.visitors import Host, Visitor
+from ..server.state import Reel, Span
+from ..server.visit import Visit
+from ..server.work import Job, Slot
 from ..ui import cards, downloads
-from ..ui.wiring import HEAVY, Updates, connect, panel
+from ..ui.wiring import Field, Parts, Wiring, notice, panel, within
 
-LONGEST_REEL = 180
+SHORTEST_REEL, LONGEST_REEL, USUAL_REEL = 2, 180, 10
 EMPTY = cards.player(None, "Your reel plays here")
+NEAREST = "That is probably not in this video: these are the nearest seconds."
+
+
+class Made(NamedTuple):
+    path: Path
+    spans: list[Span]
+    duration: float
+    notes: str
+
+
+REEL = Slot[Made]("reel", heavy=True)
 
 
 class HighlightsTab:
-    def __init__(self, host: Host) -> None:
-        self.host = host
+    def __init__(self, wiring: Wiring) -> None:
+        self.host = wiring.host
         with gr.Row(elem_classes="scene"):
             with gr.Column(scale=2, min_width=300):
                 self.query = gr.Textbox(
@@ -26,45 +41,60 @@ class HighlightsTab:
                     max_lines=1,
                     elem_id="reel-query",
                 )
-                self.seconds = gr.Slider(2, LONGEST_REEL, 10, step=1, label="Length (seconds)")
-                self.button = gr.Button("Make the reel", variant="primary")
+                self.seconds = gr.Slider(
+                    SHORTEST_REEL, LONGEST_REEL, USUAL_REEL, step=1, label="Length (seconds)"
+                )
+                button = gr.Button("Make the reel", variant="primary")
                 self.notice = panel(elem_id="reel-notice")
             with gr.Column(scale=3, min_width=300):
                 self.reel = panel(EMPTY, elem_id="reel")
-        inputs = [self.query, self.seconds]
-        for trigger in (self.button.click, self.query.submit):
-            connect(host, trigger, self.make, inputs, [self.reel], self.notice, **HEAVY)
+        wiring.on([button.click, self.query.submit], "reel", self.make, [self.query, self.seconds])
 
-    def blank(self) -> Updates:
-        return {self.notice: "", self.reel: EMPTY}
+    def make(self, visit: Visit, query: str, seconds: float) -> None:
+        query = self.host.settings.check_query(query) if query and str(query).strip() else ""
+        if not within(self.seconds, seconds):
+            raise DDMError(f"The length must be from {SHORTEST_REEL} to {LONGEST_REEL} seconds.")
+        visit.need_video()
+        visit.work.retry(REEL)
+        visit.update(reel=Reel(query, seconds))
 
-    def players(self) -> list[gr.HTML]:
-        return []
+    def plan(self, visit: Visit) -> None:
+        video, reel = visit.video, visit.state.reel
+        if video is None or reel is None:
+            return
 
-    def make(self, visitor: Visitor, query: str, seconds: float) -> Iterator[Updates]:
-        query = self.host.settings.check_query(query) if query and query.strip() else ""
-        video, current = visitor.need_video(), visitor.take_turn("highlights")
-        yield {self.notice: cards.working("Choosing and cutting…")}
-        index = video.so_far()
-        notes = cards.partial(index)
-        if query:
-            answer = self.host.models.get().find(index, query)
-            spans = highlights(answer, seconds)
-            doubts = (
-                ()
-                if answer.found
-                else ("That is probably not in this video: these are the nearest seconds.",)
+        def made(job: Job[Made]) -> Made:
+            index = video.so_far(lambda: job.wanted)
+            duration, notes = video.duration or index.duration, []
+            if reel.query:
+                answer = self.host.models.get().find(index, reel.query)
+                spans = highlights(answer, reel.seconds)
+                notes = [NEAREST] * (not answer.found) + shortfall(spans, reel.seconds, index.duration)
+                notes += answer.warnings
+            else:
+                spans = summarise(index, reel.seconds)
+            path = downloads.cut(
+                video, spans, self.host.settings.limits, "highlights" if reel.query else "summary"
             )
-            notes += "".join(map(cards.warning, (*doubts, *answer.warnings)))
-        else:
-            spans = summarise(index, seconds)
-        name = "highlights" if query else "summary"
-        path = downloads.cut(visitor, spans, name)
-        link = cards.download(
-            path, f"Download the {name} ({sum(end - start for start, end in spans):.0f} s, MP4)"
-        )
-        if current():
-            where = cards.hint("Where it comes from:") + cards.stretches(
-                spans, video.duration or index.duration
+            return Made(path, spans, duration, cards.partial(index) + "".join(map(cards.warning, notes)))
+
+        visit.work.need(REEL, (video.origin, video.complete, reel), made)
+
+    def draw(self, visit: Visit) -> Parts:
+        reel, job, shown = visit.state.reel or Reel("", USUAL_REEL), visit.work[REEL], EMPTY
+        if made := job.value:
+            length = sum(end - start for start, end in made.spans)
+            title = f"Highlights of “{reel.query}”" if reel.query else "A summary of the video"
+            shown = cards.revealed(
+                cards.player(made.path)
+                + cards.hint(f"{title}. Where it comes from:")
+                + cards.stretches(made.spans, made.duration)
+                + cards.download(made.path, f"Download the {made.path.stem} ({length:.0f} s, MP4)"),
+                visit.stamps.get("reel"),
             )
-            yield {self.notice: notes, self.reel: cards.player(path) + where + link}
+        return {
+            self.query: Field(reel.query, once=True),
+            self.seconds: Field(reel.seconds, once=True),
+            self.notice: notice(visit, "reel", job, "Choosing and cutting…") + (made.notes if made else ""),
+            self.reel: shown,
+        }

@@ -3,7 +3,6 @@
 import base64
 import io
 import math
-import secrets
 from collections.abc import Mapping, Sequence
 from html import escape
 from pathlib import Path
@@ -12,7 +11,7 @@ from urllib.parse import quote
 import numpy as np
 from PIL import Image
 
-from ddm_vtg.export import format_time
+from ddm_vtg.export import chapters, format_time
 from ddm_vtg.index import VideoIndex
 from ddm_vtg.results import Answer, Moment
 
@@ -56,7 +55,7 @@ def warning(text: str) -> str:
     return f'<p class="note warning">{escape(text)}</p>'
 
 
-def partial(index: VideoIndex) -> str:
+def partial(index: VideoIndex | Answer) -> str:
     return (
         warning(f"Partial: only the first {format_time(index.duration)} has been read.")
         if index.partial
@@ -72,9 +71,11 @@ def working(text: str) -> str:
     return f'<p class="note working" role="status">{escape(text)}</p>'
 
 
-def revealed(content: str, block: str = "nearest") -> str:
-    """page.js scrolls it into view, once. `block` is as for `scrollIntoView`."""
-    return f'<div data-reveal="{secrets.token_hex(4)}" data-block="{block}">{content}</div>'
+def revealed(content: str, stamp: float | None, block: str = "nearest") -> str:
+    """page.js scrolls it into view, once for each request's `stamp`. `block` is as for `scrollIntoView`."""
+    return (
+        f'<div data-reveal="{stamp}" data-block="{block}">{content}</div>' if stamp and content else content
+    )
 
 
 def address(path: Path) -> str:
@@ -87,9 +88,9 @@ def player(path: Path | None, placeholder: str = "Your video plays here") -> str
     return f'<video class="screen" src="{address(path)}" controls playsinline preload="auto"></video>'
 
 
-def download(path: Path, label: str, *, at_once: bool = False) -> str:
-    """A link. With `at_once`, page.js follows it as soon as it appears."""
-    token = f' data-follow="{secrets.token_hex(4)}"' if at_once else ""
+def download(path: Path, label: str, follow: float | None = None) -> str:
+    """A link. page.js follows it once for each request's stamp that is given as `follow`."""
+    token = f' data-follow="{follow}"' if follow else ""
     return f'<a class="save" href="{address(path)}" download="{escape(path.name)}"{token}>{escape(label)}</a>'
 
 
@@ -121,7 +122,7 @@ def verdict(answer: Answer, cue: str = "") -> str:
     badge = (
         f'<span class="badge">Partial: first {format_time(answer.duration)}</span>' if answer.partial else ""
     )
-    seek = f' data-cue="{cue}-{best.start}" data-time="{best.start}"' if cue else ""
+    seek = f' data-cue="{cue}" data-time="{best.start}"' if cue else ""
     warnings, fuzzy = "".join(map(warning, answer.warnings)), FUZZY if answer.found else FUZZY_GUESS
     return (
         f'<div class="verdict {"found" if answer.found else "absent"}" role="status"{seek}>'
@@ -158,19 +159,28 @@ def _moment(moment: Moment, rank: str, thumbnail: str, found: bool) -> str:
     )
 
 
-def chapters(answers: Sequence[Answer]) -> str:
-    """Each query's best moment in time order, then the queries that were not found."""
-    rows = []
-    for answer in sorted(answers, key=lambda a: (not a.found, a.moments[0].start)):
-        best = answer.moments[0]
-        title = span(best.start, best.end) if answer.found else "Not found"
-        detail = f"{percent(best.confidence)} likely right. " if answer.found else ""
-        rows.append(
-            f'<button class="moment{"" if answer.found else " guess"}" data-seek="{best.start}"><span>'
-            f"<b>{title}</b> <span>{escape(answer.query)}</span>"
-            f"<small>{detail}{escape(' '.join(answer.warnings))}</small></span></button>"
-        )
-    return f'<div class="moments">{"".join(rows)}</div>'
+def chapter_list(answers: Sequence[Answer]) -> str:
+    """The chapters that a saved file holds, then the queries that were not found.
+
+    Each warning stands once.
+    """
+    rows = [
+        f'<button class="moment" data-seek="{start}"><span><b>{span(start, end)}</b> '
+        f"<span>{escape(answer.query)}</span><small>{percent(moment.confidence)} likely "
+        "right</small></span></button>"
+        for start, end, answer, moment in chapters(answers)
+    ]
+    rows += [
+        f'<button class="moment guess" data-seek="{answer.moments[0].start}"><span><b>Not found</b> '
+        f"<span>{escape(answer.query)}</span></span></button>"
+        for answer in answers
+        if not answer.found
+    ]
+    notes = [] if any(answer.found for answer in answers) else ["None was found, so there is no chapter."]
+    for text in dict.fromkeys(text for answer in answers for text in answer.warnings):
+        about = [f"“{answer.query}”" for answer in answers if text in answer.warnings]
+        notes.append(text if len(about) == len(answers) else f"{text} ({', '.join(about)})")
+    return f'<div class="moments">{"".join(rows)}</div>{"".join(map(warning, notes))}'
 
 
 def stretches(spans: Sequence[tuple[float, float]], duration: float) -> str:

@@ -1,51 +1,85 @@
 """Files that a visitor takes away. Their names hold nothing that a visitor wrote."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 import gradio as gr
 
 from ddm_vtg.errors import QueryError
-from ddm_vtg.export import format_time, save_moments
+from ddm_vtg.export import chapters, format_time, save_moments
 from ddm_vtg.results import Answer
-from ddm_vtg.video import write_cut
+from ddm_vtg.video import Limits, write_cut
 
-from ..server.visitors import Host, Visitor
+from ..server.state import Span
+from ..server.videos import Video
+from ..server.visit import Visit
+from ..server.work import Slot
 from . import cards
-from .wiring import Updates, connect, panel
+from .wiring import Parts, Wiring, notice, panel
 
 FORMATS = {"JSON": "json", "CSV": "csv", "WebVTT chapters": "vtt"}
+WITH_VERDICTS = ("json", "csv")
 
 
-def cut(visitor: Visitor, spans: Sequence[tuple[float, float]], name: str = "") -> Path:
+def cut(video: Video, spans: Sequence[Span], limits: Limits, name: str = "") -> Path:
     stem = name or "moment-" + format_time(spans[0][0]).replace(":", "-")
-    video, limits = visitor.need_video(), visitor.host.settings.limits
-    return write_cut(video.path, spans, visitor.new_file("cut", f"{stem}.mp4"), limits=limits)
+    with video.files.new(name or "cut", f"{stem}.mp4") as path:
+        return write_cut(video.path, spans, path, limits=limits)
 
 
-def moments_file(visitor: Visitor, answers: Sequence[Answer], suffix: str) -> Path:
-    return save_moments(answers, visitor.new_file("moments", f"moments.{suffix}"))
+def moments_file(video: Video, answers: Sequence[Answer], suffix: str) -> Path:
+    with video.files.new("moments", f"moments.{suffix}") as path:
+        return save_moments(answers, path)
 
 
-def last_answers(visitor: Visitor, tab: str) -> list[Answer]:
-    visitor.need_video()
-    if tab not in visitor.results:
+class SaveButtons:
+    """A button for each format of a tab's answers, and a link that is kept current."""
+
+    def __init__(
+        self,
+        wiring: Wiring,
+        place: str,
+        answers: Callable[[Visit], Sequence[Answer]],
+        choose: Callable[[Visit, str], None],
+    ) -> None:
+        """`choose` puts the suffix in the visit's state."""
+        self.place, self.slot, self.answers, self.choose = place, Slot[Path](place), answers, choose
+        with gr.Row(elem_classes="line"):
+            panel(cards.hint("Save the moments as"), elem_classes="fit")
+            for label, suffix in FORMATS.items():
+                wiring.on(
+                    [gr.Button(label, size="sm", scale=0).click], place, partial(self.save, suffix=suffix)
+                )
+        self.link = panel(elem_id=place)
+
+    def save(self, visit: Visit, suffix: str) -> None:
+        visit.need_video()
+        _check(self.answers(visit), suffix)
+        visit.work.retry(self.slot)
+        self.choose(visit, suffix)
+
+    def plan(self, visit: Visit, result: str, suffix: str) -> None:
+        """`result` is the id of the answers."""
+        video, answers = visit.video, self.answers(visit)
+        if video and answers and suffix:
+            visit.work.need(
+                self.slot, (result, suffix), lambda _: moments_file(video, _check(answers, suffix), suffix)
+            )
+
+    def draw(self, visit: Visit) -> Parts:
+        job = visit.work[self.slot]
+        refusal, path = notice(visit, self.place, job, "Saving…"), job.value
+        if refusal or path is None:
+            return {self.link: refusal}
+        return {self.link: cards.download(path, f"Download {path.name}", visit.stamps.get(self.place))}
+
+
+def _check(answers: Sequence[Answer], suffix: str) -> Sequence[Answer]:
+    if not answers:
         raise QueryError("There is nothing to save yet: ask for a moment first.")
-    return visitor.results[tab]
-
-
-def save_buttons(host: Host, tab: str) -> gr.HTML:
-    """A button for each format of the tab's answers. Returns the place where the link appears."""
-    with gr.Row(elem_classes="line"):
-        panel(cards.hint("Save all the moments as"), elem_classes="fit")
-        buttons = [gr.Button(label, size="sm", scale=0) for label in FORMATS]
-    link = panel()
-
-    def save(suffix: str, visitor: Visitor) -> Iterator[Updates]:
-        path = moments_file(visitor, last_answers(visitor, tab), suffix)
-        yield {link: cards.download(path, f"Download {path.name}", at_once=True)}
-
-    for button, suffix in zip(buttons, FORMATS.values(), strict=True):
-        connect(host, button.click, partial(save, suffix), [], [], link)
-    return link
+    if suffix not in WITH_VERDICTS and not chapters(answers):
+        raise QueryError(
+            "Nothing was found, so that file would be empty. JSON and CSV hold the nearest guesses."
+        )
+    return answers

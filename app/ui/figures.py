@@ -78,16 +78,19 @@ def key(colour: str, mark: str, label: str) -> str:
     return f'<span style="color:{colour}"><b>{mark}</b></span> {label}'
 
 
-def timeline(answer: Answer, duration: float | None = None, lanes: int = 1) -> go.Figure:
-    """Moments and their bands, saliency, and both uncertainties. `duration` and `lanes` fix the scales."""
+def timeline(answer: Answer, duration: float | None = None, lanes: int = 1, start: float = 0) -> go.Figure:
+    """Moments and their bands, saliency, and both uncertainties. `duration` and `lanes` fix the scales.
+
+    The curves begin at `start`.
+    """
     end = max(duration or 0, answer.duration)
     colour = BLUE if answer.found else GREY
     traces, lanes = _moments(answer, colour, 0), max(lanes, lanes_needed(answer))
     traces += [
-        _curve(answer, answer.saliency, "Match", 1, colour)
+        _curve(answer, answer.saliency, "Match", 1, colour, start)
         | {"fill": "tozeroy", "fillcolor": tint(colour, 0.16)},
-        _curve(answer, answer.aleatoric_curve, "Fuzzy edges", 2, ORANGE),
-        _curve(answer, answer.epistemic_curve, "Unfamiliar", 2, PINK, "dot"),
+        _curve(answer, answer.aleatoric_curve, "Fuzzy edges", 2, ORANGE, start),
+        _curve(answer, answer.epistemic_curve, "Unfamiliar", 2, PINK, start, "dot"),
     ]
     name = "Moments" if answer.found else "Nearest guesses"
     unit = {"range": [-0.03, 1.05], "zeroline": True, "zerolinecolor": GRID}
@@ -100,7 +103,7 @@ def timeline(answer: Answer, duration: float | None = None, lanes: int = 1) -> g
         ("<b>Match</b> to the words", 64, unit),
         (f"<b>Doubt</b>  {key(ORANGE, '━', 'fuzzy edges')}  {key(PINK, '•••', 'unfamiliar')}", 52, unit),
     ]
-    return stack(traces, rows, time_axis(0, end), shapes=_unread(answer, end), meta=_starts([answer]))
+    return stack(traces, rows, time_axis(start, end), shapes=_unread(answer, end), meta=_starts([answer]))
 
 
 def several(answers: Sequence[Answer], duration: float | None = None) -> go.Figure:
@@ -128,10 +131,16 @@ def pool(values: np.ndarray, clip_seconds: float, duration: float) -> tuple[np.n
 
 
 def _curve(
-    answer: Answer, values: Sequence[float], name: str, row: int, colour: str, dash: str = "solid"
+    answer: Answer,
+    values: Sequence[float],
+    name: str,
+    row: int,
+    colour: str,
+    start: float = 0,
+    dash: str = "solid",
 ) -> Spec:
-    times, pooled = pool(np.asarray(values), answer.clip_seconds, answer.duration)
-    x = [0.0, *times.round(2).tolist(), answer.duration]
+    times, pooled = pool(np.asarray(values), answer.clip_seconds, answer.duration - start)
+    x = [start, *(times + start).round(2).tolist(), answer.duration]
     return {
         "x": x,
         "y": np.pad(pooled, 1, mode="edge").round(3).tolist(),

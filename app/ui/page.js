@@ -16,12 +16,12 @@
     const box = plot.querySelector(".nsewdrag")?.getBoundingClientRect();
     const range = plot._fullLayout?.xaxis?.range;
     if (!box?.width || !range) return null;
-    return { left: box.left, width: box.width, seconds: range[1] };
+    return { left: box.left, width: box.width, start: range[0], seconds: range[1] - range[0] };
   }
 
   function timeAt(plot, clientX) {
-    const { left, width, seconds } = scale(plot);
-    const time = Math.min(Math.max((clientX - left) / width, 0), 1) * seconds;
+    const { left, width, start, seconds } = scale(plot);
+    const time = start + Math.min(Math.max((clientX - left) / width, 0), 1) * seconds;
     const reach = (SNAP * seconds) / width;
     const narrow = plot.layout.meta?.spans.find(
       ([start, end]) => end - start < 2 * reach && Math.abs((start + end) / 2 - time) < reach,
@@ -64,7 +64,7 @@
       if (!video || !axis) continue;
       let head = plot.querySelector(":scope > .playhead");
       if (!head) head = plot.appendChild(Object.assign(document.createElement("div"), { className: "playhead" }));
-      const share = Math.min(video.currentTime / axis.seconds, 1);
+      const share = Math.min(Math.max((video.currentTime - axis.start) / axis.seconds, 0), 1);
       head.style.transform = `translateX(${axis.left - plot.getBoundingClientRect().left + share * axis.width}px)`;
     }
   }
@@ -79,8 +79,9 @@
       seek(video, Number(verdict.dataset.time) + INSET);
     }
     for (const result of document.querySelectorAll("[data-reveal]")) {
-      if (done.has(result.dataset.reveal) || !result.offsetParent) continue;
-      done.add(result.dataset.reveal);
+      const place = result.closest(".block").id + result.dataset.reveal;
+      if (done.has(place) || !result.offsetParent) continue;
+      done.add(place);
       result.scrollIntoView({ block: result.dataset.block, behavior });
     }
     for (const link of document.querySelectorAll("a[data-follow]")) {
@@ -90,10 +91,21 @@
     }
   }
 
+  // Plotly measures a chart once, and one in a hidden tab as 700 pixels wide.
+  function fitCharts() {
+    for (const plot of document.querySelectorAll(".js-plotly-plot")) {
+      const wrong = plot.offsetWidth && Math.abs(plot._fullLayout?.width - plot.offsetWidth) > 1;
+      if (wrong && !(plot.fitted > Date.now() - 1000)) window.dispatchEvent(new Event("resize"));
+      plot.fitted = wrong ? (plot.fitted > Date.now() - 1000 ? plot.fitted : Date.now()) : 0;
+    }
+  }
+  document.addEventListener("click", () => setTimeout(refresh, 100), true); // It may open a tab or a panel.
+
   let frame = 0;
   function refresh() {
     frame ||= requestAnimationFrame(() => {
       frame = 0;
+      fitCharts();
       drawPlayheads();
       if ([...document.querySelectorAll("video")].some((video) => !video.paused)) refresh();
     });

@@ -1,38 +1,58 @@
-"""How a tab's handler meets Gradio: it gets its own visitor, and any failure becomes a sentence."""
+"""How the page meets Gradio. Events only change the visit's state, and one function draws the page from it.
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+visit.js asks `pulse` whether anything has changed, and if so calls that function with a digest of each part
+that it shows. So a reply that was lost, a reload and a restart of the server all mend in the same way.
+"""
+
+import hashlib
+import json
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from html import escape
+from typing import Any, Protocol
 
 import gradio as gr
-from gradio.events import Dependency
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+from starlette.routing import Route
 
+from ..server.host import Host
 from ..server.problems import sentence
-from ..server.visitors import Host
+from ..server.visit import Visit
+from ..server.work import Job
 from . import cards
 
-Updates = dict[Any, Any]
-"""New values, by component."""
-Handler = Callable[..., Iterator[Updates]]
-"""Takes the visitor, then the inputs' values."""
-
-HEAVY: dict[str, Any] = {"concurrency_limit": 4, "concurrency_id": "heavy"}
-"""Cuts and lab runs queue apart from queries, which never wait for them."""
+SHORTEST_KEY = 32
 
 
-class Page(gr.Blocks):
-    """Sends each of a handler's updates whole.
+@dataclass(frozen=True)
+class Lazy:
+    """A part that is made only when `key` changes, such as a chart."""
 
-    Gradio sends the difference from the last update, and its browser client patches that one in place. An
-    update that is followed at once by another is then changed before it is shown, and a chart goes missing.
-    """
+    key: Hashable
+    make: Callable[[], Any]
 
-    def handle_streaming_diffs(self, block_fn: Any, data: list[Any], *args: Any, **kwargs: Any) -> list[Any]:
-        whole = list(data)
-        sent = super().handle_streaming_diffs(block_fn, data, *args, **kwargs)
-        return [
-            [["replace", [], value]] if isinstance(value, dict) and isinstance(edits, list) else edits
-            for value, edits in zip(whole, sent, strict=True)
-        ]
+
+@dataclass(frozen=True)
+class Field:
+    """A control's value. It is not sent back to a visitor who has just typed it."""
+
+    value: Any
+    once: bool = False
+    """Set it only when the page loads."""
+    choices: tuple[tuple[str, Any], ...] | None = None
+
+
+Parts = dict[Any, Any]
+"""By component: HTML, None for no chart, `gr.update`, `Lazy` or `Field`."""
+
+
+class Tab(Protocol):
+    def plan(self, visit: Visit) -> None:
+        """Call `visit.work.need` for each result that the state calls for."""
+
+    def draw(self, visit: Visit) -> Parts:
+        """Every one of its parts, from the state and the results alone."""
 
 
 def panel(value: str = "", **options: Any) -> gr.HTML:
@@ -45,29 +65,155 @@ def chart(timeline: bool = False, **options: Any) -> gr.Plot:
     return gr.Plot(show_label=False, container=False, elem_classes=classes, **options)
 
 
-def page_key(request: gr.Request) -> str:
-    return f"page:{request.session_hash}"
+def figure(job: Job[Any], make: Callable[[Any], Any]) -> Lazy | None:
+    """A chart of the job's value."""
+    key, value = job.latest
+    return None if value is None else Lazy(key, lambda: make(value))
 
 
-def connect(
-    host: Host,
-    trigger: Callable[..., Dependency],
-    handler: Handler,
-    inputs: Sequence[Any],
-    outputs: Sequence[Any],
-    notice: gr.HTML,
-    **options: Any,
-) -> Dependency:
-    """Run `handler` on `trigger`, such as `button.click`. A failure is shown in `notice`."""
+def notice(visit: Visit, place: str, job: Job[Any] | None = None, working: str = "") -> str:
+    """Why the latest request here was refused; or else why its job failed, or that it is under way."""
+    if place in visit.notices:
+        text, stamp = visit.notices[place]
+        return cards.revealed(cards.problem(text), stamp)
+    if job is not None and job.problem:
+        return cards.revealed(cards.problem(job.problem), visit.stamps.get(place))
+    return cards.working(working) if job is not None and job.running and job.value is None else ""
 
-    def run(request: gr.Request, *values: Any) -> Iterator[Updates]:
+
+def within(slider: gr.Slider, value: object) -> bool:
+    """A number that is still being typed is not."""
+    return isinstance(value, int | float) and slider.minimum <= value <= slider.maximum
+
+
+def perform(visit: Visit, place: str, stamp: float, action: Callable[[], None], slow: bool = False) -> None:
+    """Any failure becomes a sentence at `place`. A `slow` action runs outside the visit's lock."""
+
+    def attempt() -> None:
         try:
-            if request.session_hash:  # Callers without one would share a visitor.
-                yield from handler(host.visitor(page_key(request)), *values)
+            action()
         except Exception as error:
-            yield {notice: cards.problem(sentence(error))}
-        # Gradio sends the last update again at the end, when a newer question may own the page.
-        yield {notice: gr.skip()}
+            if visit.is_newest(place, stamp):
+                visit.notices[place] = sentence(error), stamp
 
-    defaults = {"show_progress": "hidden", "api_visibility": "private", "concurrency_limit": None}
-    return trigger(run, list(inputs), list(dict.fromkeys([*outputs, notice])), **defaults | options)
+    with visit.lock:
+        if not visit.is_newest(place, stamp):
+            return
+        visit.notices.pop(place, None)
+        if not slow:
+            attempt()
+    if slow:
+        attempt()
+    visit.changed()
+
+
+class Wiring:
+    def __init__(self, host: Host) -> None:
+        self.host, self._ticket = host, gr.Textbox(visible=False)
+
+    def on(
+        self,
+        triggers: Sequence[Any],
+        place: str,
+        action: Callable[..., object],
+        inputs: Sequence[Any] = (),
+        slow: bool = False,
+    ) -> None:
+        """Call `action(visit, *values)` on each trigger, such as `button.click`.
+
+        Of the actions at one `place` the newest wins, and a refusal is said there. A `slow` one, which opens
+        a file, also gets its `stamp`. It goes through Gradio's queue, where alone ZeroGPU's token is added.
+        """
+        files = [each for each in inputs if isinstance(each, gr.File)]
+
+        def run(ticket: str, *values: Any) -> None:
+            key, _, stamp = str(ticket).partition(" ")
+            if len(key) >= SHORTEST_KEY and stamp.isdecimal():
+                visit, when = self.host.visit(f"page:{key}"), float(stamp[:18])
+
+                def act() -> None:
+                    visit.reported |= {each._id: value for each, value in zip(inputs, values, strict=True)}
+                    action(visit, *values, **({"stamp": when} if slow else {}))
+
+                perform(visit, place, when, act, slow)
+
+        gr.on(
+            triggers,
+            run,
+            [self._ticket, *inputs],
+            files,  # Emptied, so that they can take another file.
+            js="(_, ...values) => [window.ddmVtg.ticket(), ...values]",
+            queue=slow,
+            preprocess=False,  # Gradio would answer a half-typed number with an error.
+            trigger_mode="multiple",
+            concurrency_limit=None,
+            show_progress="hidden",
+            api_visibility="private",
+        )
+
+    def draw_from(self, tabs: Sequence[Tab]) -> None:
+        self.host.planners += [tab.plan for tab in tabs]
+        trigger, seen = gr.Button(elem_id="draw"), gr.Textbox(visible=False)
+        drawn = panel(elem_id="drawn")
+
+        def draw(key: str, shown: str) -> Parts:
+            if len(str(key)) < SHORTEST_KEY:
+                return {drawn: gr.skip()}
+            visit, digests = self.host.visit(f"page:{key}"), json.loads(shown or "{}")
+            with visit.lock:
+                if not digests:  # A new page: nothing that the last one asked for should scroll or download.
+                    visit.stamps, visit.reported, visit.notices = {}, {}, {}
+                version = _version(self.host, visit)
+                changed = _changes(visit, {k: v for tab in tabs for k, v in tab.draw(visit).items()}, digests)
+            marker = f'<i data-version="{version}" data-shown="{escape(json.dumps(digests))}"></i>'
+            return {part: x.make() if isinstance(x, Lazy) else x for part, x in changed.items()} | {
+                drawn: marker
+            }
+
+        blank = Visit(self.host, "blank")
+        trigger.click(
+            draw,
+            [self._ticket, seen],
+            [*(part for tab in tabs for part in tab.draw(blank)), drawn],
+            js="() => window.ddmVtg.shown()",
+            queue=False,
+            trigger_mode="multiple",
+            show_progress="hidden",
+            api_visibility="private",
+        )
+
+
+def _changes(visit: Visit, parts: Parts, digests: dict[str, str]) -> Parts:
+    """The parts that the page does not show yet. `digests` is brought up to date."""
+    changed = {}
+    for part, value in parts.items():
+        name = str(part._id)
+        before, what = digests.get(name), value.key if isinstance(value, Lazy) else value
+        digests[name] = hashlib.blake2s(repr(what).encode(errors="replace"), digest_size=5).hexdigest()
+        if digests[name] == before:
+            continue
+        if not isinstance(value, Field):
+            changed[part] = value
+        elif value.choices is not None:
+            changed[part] = gr.update(value=value.value, choices=list(value.choices))
+        elif before is None:
+            changed |= {part: value.value} if value.value != (part.value or type(value.value)()) else {}
+        elif not value.once and visit.reported.pop(part._id, None) != value.value:
+            changed[part] = value.value
+    return changed
+
+
+def _version(host: Host, visit: Visit | None) -> str:
+    return f"{visit and visit.version}-{host.models.ready:d}{bool(host.models.problem):d}"
+
+
+def pulse_route(host: Host) -> Route:
+    """A plain request, as a failure of one of Gradio's would show the visitor an error."""
+
+    async def pulse(request: Request) -> JSONResponse:
+        visit = host.known(f"page:{request.headers.get('x-visit', '')}")
+        busy, settling = (visit.busy, visit.work.settling) if visit else (False, False)
+        reply = {"version": _version(host, visit), "busy": busy, "settling": settling}
+        return JSONResponse(reply, headers={"cache-control": "no-store"})
+
+    return Route("/pulse", pulse)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..errors import DDMError, VideoError
-from ..export import check_suffix, format_time, moment_span, save_moments
+from ..export import check_suffix, format_time, moment_span, save_moments, shortfall
 from ..export import highlights as best_seconds
 from ..export import summarise as covering_seconds
 from ..grounder import Grounder
@@ -57,7 +57,10 @@ def cut(args: Namespace) -> None:
 def highlights(args: Namespace) -> None:
     _check(args, [args.query], [args.out])
     grounder, video = _open(args)
-    _write(args, best_seconds(_warn(grounder.find(video, args.query)), args.seconds))
+    spans = best_seconds(_warn(grounder.find(video, args.query)), args.seconds)
+    for note in shortfall(spans, args.seconds, video.duration):
+        print(note, file=sys.stderr)
+    _write(args, spans)
 
 
 def summarise(args: Namespace) -> None:

@@ -4,13 +4,14 @@ import csv
 import html
 import io
 import json
-import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from ..arguments import instance, listed, number, path_of
 from ..errors import DDMError
 from ..files import cause_of, drafted
 from ..results import Answer, Moment
+from .chapters import chapters
 
 FORMAT_VERSION = 1
 SHORTEST_CUT = 0.1  # Seconds.
@@ -32,8 +33,12 @@ def moment_span(
     pad_to_bands: bool = False,
 ) -> tuple[float, float]:
     """The (start, end) to cut, inside the video. A nudge is in seconds, and a positive one means later."""
-    if not (math.isfinite(nudge_start) and math.isfinite(nudge_end)):
-        raise DDMError("A nudge must be a number of seconds.")
+    instance("moment", moment, Moment)
+    duration, nudge_start, nudge_end = (
+        number("duration", duration),
+        number("nudge_start", nudge_start),
+        number("nudge_end", nudge_end),
+    )
     start, end = (moment.start_band[0], moment.end_band[1]) if pad_to_bands else (moment.start, moment.end)
     start, end = max(start + nudge_start, 0.0), min(end + nudge_end, duration)
     if end - start < min(SHORTEST_CUT, moment.end - moment.start) - 1e-9:
@@ -49,13 +54,14 @@ def check_suffix(out: Path) -> None:
 def save_moments(answers: Answer | Iterable[Answer], out: str | Path, *, overwrite: bool = False) -> Path:
     """Write the answers to `out`, in the format that its suffix names: .json, .csv or .vtt.
 
-    JSON and CSV hold every moment, beside `found`. Chapters cannot carry a verdict, so they leave out the
-    guesses for a query that was not found.
+    JSON and CSV hold every moment, beside `found`. Chapters cannot carry a verdict, so they hold only the
+    occurrences of what was found.
     """
-    out = Path(out)
+    out = path_of("out", out)
+    given = [answers] if isinstance(answers, Answer) else listed("answers", answers)
     check_suffix(out)
     render = RENDERERS[out.suffix.lower()]
-    data = render([answers] if isinstance(answers, Answer) else list(answers)).encode(errors="replace")
+    data = render([instance("Each of answers", each, Answer) for each in given]).encode(errors="replace")
     if not overwrite and (out.exists() or out.is_symlink()):
         raise DDMError(f"{out} exists already: choose another name, or ask to overwrite it.")
     try:
@@ -75,24 +81,38 @@ def _csv(answers: Sequence[Answer]) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
     bands = ["start_low", "start_high", "end_low", "end_high"]
-    writer.writerow(["query", "found", "presence", "rank", "start", "end", "confidence", *bands])
+    writer.writerow(["query", "found", "presence", "rank", "start", "end", "confidence", *bands, "partial"])
     for answer in answers:
-        query = " ".join(answer.query.split())
+        query = _one_line(answer.query)
         if query.startswith(("=", "+", "-", "@")):  # A spreadsheet would run it as a formula.
             query = "'" + query
         for rank, m in enumerate(answer.moments, 1):
             numbers = [round(x, 3) for x in (m.start, m.end, m.confidence, *m.start_band, *m.end_band)]
-            writer.writerow([query, str(answer.found).lower(), round(answer.presence, 3), rank, *numbers])
+            writer.writerow(
+                [
+                    query,
+                    str(answer.found).lower(),
+                    round(answer.presence, 3),
+                    rank,
+                    *numbers,
+                    str(answer.partial).lower(),
+                ]
+            )
     return "\N{BYTE ORDER MARK}" + text.getvalue()  # Without the mark, Excel does not read it as UTF-8.
 
 
 def _vtt(answers: Sequence[Answer]) -> str:
-    cues = sorted((m.start, m.end, a.query) for a in answers if a.found for m in a.moments)
     blocks = [
-        f"{n}\n{_stamp(start)} --> {_stamp(end)}\n{html.escape(' '.join(query.split()), quote=False)}\n"
-        for n, (start, end, query) in enumerate(cues, 1)
+        f"{n}\n{_stamp(start)} --> {_stamp(end)}\n{html.escape(_one_line(answer.query), quote=False)}\n"
+        for n, (start, end, answer, _) in enumerate(chapters(answers), 1)
     ]
-    return "\n".join(["WEBVTT\n", *blocks])
+    ends = sorted({answer.duration for answer in answers if answer.partial})
+    notes = [f"NOTE Partial: only the first {format_time(end)} was searched.\n" for end in ends]
+    return "\n".join(["WEBVTT\n", *notes, *(blocks or ["NOTE Nothing was found, so there is no chapter.\n"])])
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
 
 
 def _stamp(seconds: float) -> str:

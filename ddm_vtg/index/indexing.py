@@ -41,7 +41,7 @@ def index_chunks(
         raise VideoError(f"There is no reader named {reader!r}: choose {' or '.join(READERS)}.")
     if not 0.01 <= clip_seconds < math.inf:
         raise VideoError("A clip must be at least a hundredth of a second long.")
-    limits = limits or Limits.from_env()
+    limits = Limits.chosen(limits)
     file = limits.check_file(path)
     store = _Store(cache, file, backbone, clip_seconds, reader)
     if store.found is not None:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import expit
 
+from ..arguments import number
 from ..errors import DDMError
 from ..index import VideoIndex
 from ..results import Answer, Moment, StudentT
@@ -15,6 +16,8 @@ from .measurements import MeasuredSpan, Measurements
 STRICTNESS_LOGITS = 2.5  # How far strictness 1 moves the threshold.
 LEAST_CONFIDENCE = 0.1  # Below this, a runner-up is not listed as a moment.
 NEAREST_GUESSES = 3
+LEAST_SHARE = 1e-12  # A level nearer to 0 or 1 is lost in rounding.
+OCCURRENCE = 0.3
 NARROWEST = 0.5  # Half a band, in clips: a boundary may lie anywhere between two frames that were read.
 
 UNCALIBRATED = (
@@ -29,11 +32,13 @@ UNFAMILIAR = "This is unfamiliar footage, unlike what the model learnt from."
 ABSTRACT = "The query names nothing visible: describe what is in the picture."
 
 
-def check_options(level: float, strictness: float) -> None:
-    if not 0 < level < 1:
+def check_options(level: float, strictness: float) -> tuple[float, float]:
+    level, strictness = number("level", level), number("strictness", strictness)
+    if not LEAST_SHARE <= level <= 1 - LEAST_SHARE:
         raise DDMError(f"The bands' level must be between 0 and 1, such as 0.9, not {level}.")
     if not -1 <= strictness <= 1:
         raise DDMError(f"Strictness must be from -1 (loose) to 1 (strict), not {strictness}.")
+    return level, strictness
 
 
 def make_answer(
@@ -68,14 +73,14 @@ def make_answer(
 
     presence, threshold = round(float(presence), 4), round(float(expit(STRICTNESS_LOGITS * strictness)), 4)
     moments, ceiling = [], 1.0
-    for number, span in enumerate(measured.spans):
+    for place, span in enumerate(measured.spans):
         if calibration is None:
             chance, scales = span.candidate.score, span.head["scale"]
         else:
             chance = expit(calibration.confidence(span.confidence_cues))
             scales = factor * boundary_scales(span, calibration.band_scale, calibration.strangeness)
         ceiling = min(ceiling, float(chance))  # A later candidate never claims more than an earlier one.
-        if ceiling < LEAST_CONFIDENCE and number >= (1 if presence >= 0.5 else NEAREST_GUESSES):
+        if ceiling < LEAST_CONFIDENCE and place >= (1 if presence >= 0.5 else NEAREST_GUESSES):
             break
         moments.append(_moment(span, ceiling * min(1.0, 2 * presence), scales, level, video))
     return Answer(
@@ -97,6 +102,16 @@ def make_answer(
         head_epistemic=_rounded(head_curves[1]),
         partial=video.partial,
         calibrated=calibration is not None,
+        occurrences=tuple(
+            sorted(
+                (
+                    m
+                    for m in moments
+                    if presence >= threshold and (m is moments[0] or m.confidence >= OCCURRENCE)
+                ),
+                key=lambda m: m.start,
+            )
+        ),
     )
 
 

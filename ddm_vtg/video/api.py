@@ -2,13 +2,13 @@
 
 import math
 import os
-import threading
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from ..arguments import listed, number, path_of
 from ..errors import VideoError
 from ..files import cause_of, drafted
 from . import child
@@ -30,7 +30,7 @@ class VideoInfo:
 
 def probe(path: PathLike, limits: Limits | None = None) -> VideoInfo:
     """Read the header and the first frame. Raises `VideoError` for a file that cannot be indexed."""
-    limits = limits or Limits.from_env()
+    limits = Limits.chosen(limits)
     [(header, _)] = child.run("probe", limits.check_file(path), limits)
     return VideoInfo(**header["info"])
 
@@ -39,7 +39,7 @@ def frames_at(
     path: PathLike, times: Iterable[float], height: int, limits: Limits | None = None
 ) -> list[np.ndarray]:
     """The picture on show at each time, as upright (`height`, W, 3) uint8 RGB. Past the end, the last one."""
-    limits = limits or Limits.from_env()
+    limits = Limits.chosen(limits)
     file, asked = limits.check_file(path), [float(time) for time in times]
     if height < 1 or not all(map(math.isfinite, asked)):
         raise VideoError("Thumbnails need a height above zero and times that are numbers.")
@@ -51,14 +51,9 @@ def frames_at(
     return [np.frombuffer(pictures[time], np.uint8).reshape(int(height), -1, 3).copy() for time in asked]
 
 
-def write_preview(
-    path: PathLike, out: PathLike, limits: Limits | None = None, stop: threading.Event | None = None
-) -> Path:
-    """Write the whole video as a small H.264 and AAC MP4, upright and on the timeline's clock.
-
-    Setting `stop` from another thread ends the work with a `VideoError`.
-    """
-    return _write(path, out, None, limits, stop)
+def write_preview(path: PathLike, out: PathLike, limits: Limits | None = None) -> Path:
+    """Write the whole video as a small H.264 and AAC MP4, upright and on the timeline's clock."""
+    return _write(path, out, None, limits)
 
 
 def write_cut(
@@ -69,13 +64,16 @@ def write_cut(
     limits: Limits | None = None,
 ) -> Path:
     """Write the (start, end) spans, in seconds and in the order given, as one MP4 with its sound."""
-    wanted = [(float(start), float(end)) for start, end in spans]
+    pairs = [listed("Each of spans", span, VideoError) for span in listed("spans", spans, VideoError)]
+    if any(len(pair) != 2 for pair in pairs):
+        raise VideoError("Each of spans must be a start and an end, in seconds.")
+    wanted = [(number("start", start, VideoError), number("end", end, VideoError)) for start, end in pairs]
     if not wanted:
         raise VideoError("There is no span to cut.")
     for start, end in wanted:
-        if not 0 <= start < end < math.inf:
+        if not 0 <= start < end:
             raise VideoError(f"The span from {start:g} to {end:g} seconds is not a stretch of the video.")
-    if not overwrite and os.path.lexists(out):
+    if not overwrite and os.path.lexists(path_of("out", out, VideoError)):
         raise VideoError(f"{os.fspath(out)!r} already exists.")
     return _write(path, out, wanted, limits)
 
@@ -85,17 +83,16 @@ def _write(
     out: PathLike,
     spans: list[tuple[float, float]] | None,
     limits: Limits | None,
-    stop: threading.Event | None = None,
 ) -> Path:
     """`out` appears whole or not at all."""
-    limits = limits or Limits.from_env()
-    file, target = limits.check_file(path), Path(out)
+    limits = Limits.chosen(limits)
+    file, target = limits.check_file(path), path_of("out", out, VideoError)
     try:
         if target.exists() and target.samefile(file):
             raise VideoError("The output would replace the video that it is made from.")
         target.parent.mkdir(parents=True, exist_ok=True)
         with drafted(target) as draft:
-            for header, _ in child.run("write", file, limits, stop=stop, out=str(draft), spans=spans):
+            for header, _ in child.run("write", file, limits, out=str(draft), spans=spans):
                 raise OSError(header["errno"], os.strerror(header["errno"]))
     except OSError as error:
         raise VideoError(f"{target.name!r} could not be written: {cause_of(error)}.") from None

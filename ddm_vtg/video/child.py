@@ -12,7 +12,8 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Generator
+from collections.abc import Callable, Generator, Iterator
+from contextvars import ContextVar
 from dataclasses import asdict
 from pathlib import Path
 from typing import IO, Any
@@ -25,6 +26,55 @@ Message = tuple[dict[str, Any], bytes]
 COMMAND = [sys.executable, "-P", "-m", "ddm_vtg.video.decoder.worker"]
 SLOWEST = 20.0  # Seconds of waiting allowed for each second of video, so a very slow decoder times out too.
 POLL_SECONDS = 0.2
+
+
+class Supervisor:
+    """Lets a host limit how many decoders run, and end those of one piece of work from another thread."""
+
+    def __init__(self, slots: threading.Semaphore | None = None) -> None:
+        self.slots = slots or threading.Semaphore(sys.maxsize)
+        self.stopped = threading.Event()
+        self._lock = threading.Lock()
+        self._running: set[subprocess.Popen[bytes]] = set()
+
+    @contextlib.contextmanager
+    def watching(self) -> Iterator[None]:
+        """Take charge of every decoder that this thread starts in the block."""
+        token = _supervisor.set(self)
+        try:
+            yield
+        finally:
+            _supervisor.reset(token)
+
+    def stop(self) -> None:
+        """When it returns, its decoders have let go of their files, and no other will start."""
+        with self._lock:
+            self.stopped.set()
+            for process in self._running:
+                process.kill()
+                process.wait()
+
+    def check(self) -> None:
+        if self.stopped.is_set():
+            raise VideoError("Reading the video was cancelled.")
+
+    @contextlib.contextmanager
+    def _decoder(self) -> Iterator[subprocess.Popen[bytes]]:
+        while not self.slots.acquire(timeout=POLL_SECONDS):
+            self.check()
+        process = None
+        try:
+            with self._lock:
+                self.check()
+                self._running.add(process := _start())
+            yield process
+        finally:
+            with self._lock:
+                self._running -= {process}
+            self.slots.release()
+
+
+_supervisor: ContextVar[Supervisor | None] = ContextVar("supervisor", default=None)
 
 
 class _Inbox(threading.Thread):
@@ -62,12 +112,22 @@ def run(
     limits: Limits,
     *,
     ahead: int = 8,
-    stop: threading.Event | None = None,
     **options: Any,
 ) -> Generator[Message, None, None]:
-    """The job's messages, in order. Closing the generator, or setting `stop`, ends the child."""
+    """The job's messages, in order. Closing the generator ends the child."""
     request = {"job": job, "path": str(path), "limits": asdict(limits), "options": options}
-    process = _start()
+    supervisor = _supervisor.get() or Supervisor()
+    with supervisor._decoder() as process:
+        yield from _messages(process, request, limits, ahead, supervisor.check)
+
+
+def _messages(
+    process: subprocess.Popen[bytes],
+    request: dict[str, Any],
+    limits: Limits,
+    ahead: int,
+    check: Callable[[], None],
+) -> Generator[Message, None, None]:
     assert process.stdin and process.stdout
     inbox = _Inbox(process.stdout, ahead)
     inbox.start()
@@ -77,8 +137,6 @@ def run(
             process.stdin.flush()
         patience, beats = limits.decode_seconds, 0
         while True:
-            if stop is not None and stop.is_set():
-                raise VideoError("Reading the video was cancelled.")
             began = time.monotonic()
             try:
                 message = inbox.messages.get(timeout=POLL_SECONDS)
@@ -93,6 +151,7 @@ def run(
                         "seconds, so the file is probably damaged."
                     ) from None
                 continue
+            check()
             if message is None:
                 raise VideoError("The decoder crashed on this file, so it is probably damaged.")
             if message[0]["kind"] == "error":

@@ -1,12 +1,12 @@
 """How much video a host accepts."""
 
-import math
 import os
 import stat
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Self
 
+from ..arguments import instance, number, path_of
 from ..errors import DDMError, VideoError
 
 
@@ -23,7 +23,7 @@ class Limits:
 
     def __post_init__(self) -> None:
         for field in fields(self):
-            if not 0 < getattr(self, field.name) < math.inf:
+            if number(f"The limit {field.name}", getattr(self, field.name)) <= 0:
                 raise DDMError(f"The limit {field.name} must be a number above zero.")
 
     @classmethod
@@ -39,9 +39,13 @@ class Limits:
                     raise DDMError(f"{variable} must be a number, not {text!r}.") from None
         return cls(**values)  # type: ignore[arg-type]
 
+    @classmethod
+    def chosen(cls, limits: Self | None) -> Self:
+        return cls.from_env() if limits is None else instance("limits", limits, cls)
+
     def check_file(self, path: str | os.PathLike[str]) -> Path:
         """The absolute path of a readable, ordinary file that is neither empty nor too large."""
-        file = Path(path).absolute()
+        file = path_of("path", path, VideoError).absolute()
         try:
             status = file.stat()
             if stat.S_ISDIR(status.st_mode):

@@ -6,9 +6,9 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from app.server.host import Host
 from app.server.launch import launch
 from app.server.settings import Settings
-from app.server.visitors import Host
 from ddm_vtg.video import Limits
 from tests.app.rig import PATIENCE, FileServer, QuickBackbone, RealSite, Site, free_port
 from tests.app.visit import Visit
@@ -122,7 +122,10 @@ def _browser(tmp_path_factory):
         context = playwright.chromium.launch_persistent_context(  # It keeps compiled scripts between pages.
             tmp_path_factory.mktemp("chromium"),
             executable_path=program,
-            args=["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+            args=[
+                "--disable-gpu",
+                "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+            ],
             reduced_motion="reduce",
         )
         context.set_default_timeout(PATIENCE * 1000)

@@ -20,7 +20,9 @@ from gradio_client import Client, handle_file
 from ddm_vtg.backbones import DEFAULT_BACKBONE, Backbone, EncodedText
 
 ROOT = Path(__file__).resolve().parents[2]
-PATIENCE = 180  # Seconds. Nothing is timed: this only ends a test that would hang.
+PATIENCE = float(
+    os.environ.get("DDM_VTG_TEST_PATIENCE", 180)
+)  # Seconds. Nothing is timed: this only ends a test that would hang.
 
 
 def until(condition, step=0.05):
@@ -155,7 +157,9 @@ def length(path):
 
 
 def files_under(folder):
-    return [path for path in folder.rglob("*") if path.is_file() and path.stat().st_size]
+    with contextlib.suppress(FileNotFoundError):  # One was deleted meanwhile.
+        return [path for path in folder.rglob("*") if path.is_file() and path.stat().st_size]
+    return files_under(folder)
 
 
 class FileServer(http.server.ThreadingHTTPServer):

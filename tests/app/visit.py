@@ -4,15 +4,15 @@ from playwright.sync_api import expect
 
 
 class Visit:
-    def __init__(self, browser, url, ready="#query input"):
+    def __init__(self, browser, url, ready="#drawn i", also="data:"):
         self.page, self.faults = browser.new_page(), []
         """Scripts that failed, and requests for any other address."""
         self.page.set_viewport_size({"width": 1280, "height": 900})
         self.page.on("pageerror", lambda error: self.faults.append(error))
-        ours = (url, "data:", "blob:")
+        ours = (url, also, "data:", "blob:")
         self.page.on("request", lambda r: r.url.startswith(ours) or self.faults.append(r.url))
         self.page.goto(url)
-        expect(self[ready].first).to_be_visible()
+        expect(self[ready].first).to_be_attached()
 
     def start_again(self):
         self.faults.clear()
@@ -27,6 +27,11 @@ class Visit:
 
     def press(self, name):
         self.page.get_by_role("button", name=name).click()
+
+    def unfold(self, name):
+        heading = self.page.get_by_role("button", name=name)
+        if "open" not in heading.get_attribute("class").split():
+            heading.click()
 
     def tab(self, name):
         self.page.get_by_role("tab", name=name).click()

@@ -6,10 +6,12 @@ import shutil
 import numpy as np
 import pytest
 
-from app.lab import filters, probes, summaries
+from app.lab import charts, filters, probes, summaries
 from app.lab.cases import load_cases
-from app.lab.runs import OWN, Lab, Run, Setup
+from app.lab.report import Finding
+from app.lab.runs import Lab, Run, _still_times
 from app.server.samples import SAMPLE, Samples, Source, Unavailable
+from app.server.state import OWN, Setup
 from app.ui import cards, figures
 from ddm_vtg import QueryError
 from ddm_vtg.files import assets_dir
@@ -70,13 +72,14 @@ def test_a_filter_grows_with_its_strength_and_repeats(name):
 
 def test_a_filter_on_a_long_video_encodes_one_bounded_stretch_once(make_host, tmp_path):
     host = make_host(lab_seconds=5)
-    visitor = host.visitor("a")
+    visitor = host.visit("a")
     whole = visitor.open(clock(tmp_path / "clock.mp4", 40)).whole()
     began, lab = host.backbone.encoded, Lab(visitor)
     for _ in range(2):
         plain, dark = lab.compare([Setup(OWN, "a dog"), Setup(OWN, "a dog", filter="darkness")])
     assert host.backbone.encoded - began == 5
-    assert plain.answer.duration == dark.answer.duration == length(dark.footage.playable) == 5
+    assert plain.answer.duration == dark.answer.duration == 5
+    assert length(dark.footage.playable) == dark.on_own_clock().duration == dark.footage.start + 5
     assert plain.footage.start == dark.footage.start
     assert dark.stills()[0].max() < 60 < plain.stills()[0].max()
     assert "simulated darkness" in summaries.heading("B", dark) and "only" in summaries.heading("B", dark)
@@ -86,7 +89,8 @@ def test_a_filter_on_a_long_video_encodes_one_bounded_stretch_once(make_host, tm
 def test_the_host_can_install_checkpoints(make_host, tmp_path):
     folder = shutil.copytree(assets_dir() / "baseline", tmp_path / "mine")
     host = make_host(other_checkpoints=(str(folder),))
-    a, b = Lab(host.visitor("a")).compare([Setup("sample", "a dog"), Setup("sample", "a dog", "mine")])
+    (visit := host.visit("a")).update()
+    a, b = Lab(visit).compare([Setup("sample", "a dog"), Setup("sample", "a dog", "mine")])
     assert a.answer.saliency != b.answer.saliency
 
 
@@ -100,10 +104,57 @@ def test_words_are_swapped_masked_and_garbled():
         assert len(set(probes.garble(query, strength, 0).split()) & set(query.split())) == kept
 
 
-@pytest.mark.parametrize(("epistemic", "words"), [(0.9, "does: "), (0.51, "does not"), (0.1, "opposite")])
-def test_the_page_says_when_the_model_disagrees_with_the_paper(epistemic, words):
-    a, b = (Run(Setup(OWN, "a dog"), None, make_answer(epistemic=e), list, False) for e in (0.5, epistemic))
-    assert words in summaries.against_paper("it rises", a, b)
+@pytest.mark.parametrize(("head", "words"), [(0.9, "does: "), (0.52, "does not"), (0.1, "opposite")])
+def test_the_papers_claim_is_judged_by_the_papers_own_quantity_and_both_are_given(head, words):
+    answers = (
+        make_answer(head_epistemic=(0.5,) * 20),
+        make_answer(head_epistemic=(head,) * 20, epistemic=0.99),
+    )
+    said = summaries.against_paper(
+        "it rises", *(Run(Setup(OWN, "a dog"), None, a, list, False) for a in answers)
+    )
+    assert words in said and f"from 0.50 s to {head:.2f} s" in said
+    assert "not the paper's, rises, from 0.20 to 0.99" in said
+
+
+def test_infrared_grows_more_thermal_and_never_foggy():
+    for frame in frames_at(SAMPLE, [9, 13, 20], 96):
+        steps = [filters.apply([frame], "infrared", s)[0].astype(float) for s in (0, 0.3, 0.6, 1)]
+        colour = [np.ptp(step, axis=-1).mean() for step in steps]
+        assert colour[0] > colour[1] > colour[2] == colour[3] == 0
+        assert min(step.mean(-1).std() for step in steps) > 0.75 * min(steps[0].mean(-1).std(), 60)
+
+
+def test_each_query_gets_its_own_stretch_and_times_are_the_videos_own(
+    grounder, sample, sample_path, make_host
+):
+    host = make_host(lab_seconds=4)
+    host.models.get().backbone = grounder.backbone
+    (visit := host.visit("a")).update()
+    setups = [
+        Setup("sample", "skyscrapers at night"),
+        Setup("sample", "a white dog", filter="blur", strength=0.05),
+    ]
+    _, dog = runs = Lab(visit).compare(setups)
+    best = dog.on_own_clock().moments[0]
+    assert dog.answer.found and 6 <= best.start < best.end <= 12
+    assert f"found at {cards.span(best.start, best.end)}" in summaries.table(runs)
+    assert Finding(runs).timelines()[1].layout.xaxis.range == (dog.footage.start, dog.footage.start + 4)
+
+
+def test_a_still_shows_the_moment_however_short():
+    assert any(41 <= time <= 42 for time in _still_times(make_answer(spans=[(41, 42)], duration=100.0)))
+
+
+def test_the_attention_chart_says_when_it_leaves_words_out():
+    chart = charts.attention([" a"] * 30, np.ones((1, 30, 20)), make_answer(), 0)
+    assert "the first 24 of 30 words" in chart.layout.annotations[0].text
+
+
+def test_a_warning_stands_once_among_the_chapters_and_none_found_is_said():
+    answers = [make_answer(query, warnings=("Cut short.",), found=False) for query in ("a", "b", "c")]
+    listed = cards.chapter_list(answers)
+    assert listed.count("Cut short.") == 1 and "there is no chapter" in listed
 
 
 def test_a_three_hour_timeline_is_small_and_keeps_a_one_second_peak():

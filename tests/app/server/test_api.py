@@ -1,26 +1,32 @@
 """The HTTP API, what it refuses, and what the server keeps."""
 
+import contextlib
 import errno
 import json
 import os
 import pickle
+import socket
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import gradio as gr
 import httpx
+import numpy as np
 import pytest
 from gradio_client import handle_file
 from gradio_client.exceptions import AppError
 
 from app import main
+from app.server.host import Host
 from app.server.problems import DISK_FULL, sentence
 from app.server.settings import Settings
-from app.server.visitors import Host
-from ddm_vtg import DDMError, Limits, VideoError
+from app.ui import downloads
+from ddm_vtg import DDMError, Limits, ModelError, VideoError
 from ddm_vtg.video import child
 from tests.app.rig import PATIENCE, ROOT, QuickBackbone, clock, files_under, length, until, upload
 from tests.helpers.surface import api_routes
@@ -130,22 +136,22 @@ def test_a_decoder_that_crashes_costs_that_request_only(client, tmp_path, monkey
 def test_a_short_video_is_not_starved_and_the_number_being_read_is_limited(make_host, tmp_path):
     host = make_host(max_indexing=2)
     host.backbone.hold()
-    long = host.visitor("a").open(clock(tmp_path / "long.mp4", 640))
-    short = host.visitor("b").open(clock(tmp_path / "short.mp4", 8))
+    long = host.visit("a").open(clock(tmp_path / "long.mp4", 640))
+    short = host.visit("b").open(clock(tmp_path / "short.mp4", 8))
     with pytest.raises(DDMError, match="as many videos as it can"):
-        host.visitor("c").open(clock(tmp_path / "third.mp4", 4))
+        host.visit("c").open(clock(tmp_path / "third.mp4", 4))
     until(lambda: host.backbone.allow(1) or short.complete, step=0.3)
     assert not long.complete
     host.backbone.release()
     assert long.whole().duration == 640
-    assert host.visitor("c").open(clock(tmp_path / "third.mp4", 4)).whole().duration == 4
+    assert host.visit("c").open(clock(tmp_path / "third.mp4", 4)).whole().duration == 4
 
 
 def test_a_full_queue_refuses_at_once(make_host, make_site, tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules["app.ui.wiring"].HEAVY, "concurrency_limit", 1)
+    monkeypatch.setitem(sys.modules["app.api"].HEAVY, "concurrency_limit", 1)
     host = make_host(max_queue=2)
     host.backbone.hold()
-    host.visitor("api:held").open(clock(tmp_path / "clock.mp4"))
+    host.visit("api:held").open(clock(tmp_path / "clock.mp4"))
     url = f"{make_site(host).url}/gradio_api/call/summary"
     replies = [httpx.post(url, json={"data": ["held", 2]}) for _ in range(5)]
     host.forget("api:held")
@@ -156,24 +162,28 @@ def test_a_full_queue_refuses_at_once(make_host, make_site, tmp_path, monkeypatc
 
 def test_what_is_idle_is_deleted_and_what_is_in_use_is_not(make_host, tmp_path, monkeypatch):
     host = make_host(keep_minutes=10)
-    idle, active = host.visitor("idle"), host.visitor("active")
+    idle, active = host.visit("idle"), host.visit("active")
     for seed, visitor in enumerate((idle, active)):
-        visitor.open(clock(host.settings.served / f"{seed}.mp4", seed=seed)).whole()
-        visitor.new_file("cut", "cut.mp4").write_bytes(b"cut")
+        video = visitor.open(clock(host.settings.served / f"{seed}.mp4", seed=seed))
+        video.whole()
+        with video.files.new("cut", "cut.mp4") as path:
+            path.write_bytes(b"cut")
     (host.settings.served / "left by an earlier run").write_bytes(b"old")
     everything = files_under(host.settings.folder)
     host.sweep()
     assert files_under(host.settings.folder) == everything
-    assert files_under(host.expiring.folder)
+    assert list(idle.private.rglob("*.index"))
 
     idle.used -= 601
     for path in host.settings.folder.rglob("*"):
         os.utime(path, (time.time() - 601,) * 2)
     host.sweep()
-    assert sorted(path.name for path in files_under(host.settings.folder)) == ["cut.mp4", "video.mp4"]
+    left = files_under(host.settings.folder)
+    assert sorted(path.suffix for path in left) == [".index", ".json", ".mp4", ".mp4"]
+    assert all(active.folder.name in path.parts for path in left)
     assert active.need_video().path.exists()
     with pytest.raises(VideoError, match="has been deleted"):
-        host.visitor("idle").need_video()
+        host.visit("idle").need_video()
 
 
 def test_a_full_disk_is_named_and_loses_nothing(quick, client, tmp_path, monkeypatch):
@@ -205,32 +215,153 @@ def test_the_host_sets_limits_and_a_bad_one_is_a_sentence(monkeypatch):
         main([])
 
 
+def test_a_number_that_is_none_or_a_string_as_the_file_is_named(quick, client, tmp_path):
+    video = upload(client, clock(tmp_path / "clock.mp4", seed=14))
+
+    def raw(name, data):
+        url = f"{quick.url}/gradio_api/call/{name}"
+        reply = httpx.post(url, content=f'{{"data": {data}}}', headers={"content-type": "application/json"})
+        return httpx.get(f"{url}/{reply.json()['event_id']}").text if reply.is_success else reply.text
+
+    for value in ("NaN", "1" + "0" * 400, '"0.9"'):
+        assert "level must be a number" in raw("find", f'["{video}", "a dog", {value}, 0]')
+        assert "end must be a number" in raw("cut", f'["{video}", 0, {value}]')
+        assert "seconds must be a number" in raw("summary", f'["{video}", {value}]')
+    assert "level must be between" in refusal(client, "/find", video, "a dog", 1e-17)
+    assert "file must be" in raw("upload", '["clock.mp4"]')
+    assert "format must be one of" in refusal(client, "/moments", video, "a dog", "../x")
+
+
+def test_a_dropped_upload_is_deleted_at_once(quick):
+    served, before = quick.host.settings.served, set(files_under(quick.host.settings.served))
+    head = (
+        "POST /gradio_api/upload HTTP/1.1\r\nHost: x\r\nContent-Length: 2000000\r\n"
+        "Content-Type: multipart/form-data; boundary=edge\r\n\r\n"
+        '--edge\r\nContent-Disposition: form-data; name="files"; filename="a.mp4"\r\n\r\n'
+    )
+    for _ in range(3):
+        with socket.create_connection(("127.0.0.1", httpx.URL(quick.url).port)) as connection:
+            connection.sendall(head.encode() + bytes(1_920_000))
+            until(lambda: set(files_under(served)) - before)
+        until(lambda: not set(files_under(served)) - before)
+
+
+def test_two_visitors_who_send_one_file_each_keep_their_own(quick, client, tmp_path):
+    content = clock(tmp_path / "same.mp4", seed=15).read_bytes()
+    sent = [httpx.post(f"{quick.url}/gradio_api/upload", files={"files": ("a.mp4", content)}) for _ in "ab"]
+
+    def open_sent(reply):
+        file = {"path": reply.json()[0], "meta": {"_type": "gradio.FileData"}}
+        url = f"{quick.url}/gradio_api/call/upload"
+        return httpx.get(f"{url}/{httpx.post(url, json={'data': [file]}).json()['event_id']}").text
+
+    first = json.loads(open_sent(sent[0]).partition("data: ")[2])[0]["video"]
+    client.predict(first, api_name="/forget")
+    assert '"duration": 8' in open_sent(sent[1])
+    again = open_sent(sent[0])
+    assert "send the file again" in again and str(quick.host.settings.folder) not in again
+
+
+def test_refused_cuts_evict_no_good_one(make_host, tmp_path):
+    video = make_host().visit("a").open(clock(tmp_path / "clock.mp4"))
+    good = downloads.cut(video, [(1, 2)], Limits())
+    for _ in range(9):
+        with pytest.raises(VideoError, match="not a stretch"):
+            downloads.cut(video, [(5, 2)], Limits())
+    assert list(video.path.parent.glob("*/*")) == [good]
+
+
+def test_no_more_decoders_run_than_the_limit(make_host, tmp_path, monkeypatch):
+    host, start, started, most = make_host(max_indexing=2), child._start, [], []
+
+    def counted():
+        started.append(start())
+        most.append(sum(process.poll() is None for process in started))
+        return started[-1]
+
+    def send(number):
+        with contextlib.suppress(DDMError):
+            video = host.visit(str(number)).open(path)
+            video.convert()
+            until(lambda: video.complete and not video.converting)
+
+    monkeypatch.setattr(child, "_start", counted)
+    path = clock(tmp_path / "clock.mp4").rename(tmp_path / "needs a preview.mov")
+    with ThreadPoolExecutor(30) as pool:
+        list(pool.map(send, range(30)))
+    assert max(most) == 2 and len(started) >= 6
+
+
+def test_a_file_that_cannot_be_deleted_yet_is_reported_and_deleted_later(make_host, tmp_path, caplog):
+    host = make_host()
+    visit = host.visit("a")
+    visit.open(clock(tmp_path / "clock.mp4")).whole()
+    with patch("os.unlink", side_effect=PermissionError("in use by another process")):
+        visit.remove()
+    assert files_under(host.settings.folder) and "not deleted yet" in caplog.text
+    host.sweep()
+    assert not files_under(host.settings.folder)
+
+
 class Crossing(QuickBackbone):
     def __reduce__(self):
         return Crossing, ()
 
 
-def test_only_frames_cross_the_zerogpu_call_and_they_pickle(tmp_path, monkeypatch):
-    calls, spent = [], []
+@pytest.fixture
+def zero_gpu(tmp_path, monkeypatch):
+    """A host with a mock of `spaces`. Each GPU call first runs the next of `script`."""
+    rig = SimpleNamespace(calls=[], script=[], cpu=QuickBackbone(), loads=[])
 
     def gpu(task, duration):
         def call(*arguments):
-            if spent:
-                raise gr.Error("Come back tomorrow", title="ZeroGPU quota exceeded")
-            calls.append(arguments)
-            with ThreadPoolExecutor(1) as elsewhere:
-                result = elsewhere.submit(task, *pickle.loads(pickle.dumps(arguments))).result()
-            return pickle.loads(pickle.dumps(result))
+            if rig.script:
+                rig.script.pop(0)()
+            rig.calls.append((len(arguments[1]), duration(*arguments)))
+            return pickle.loads(pickle.dumps(task(*pickle.loads(pickle.dumps(arguments)))))
 
         return call
 
     monkeypatch.setitem(sys.modules, "spaces", SimpleNamespace(GPU=gpu))
-    for module in ("ddm_vtg.grounder", "app.server.models"):
-        monkeypatch.setattr(f"{module}.load_backbone", lambda *_: Crossing())
-    host = Host(Settings(tmp_path / "visitors", Limits(), zero_gpu=True, offline=True))
-    index = host.visitor("a").open(clock(tmp_path / "clock.mp4", 20)).whole()
-    assert [len(frames) for _, frames in calls] == [16, 4]
-    spent.append(True)
-    assert host.models.get().find(index, "a dog").duration == 20
-    with pytest.raises(VideoError, match="quota exceeded"):
-        host.visitor("b").open(clock(tmp_path / "other.mp4")).whole()
+    monkeypatch.setattr("ddm_vtg.grounder.load_backbone", lambda *_: rig.cpu)
+    monkeypatch.setattr("app.server.models.load_backbone", lambda *_: rig.loads.append(1) or Crossing())
+    rig.host = Host(Settings(tmp_path / "visitors", Limits(), zero_gpu=True, offline=True))
+    return rig
+
+
+def test_zerogpu_gets_few_full_calls_and_the_cpu_goes_on_when_it_refuses(zero_gpu, tmp_path, monkeypatch):
+    def spent():
+        raise gr.Error("Come back tomorrow", title="ZeroGPU quota exceeded")
+
+    host, path = zero_gpu.host, clock(tmp_path / "clock.mp4", 100)
+    host.models.claim_gpu()
+    whole = host.visit("a").open(path).whole()
+    assert (zero_gpu.calls, zero_gpu.cpu.encoded) == ([(100, 11)], 0)
+    assert host.models.get().find(whole, "a dog").duration == 100 and len(zero_gpu.calls) == 1
+
+    monkeypatch.setattr("app.server.models.GPU_FRAMES", 64)
+    host.models.claim_gpu()
+    zero_gpu.script += [lambda: None, spent]
+    mixed = host.visit("b").open(path).whole()
+    assert zero_gpu.cpu.encoded == 36
+    np.testing.assert_allclose(mixed.features, whole.features, atol=1e-4)
+
+
+def test_one_visitors_wait_for_a_gpu_holds_up_nobody_else(zero_gpu, tmp_path):
+    host, granted = zero_gpu.host, threading.Event()
+    host.models.claim_gpu()
+    zero_gpu.script.append(granted.wait)
+    waiting = host.visit("a").open(clock(tmp_path / "a.mp4"))
+    until(lambda: not zero_gpu.script)
+    assert host.visit("b").open(clock(tmp_path / "b.mp4", seed=1)).whole().duration == 8
+    assert not waiting.complete
+    granted.set()
+    assert waiting.whole().duration == 8
+
+
+def test_after_a_failed_warm_up_the_gpu_is_never_tried_outside_the_emulation(zero_gpu, tmp_path, caplog):
+    with patch("ddm_vtg.grounder.load_backbone", side_effect=ModelError("The Hub is down.")):
+        zero_gpu.host.models.claim_gpu()
+    assert "the CPU is used" in caplog.text
+    assert zero_gpu.host.visit("a").open(clock(tmp_path / "a.mp4")).whole().duration == 8
+    assert (zero_gpu.loads, zero_gpu.cpu.encoded) == ([], 8)

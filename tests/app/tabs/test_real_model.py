@@ -53,7 +53,7 @@ def test_upload_ask_seek_and_take_the_clip_away(you, tmp_path):
     you["#moments .moment"].first.click()
     you.player_reaches(*EXAMPLES[DOG][0])
 
-    you.press("Take it away")
+    you.unfold("Take it away")
     [answer] = json.loads(you.download(lambda: you.press("JSON"), tmp_path).read_text())["answers"]
     best = answer["moments"][0]
     you.slide("Move its end", 2)
@@ -77,7 +77,7 @@ def test_examples_settings_chapters_and_highlights(you, tmp_path):
         return [t["x"][1] - t["x"][0] for t in you.chart("#timeline")["data"] if t.get("name") == "band"][:2]
 
     usual = sum(band_widths())
-    you.press("Settings: band")
+    you.unfold("Settings: band")
     you.slide("Band level", 99)
     expect(you["#timeline"]).to_contain_text("99% range")
     assert sum(band_widths()) > usual
@@ -124,7 +124,7 @@ def test_the_four_cases_a_filter_a_sweep_and_the_report(you, visit, tmp_path):
             expect(you[f"#run-{side} h3"]).to_contain_text(setup.effect)
         a, b = (you.chart(f"#run-{side}")["layout"]["xaxis"]["range"] for side in "ab")
         assert a == b
-    expect(you["#finding"]).to_contain_text("Here it does: epistemic uncertainty rises")
+    expect(you["#finding"]).to_contain_text("not the paper's, rises")
 
     you.write("Query B", DOG)
     you.choose("Filter B", "Simulated noise")
@@ -134,20 +134,20 @@ def test_the_four_cases_a_filter_a_sweep_and_the_report(you, visit, tmp_path):
     you.press("Compare A and B")
     expect(you["#finding"]).to_contain_text(re.compile("With the other filter.*presence falls"))
 
-    you.press("Words: which")
+    you.unfold("Words: which")
     you.press("Weigh the words")
     expect(you["#words tr"]).to_have_count(1 + len(DOG.split()))
     weights = dict(row.split()[:2] for row in you["#words tr"].all_inner_texts()[1:])
     assert float(weights["dog"]) > float(weights["the"])
 
-    you.press("Sweep: what")
+    you.unfold("Sweep: what")
     you.press("Run the sweep")
-    expect(you["#sweep-status"]).to_contain_text("levels of noise")
+    expect(you["#sweep-status"]).to_contain_text("under noise")
     until(lambda: len(you.chart("#sweep")["data"][0]["y"]) == 5)
     for presence in you.chart("#sweep")["data"][:2]:  # Noise in the video, then in the words.
         assert presence["y"][-1] < presence["y"][0]
 
-    you.press("Inside: attention")
+    you.unfold("Inside: attention")
     you.press("Look inside")
     maps = you.chart("#attention")
     assert [len(block["z"]) for block in maps["data"]] == [len(DOG.split())] * 4

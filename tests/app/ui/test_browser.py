@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 import subprocess
 from collections import namedtuple
@@ -91,6 +92,11 @@ def test_each_mistake_gets_one_sentence_and_the_page_goes_on(quick, you, tmp_pat
     you.open(good := clock(tmp_path / "my good one.mp4"))
     expect(you["#verdict .asked"]).to_contain_text("a dog")  # The query was kept for the video.
 
+    you.send(tmp_path / "notes.mp4")
+    expect(you["#status [role=alert]"]).to_contain_text("not a video")
+    expect(you["#status"]).to_contain_text("my good one.mp4")
+    expect(you["#verdict .asked"]).to_contain_text("a dog")
+
     cut = tmp_path / "broken off.mp4"
     cut.write_bytes(good.read_bytes()[: good.stat().st_size * 8 // 10])
     you.open(cut)
@@ -178,7 +184,7 @@ def test_hostile_text_stays_text_everywhere(quick, you, visit, tmp_path, monkeyp
         assert visitor["img[src=x], [onerror]"].count() == 0
 
     you.open(clock(tmp_path / "=1 <img src=x onerror=window.hacked=1> --> &lt; report.mp4", seed=4))
-    you.press("Settings: band")
+    you.unfold("Settings: band")
     you.slide("Strictness", -1)
     you.ask(HOSTILE)
     you.tab("Chapters")
@@ -207,7 +213,7 @@ def test_hostile_text_stays_text_everywhere(quick, you, visit, tmp_path, monkeyp
     you.press("A against the paper's baseline")
     expect(you["#run-b .asked"]).to_contain_text(HOSTILE)
     for part, button in (("Words: which", "Weigh the words"), ("Inside: attention", "Look inside")):
-        you.press(part)
+        you.unfold(part)
         you.press(button)
     expect(you["#words"]).to_contain_text("<b>dog</b>")
     expect(you["#attention"]).to_contain_text("<b>dog</b>")
@@ -233,7 +239,92 @@ def test_every_tab_fits_a_phone(quick, you):
         if button:
             you.press(button)
         expect(you[f"{video} video"]).to_be_visible()
+        if tab == "Chapters":
+            expect(you["#chapters .moment"].first).to_be_in_viewport()
         until(lambda: you.page.evaluate("document.documentElement.scrollWidth") <= 390)
         box = you[f"{video} video"].bounding_box()
         assert box["width"] > 340 and box["x"] + box["width"] <= 390
         assert you["header h1"].bounding_box()["height"] < 50
+    you.unfold("Words: which")
+    you.write("Swap this word", "unicorn")
+    you.press("Compare with the swap")
+    expect(you["#swap-notice [role=alert]"]).to_be_in_viewport()
+
+
+def test_the_visit_outlasts_a_reload_a_theme_and_a_lost_network_and_a_copied_tab_is_apart(
+    quick, you, tmp_path
+):
+    you.open(clock(tmp_path / "mine.mp4", seed=5))
+    you.unfold("Settings: band")
+    you.ask("a red square")
+    level = you.page.get_by_label("number input for Band level")
+    level.clear()
+    level.press_sequentially("75", delay=400)
+    expect(you["#timeline"]).to_contain_text("75% range")
+    expect(you[".toast-body"]).to_have_count(0)
+
+    for come_back in (you.page.reload, lambda: you.page.goto(f"{quick.url}/?__theme=dark")):
+        come_back()
+        expect(you["#status"]).to_contain_text("mine.mp4")
+        expect(you["#timeline"]).to_contain_text("75% range")
+        expect(you["#query input"]).to_have_value("a red square")
+
+    quick.host.backbone.hold()
+    you.send(clock(tmp_path / "later.mp4", seed=6))
+    expect(you["#status"]).to_contain_text("later.mp4")
+    you.enter("a white corner")
+    expect(you["#notice"]).to_contain_text("will come")
+    you.tab("Lab")  # So the timeline arrives in a hidden tab.
+    you.page.context.set_offline(True)
+    quick.host.backbone.release()
+    you.page.wait_for_timeout(3000)
+    you.page.context.set_offline(False)
+    expect(you["#status"]).to_contain_text("ready to search")
+    you.choose("Filter A", "Simulated blur")
+    you.page.get_by_label("number input for Strength").first.clear()
+    expect(you["#setup-a .filmstrip"]).to_be_visible()
+    you.tab("Find")
+    expect(you["#verdict .asked"]).to_contain_text("a white corner")
+    until(lambda: you["#timeline .nsewdrag"].first.bounding_box()["width"] > 1000)
+    expect(you[".toast-body"]).to_have_count(0)
+
+    with you.page.expect_popup() as opened:  # It inherits the tab's storage, as a duplicate does.
+        you.page.evaluate("window.open(location.href)")
+    expect(opened.value.locator("#drawn i")).to_be_attached()
+    expect(opened.value.locator("#status")).to_contain_text("Only you see your video")
+    opened.value.close()
+
+
+def test_the_visit_outlasts_a_reload_of_the_page_round_its_iframe(quick, visit, file_server, tmp_path):
+    (tmp_path / "www" / "space.html").write_text(f'<iframe src="{quick.url}" width=1200 height=800></iframe>')
+    outer = visit(
+        f"{file_server.url}/space.html".replace("127.0.0.1", "localhost"), ready="iframe", also=quick.url
+    )
+    inner = outer.page.frame_locator("iframe")
+    inner.get_by_role("button", name="skyscrapers at night").click()
+    expect(inner.locator("#verdict .asked")).to_be_visible()
+    outer.page.reload()
+    expect(inner.locator("#verdict .asked")).to_contain_text("skyscrapers")
+
+
+def test_the_last_of_quick_requests_is_answered_and_the_panel_starts_afresh(quick, you):
+    you.press("a white dog")
+    you.page.wait_for_timeout(150)
+    you.press("skyscrapers at night")
+    you.enter("typed meanwhile")
+    expect(you["#verdict .asked"]).to_contain_text("typed meanwhile")
+    expect(you["#query input"]).to_have_value("typed meanwhile")
+
+    you.unfold("Take it away")
+    you.choose("Moment", "2:")
+    you.slide("Move its end", 2)
+    you.press("Cut the clip")
+    expect(you["#clip a"]).to_be_visible()
+    you.ask("something else")
+    expect(you.page.get_by_label("number input for Move its end")).to_have_value("0")
+    expect(you.page.get_by_label("Moment", exact=True)).to_have_value(re.compile("^1:"))
+    expect(you["#clip"]).to_be_hidden()
+    you.page.get_by_label("number input for Move its end").focus()
+    for _ in range(2):  # Past the reset button.
+        you.page.keyboard.press("Tab")
+    expect(you["input[type=range]:focus"]).to_have_css("outline-style", "solid")

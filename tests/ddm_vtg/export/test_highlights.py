@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from ddm_vtg.errors import DDMError
+from ddm_vtg.export import shortfall
 from ddm_vtg.export.highlights import highlights, summarise
 from ddm_vtg.index.video_index import VideoIndex
 from tests.helpers.answers import make_answer
@@ -23,6 +24,14 @@ def test_highlights_are_the_best_seconds_in_time_order():
     assert highlights(make_answer(duration=30, saliency=saliency), 7) == [(3, 6), (20, 24)]
 
 
+def test_highlights_are_not_padded_with_other_things_and_a_note_says_so():
+    spans = highlights(
+        make_answer(spans=[(4, 8)], saliency=[0.1] * 4 + [0.9, 0.9, 0.3, 0.9] + [0.2] * 12), 10
+    )
+    assert spans == [(4, 8)]
+    assert "Only 4 s" in shortfall(spans, 10, 20)[0] and not shortfall(spans, 4, 20)
+
+
 def test_a_summary_shows_short_scenes_beside_a_long_one():
     rng = np.random.default_rng(0)
     lengths = [6, 200, 6, 8, 6]
@@ -36,7 +45,7 @@ def test_spans_are_ordered_inside_the_video_and_as_long_as_asked(duration, secon
     rng = np.random.default_rng(1)
     clips = max(math.floor(duration + 0.5), 1)
     video = VideoIndex(rng.normal(size=(clips, 8)), duration, "any")
-    answer = make_answer(duration=duration, saliency=rng.random(clips))
+    answer = make_answer(duration=duration, saliency=rng.uniform(0.5, 1, clips))
     for spans in (summarise(video, seconds), highlights(answer, seconds)):
         edges = [edge for span in spans for edge in span]
         assert all(a < b for a, b in pairwise(edges)) and edges[0] >= 0 and edges[-1] <= duration
@@ -50,7 +59,7 @@ def test_a_still_video_has_a_summary():
 
 @pytest.mark.parametrize("seconds", [0, -1, math.nan, math.inf])
 def test_a_length_must_be_positive(seconds):
-    with pytest.raises(DDMError, match="above zero"):
+    with pytest.raises(DDMError, match=r"above zero|seconds must be a number"):
         highlights(make_answer(), seconds)
 
 

@@ -1,10 +1,12 @@
 import csv
 import html
 import json
+from dataclasses import replace
 
 import pytest
 
 from ddm_vtg.errors import DDMError
+from ddm_vtg.export import chapters
 from ddm_vtg.export.lists import format_time, moment_span, save_moments
 from tests.helpers.answers import HOSTILE, make_answer, make_moment
 
@@ -76,3 +78,22 @@ def test_a_file_is_overwritten_only_when_asked(tmp_path):
 def test_a_bad_destination_gets_a_sentence(tmp_path, name, cause):
     with pytest.raises(DDMError, match=cause):
         save_moments(make_answer(), tmp_path / name)
+
+
+def test_chapters_hold_occurrences_and_never_partly_overlap():
+    def found(query, *spans):
+        answer = make_answer(query, [*spans, (18, 19, 0.13)])
+        return replace(answer, occurrences=answer.moments[:-1])
+
+    answers = [found("a", (0, 6, 0.5), (12, 14, 0.9)), found("b", (4, 10, 0.8)), found("c", (5, 7, 0.4))]
+    assert [(c.answer.query, c.start, c.end) for c in chapters(answers)] == [
+        ("a", 0, 4), ("b", 4, 10), ("c", 5, 7), ("a", 12, 14)
+    ]  # fmt: skip
+
+
+def test_a_partial_or_empty_list_says_that_it_is(tmp_path):
+    answer = make_answer(partial=True, found=False)
+    with save_moments(answer, tmp_path / "m.csv").open(encoding="utf-8-sig") as file:
+        assert next(csv.DictReader(file))["partial"] == "true"
+    notes = save_moments(answer, tmp_path / "m.vtt").read_text()
+    assert "NOTE Partial: only the first 0:20" in notes and "NOTE Nothing was found" in notes

@@ -1,7 +1,6 @@
 """Odd pictures and clocks, cuts, and the second reader."""
 
 import struct
-import threading
 
 import av
 import numpy as np
@@ -9,7 +8,7 @@ import pytest
 from PIL import Image
 
 from ddm_vtg.errors import VideoError
-from ddm_vtg.video import fit, write_cut, write_preview
+from ddm_vtg.video import Supervisor, fit, write_cut, write_preview
 from tests.helpers.videos import (
     H264,
     SIZE,
@@ -140,7 +139,7 @@ def test_a_cut_that_fails_loses_nothing(plain, tmp_path):
 
 
 def test_a_preview_can_be_cancelled(plain, tmp_path):
-    (stop := threading.Event()).set()
-    with pytest.raises(VideoError, match="cancelled"):
-        write_preview(plain, tmp_path / "preview.mp4", stop=stop)
+    (supervisor := Supervisor()).stop()
+    with supervisor.watching(), pytest.raises(VideoError, match="cancelled"):
+        write_preview(plain, tmp_path / "preview.mp4")
     assert not list(tmp_path.iterdir())

@@ -1,0 +1,121 @@
+"""Everything that a visitor has asked for, as one value. Results are worked out from it, and never stored."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from ddm_vtg.files import write_whole
+
+FORMAT_VERSION = 1
+DEFAULT, BASELINE = "DDM-VTG", "The paper's baseline"
+OWN = "own"
+Span = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Upload:
+    file: str
+    """Under the visit's folder. It is unique, so it also stands for the upload in a result's origin."""
+    name: str
+    bundled: bool = False
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The "Take it away" panel."""
+
+    moment: Span | None = None
+    """None is the best. It is kept by its times, as its rank may change while more of the video is read."""
+    nudge_start: float = 0.0
+    nudge_end: float = 0.0
+    pad: bool = False
+
+
+@dataclass(frozen=True)
+class Cut:
+    spans: tuple[Span, ...]
+    level: float | None = None
+    """Of the bands that it was padded to."""
+
+
+@dataclass(frozen=True)
+class Question:
+    """A query, and all that belongs to its answer. A new one starts afresh."""
+
+    query: str
+    choice: Choice = field(default_factory=Choice)
+    cut: Cut | None = None
+    save: str = ""
+    """The suffix of a list to download."""
+
+    def afresh(self) -> "Question":
+        return Question(self.query)
+
+
+@dataclass(frozen=True)
+class Chapters:
+    queries: tuple[str, ...]
+    save: str = ""
+
+
+@dataclass(frozen=True)
+class Reel:
+    query: str
+    """Empty for a summary."""
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Setup:
+    """One run of the lab."""
+
+    video: str
+    query: str
+    model: str = DEFAULT
+    filter: str = ""
+    strength: float = 0.6
+
+    @property
+    def effect(self) -> str:
+        return f"simulated {self.filter} at {self.strength:.0%}" if self.filter and self.strength else ""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    setups: tuple[Setup, ...] = ()
+    case: str = ""
+    """The title of one of the paper's cases, which then chooses the setups."""
+    tools: tuple[tuple[str, int], ...] = ()
+    """Each tool that was used, with the number of its run."""
+    report: bool = False
+
+
+@dataclass(frozen=True)
+class State:
+    video: Upload | None = None
+    paused: bool = False
+    level: float = 90
+    strictness: float = 0
+    question: Question | None = None
+    chapters: Chapters | None = None
+    reel: Reel | None = None
+    controls: tuple[Setup, ...] = ()
+    """The lab's, once they have been touched."""
+    comparison: Comparison | None = None
+    version: int = FORMAT_VERSION
+
+    def save(self, path: Path) -> None:
+        write_whole(path, _FORMAT.dump_json(self))
+
+    @staticmethod
+    def load(path: Path) -> "State | None":
+        """None if it is missing, damaged or from a later release."""
+        try:
+            state = _FORMAT.validate_json(path.read_bytes())
+        except (OSError, ValueError):
+            return None
+        return state if state.version <= FORMAT_VERSION else None
+
+
+_FORMAT = TypeAdapter(State)

@@ -1,0 +1,124 @@
+"""A visit's results. Each records its origin, and is kept only while the state calls for it."""
+
+import contextlib
+import secrets
+import threading
+import time
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from ddm_vtg.video import Supervisor
+
+from .problems import sentence
+
+T = TypeVar("T")
+SETTLING_SECONDS = 0.7  # The page waits this long for quick work, so that it does not flicker.
+
+
+@dataclass(frozen=True)
+class Slot(Generic[T]):
+    """The place of one kind of result."""
+
+    name: str
+    heavy: bool = False
+    """Cuts and lab runs queue apart from queries, which never wait for them."""
+
+
+class Job(Generic[T]):
+    """An empty one stands for work that nobody has asked for."""
+
+    def __init__(self, origin: Hashable = None, supervisor: Supervisor | None = None) -> None:
+        self.origin, self.supervisor = origin, supervisor or Supervisor()
+        self.latest: tuple[str, T | None] = ("", None)
+        """The value so far, after an id that no other value has."""
+        self.problem = ""
+        self.running = origin is not None
+        self.began = time.monotonic()
+
+    @property
+    def value(self) -> T | None:
+        return self.latest[1]
+
+    @property
+    def wanted(self) -> bool:
+        return not self.supervisor.stopped.is_set()
+
+
+Compute = Callable[[Job[T]], T | Iterator[T]]
+"""Gives a value, or yields better and better ones."""
+
+
+class Work:
+    """Its caller holds the visit's lock."""
+
+    def __init__(
+        self,
+        decoders: threading.Semaphore,
+        heavy_turn: Callable[[], contextlib.AbstractContextManager[None]],
+        changed: Callable[[], None],
+    ) -> None:
+        self._decoders, self._heavy_turn, self._changed = decoders, heavy_turn, changed
+        self._jobs: dict[Slot[Any], Job[Any]] = {}
+        self._threads: dict[Slot[Any], threading.Thread] = {}
+        self._needed: set[Slot[Any]] = set()
+
+    def __getitem__(self, slot: Slot[T]) -> Job[T]:
+        return self._jobs.get(slot) or Job()
+
+    @property
+    def busy(self) -> bool:
+        return any(job.running for job in list(self._jobs.values()))
+
+    @property
+    def settling(self) -> bool:
+        quick = (job for slot, job in list(self._jobs.items()) if not slot.heavy)
+        return any(
+            j.running and j.value is None and time.monotonic() - j.began < SETTLING_SECONDS for j in quick
+        )
+
+    @contextlib.contextmanager
+    def planning(self) -> Iterator[None]:
+        """Whatever the block does not `need` is cancelled and forgotten."""
+        self._needed = set()
+        yield
+        for slot in self._jobs.keys() - self._needed:
+            self.forget(slot)
+
+    def need(self, slot: Slot[T], origin: Hashable, compute: Compute[T]) -> Job[T]:
+        """The slot's job for `origin`, which must name everything that `compute` depends on."""
+        self._needed.add(slot)
+        if self[slot].origin != origin:
+            self.forget(slot)
+            self._jobs[slot] = job = Job[T](origin, Supervisor(self._decoders))
+            arguments = (job, compute, slot.heavy, self._threads.get(slot))
+            self._threads[slot] = threading.Thread(target=self._run, args=arguments, daemon=True)
+            self._threads[slot].start()
+        return self._jobs[slot]
+
+    def forget(self, slot: Slot[Any]) -> None:
+        self._jobs.pop(slot, Job()).supervisor.stop()
+
+    def retry(self, *slots: Slot[Any]) -> None:
+        """Forget failures, so that asking again tries again."""
+        for slot in slots:
+            if self[slot].problem:
+                self.forget(slot)
+
+    def _run(self, job: Job[T], compute: Compute[T], heavy: bool, before: threading.Thread | None) -> None:
+        if before is not None:  # So a slider that is dragged has one job running, and the rest never start.
+            before.join()
+        try:
+            job.supervisor.check()
+            with self._heavy_turn() if heavy else contextlib.nullcontext(), job.supervisor.watching():
+                job.supervisor.check()
+                result = compute(job)
+                for value in result if isinstance(result, Iterator) else [result]:
+                    job.supervisor.check()
+                    job.latest = (secrets.token_hex(8), value)
+                    if isinstance(result, Iterator):
+                        self._changed()
+        except Exception as error:
+            job.problem = sentence(error) if job.wanted else ""
+        job.running = False
+        self._changed()

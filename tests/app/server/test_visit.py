@@ -1,0 +1,312 @@
+"""The visit's state and the page that is drawn from it, without a browser."""
+
+import itertools
+import json
+import random
+import shutil
+from dataclasses import replace
+
+import psutil
+import pytest
+
+from app.lab.tools import FINDING, REPORT
+from app.page import Page
+from app.server.state import OWN, State
+from app.tabs.chapters import ANSWERS
+from app.tabs.highlights import REEL
+from app.tabs.take_away import CUT, name_of
+from app.ui.wiring import Field, Lazy, perform
+from ddm_vtg import VideoIndex
+from tests.app.rig import clock, files_under, until
+from tests.helpers import STORED
+
+VIDEOS = {"short.mp4": 6, "middle.mp4": 11, "long.mp4": 70}
+QUERIES = ("a red square", "a white corner", "some blue thing")
+
+
+class Player:
+    """Does what the page's events do, and reads what is drawn."""
+
+    def __init__(self, make_host, folder):
+        self.make_host, self.folder, self.stamps = make_host, folder, itertools.count(1000, 1000)
+        for seed, (name, seconds) in enumerate(VIDEOS.items()):
+            clock(folder / name, seconds, seed)
+        (folder / "notes.txt").write_text("These are my notes.")
+        self.start()
+
+    def start(self):
+        self.host = self.make_host()
+        self.page = Page(self.host)
+        self.visit = self.host.visit("page:one")
+
+    def restart(self):
+        self.host.planners.clear()
+        self.visit.changed()
+        if self.visit.video:
+            self.visit.video.abandon()
+        self.start()
+
+    def do(self, place, action, *values):
+        perform(self.visit, place, next(self.stamps), lambda: action(self.visit, *values))
+
+    def send(self, name):
+        stamp = next(self.stamps)
+        perform(self.visit, "video", stamp, lambda: self.visit.open(self.folder / name, stamp), slow=True)
+
+    def ask(self, query):
+        self.do("question", self.page.find.ask, query)
+
+    def settle(self):
+        until(lambda: not self.visit.busy, 0.01)
+        return self.answer
+
+    @property
+    def answer(self):
+        return self.page.find.shown(self.visit).value
+
+    def drawn(self, tab):
+        with self.visit.lock:
+            parts = tab.draw(self.visit)
+        return {
+            k: x.make() if isinstance(x, Lazy) else x.value if isinstance(x, Field) else x
+            for k, x in parts.items()
+        }
+
+
+@pytest.fixture
+def you(make_host, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr("ddm_vtg.uncertainty.answers.STRICTNESS_LOGITS", 50)  # Loosest then finds anything.
+    yield Player(make_host, tmp_path)
+    assert not [record for record in caplog.get_records("call") if record.name == "ddm_vtg.app"]
+
+
+@pytest.fixture
+def instant(monkeypatch):
+    """Cuts that only say what they are of, and no pictures, so that many actions fit in a test."""
+
+    def write_cut(path, spans, out, limits):
+        out.write_text(json.dumps({"video": str(path), "spans": spans}))
+        return out
+
+    monkeypatch.setattr("app.ui.downloads.write_cut", write_cut)
+    monkeypatch.setattr("app.tabs.find.frames_at", lambda *_: [])
+
+
+@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.slow)])
+def test_after_any_actions_no_result_on_show_belongs_to_another_video_query_or_setting(you, instant, seed):
+    """`meant` is kept by the test alone, from what a person would expect."""
+    rng, seen = random.Random(seed), set()
+    meant = {"video": None, "query": None, "chapters": None, "reel": None, "level": 90, "strictness": 0}
+
+    def send():
+        name = rng.choice([*VIDEOS, "notes.txt"])
+        you.send(name)
+        if name in VIDEOS:
+            meant.update({"query": None, "chapters": None} if meant["video"] else {}, video=name, reel=None)
+
+    def ask():
+        you.ask(query := rng.choice([*QUERIES, " "]))
+        meant.update({"query": query} if query in QUERIES else {})
+
+    def chapter():
+        meant["chapters"] = rng.sample(QUERIES, 2)
+        you.do("chapters", you.page.chapters.ask, "\n".join(meant["chapters"]))
+
+    def reel():
+        you.do("reel", you.page.highlights.make, query := rng.choice(QUERIES), 3)
+        meant["reel"] = meant["video"] and query
+
+    def adjust():
+        level, meant["strictness"] = rng.choice([7, 60, 90, None]), rng.choice([-1, -1, 1])
+        meant["level"] = level if level in (60, 90) else meant["level"]
+        you.do("settings", you.page.find.adjust, level, meant["strictness"])
+
+    def remove():
+        you.do("video", lambda visit: visit.remove())
+        meant.update(video=None, query=None, chapters=None, reel=None)
+
+    def assert_right(answer, query):
+        assert (answer.query, answer.level) == (query, meant["level"] / 100)
+        assert answer.duration == VIDEOS[meant["video"]] or (answer.partial and meant["video"] == "long.mp4")
+        assert round(answer.threshold) == {-1: 0, 0: 0, 1: 1}[meant["strictness"]]
+
+    def check():
+        find, work = you.page.find, you.visit.work
+        with you.visit.lock:
+            answer, chapters, cut, reel, saved = (
+                job.value
+                for job in (
+                    find.shown(you.visit),
+                    work[ANSWERS],
+                    work[CUT],
+                    work[REEL],
+                    work[find.take.saving.slot],
+                )
+            )
+            text = " ".join(str(x) for tab in (find, you.page.highlights) for x in you.drawn(tab).values())
+        assert not {query for query in QUERIES if query in text} - {meant["query"], meant["reel"]}
+        if answer:
+            assert_right(answer, meant["query"])
+        for each, query in zip(chapters or (), meant["chapters"] if chapters else (), strict=True):
+            assert_right(each, query)
+        for file in filter(None, (cut, reel and reel.path)):
+            assert json.loads(file.read_text())["video"] == str(you.visit.video.path)
+        if cut:
+            assert last_cut == [meant["video"], meant["query"]]
+        if saved:
+            assert json.loads(saved.read_text())["answers"] == [answer.to_dict()]
+        seen.update(k for k, v in {"a": answer, "c": chapters, "x": cut, "r": reel, "s": saved}.items() if v)
+
+    def cut():
+        you.settle()
+        you.do("cut", you.page.find.take.cut, "", 0, 0, rng.random() < 0.5)
+        last_cut[:] = meant["video"], meant["query"]
+
+    def save():
+        you.settle()
+        you.do("save", you.page.find.take.saving.save, "json")
+
+    last_cut = []
+    actions = {
+        send: 3,
+        ask: 6,
+        chapter: 2,
+        reel: 2,
+        adjust: 4,
+        cut: 4,
+        save: 3,
+        remove: 0.5,
+        you.restart: 0.5,
+    }
+    actions[lambda: you.do("indexing", lambda visit: visit.pause())] = 1
+    actions[lambda: you.do("indexing", lambda visit: visit.resume())] = 1
+    for action in rng.choices(list(actions), list(actions.values()), k=80):
+        action()
+        check()
+        if rng.random() < 0.5:
+            you.settle()
+            check()
+            assert bool(you.answer) == bool(meant["video"] and meant["query"])
+    assert len(seen) == 5
+
+
+def test_the_chosen_moment_outlasts_a_setting_and_not_another_query(you, instant):
+    take = you.page.find.take
+    you.send("middle.mp4")
+    you.ask(QUERIES[0])
+    second = you.settle().moments[1]
+    you.do("choice", take.choose, name_of(second), 0, 0.5, False)
+    you.do("settings", you.page.find.adjust, 90, 0.4)
+    you.settle()
+    drawn = you.drawn(take)
+    you.do("cut", take.cut, drawn[take.which], 0, drawn[take.nudge_end], False)
+    you.settle()
+    good = you.visit.work[CUT].value
+    assert json.loads(good.read_text())["spans"] == [[second.start, min(second.end + 0.5, 11)]]
+
+    you.do("cut", take.cut, drawn[take.which], 10, -10, False)
+    assert "leave nothing" in you.drawn(take)[take.result] and you.visit.work[CUT].value == good
+    you.ask(QUERIES[1])
+    best, drawn = you.settle().moments[0], you.drawn(take)
+    assert (drawn[take.which], drawn[take.nudge_end], drawn[take.result]) == (name_of(best), 0, "")
+
+
+@pytest.mark.parametrize("then", ["ask", "replace", "remove"])
+def test_a_cut_that_is_overtaken_is_cancelled_silently_and_its_decoder_too(you, monkeypatch, then):
+    you.send("short.mp4")
+    you.ask(QUERIES[0])
+    you.settle()
+    before = set(psutil.Process().children())
+    with monkeypatch.context() as patch:
+        patch.setattr("ddm_vtg.video.child.COMMAND", [shutil.which("sleep"), "600"])
+        you.do("cut", you.page.find.take.cut, "", 0, 0, False)
+        [decoder] = until(lambda: set(psutil.Process().children()) - before)
+    {
+        "ask": lambda: you.ask(QUERIES[1]),
+        "replace": lambda: you.send("middle.mp4"),
+        "remove": you.visit.remove,
+    }[then]()
+    assert not decoder.is_running()
+    you.settle()
+    assert you.drawn(you.page.find)[you.page.find.take.result] == ""
+    assert bool(files_under(you.host.settings.folder)) == (then != "remove")
+
+
+def test_the_request_that_was_made_last_wins_whichever_arrives_last(you):
+    for stamp, query in ((2, QUERIES[1]), (1, QUERIES[0])):
+        perform(you.visit, "question", stamp, lambda query=query: you.page.find.ask(you.visit, query))
+    assert you.visit.state.question.query == QUERIES[1]
+
+
+def test_a_second_reel_takes_the_place_of_the_first_and_is_named(you, instant):
+    you.send("middle.mp4")
+    for query in QUERIES[:2]:
+        you.do("reel", you.page.highlights.make, query, 3)
+    you.settle()
+    assert f"Highlights of “{QUERIES[1]}”" in you.drawn(you.page.highlights)[you.page.highlights.reel]
+
+
+def test_chapters_and_their_file_follow_continue_and_the_time_left_is_of_the_new_work(you, instant):
+    tab, backbone = you.page.chapters, you.host.backbone
+    backbone.hold()
+    you.send("long.mp4")
+    you.visit.pause()
+    backbone.allow(1)
+    you.do("chapters", tab.ask, QUERIES[0])
+    you.settle()
+    you.do("save", tab.saving.save, "csv")
+    you.settle()
+    assert ",true" in you.visit.work[tab.saving.slot].value.read_text().splitlines()[1][-40:]
+    stopped = you.visit.video.index
+    you.visit.resume()
+    until(lambda: you.visit.video.index is not stopped)
+    assert you.visit.video.seconds_left is None  # What came from the cache says nothing of the pace.
+    backbone.release()
+    you.settle()
+    assert you.visit.work[ANSWERS].value[0].duration == 70
+    assert ",true" not in you.visit.work[tab.saving.slot].value.read_text().splitlines()[1][-40:]
+
+
+def test_the_lab_starts_on_the_visitors_video_names_each_run_and_keeps_its_report_current(you):
+    lab, tools = you.page.lab, you.page.lab.tools
+    you.send("short.mp4")
+    you.ask(QUERIES[0])
+    a, b = lab.setups(you.visit)
+    assert (a.video, a.query, b.video) == (OWN, QUERIES[0], OWN)
+    values = [*vars(a).values(), *vars(replace(b, filter="blur")).values()]
+    you.do("lab", lab.compare, *values)
+    you.settle()
+    you.do("report", tools.ask_for_report)
+    for run in (0, 1):
+        you.do("sweep", tools.use, run, "sweep")
+    you.do("lab", lab.compare, OWN, " ", *values[2:])
+    you.settle()
+    drawn = you.drawn(lab)
+    assert "The query is empty" in drawn[lab.notice] and you.visit.work[FINDING].value
+    assert "Run B under noise" in drawn[tools.places["sweep"][0]]
+    assert "Run B under noise" in you.visit.work[REPORT].value.read_text("utf-8")
+
+    you.send("middle.mp4")
+    you.settle()
+    assert you.drawn(lab)[lab.controls[1].preview] not in ("", drawn[lab.controls[1].preview])
+    assert you.drawn(lab)[lab.finding] == ""
+
+
+def test_a_restart_comes_back_to_the_video_and_answer_without_encoding_again(you, instant):
+    you.send("middle.mp4")
+    you.ask(QUERIES[0])
+    before = you.settle()
+    you.restart()
+    assert you.settle() == before and you.host.backbone.encoded == 0
+    assert isinstance(you.visit.video.index, VideoIndex)
+
+
+def test_a_stored_visit_opens_and_a_damaged_one_starts_afresh(tmp_path):
+    state = State.load(STORED / "visit-1.json")
+    assert (state.video.name, state.question.query, state.question.cut.spans) == (
+        "park.mp4",
+        "a dog",
+        ((7, 11),),
+    )
+    (tmp_path / "state.json").write_text("{")
+    assert State.load(tmp_path / "state.json") is None
