@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 
+from ddm_vtg.console import write_any_text
 from ddm_vtg.errors import DDMError
 
 
@@ -21,6 +22,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--device", help="cpu, cuda or mps (default: the best there is)")
     parser.add_argument("--exact", action="store_true", help="encode frames in float32, more slowly")
     parser.add_argument("--samples", help="a folder that holds the lab's real samples; stops their download")
+    write_any_text()
     args = parser.parse_args(argv)
 
     from .server.settings import Settings

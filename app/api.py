@@ -7,8 +7,8 @@ from typing import Any
 
 import gradio as gr
 
-from ddm_vtg.arguments import number
-from ddm_vtg.errors import DDMError, VideoError
+from ddm_vtg.arguments import listed, number
+from ddm_vtg.errors import DDMError, QueryError, VideoError
 from ddm_vtg.export import highlights, summarise
 from ddm_vtg.results import Answer
 
@@ -41,11 +41,17 @@ class Api:
             video, query = gr.Textbox(label="video"), gr.Textbox(label="query")
             level, strictness = gr.Number(0.9, label="level"), gr.Number(0, label="strictness")
             start, end, seconds = (gr.Number(label=name) for name in ("start", "end", "seconds"))
-            suffix = gr.Radio(list(downloads.FORMATS.values()), value="json", label="format")
+            suffix = gr.Radio(list(downloads.SUFFIXES), value="json", label="format")
+            videos, verify = gr.JSON(label="videos"), gr.Checkbox(False, label="verify")
             self._trigger = gr.Button()
         self._offer(self.upload, [upload], [result])
-        self._offer(self.find, [video, query, level, strictness], [result])
-        self._offer(self.moments, [video, query, suffix, level, strictness], [file])
+        self._offer(self.find, [video, query, level, strictness, verify], [result])
+        self._offer(self.find_like, [video, upload, level, strictness], [result])
+        self._offer(self.search, [videos, query, level, strictness, verify], [result])
+        self._offer(self.subtitles, [video, upload], [])
+        self._offer(self.transcript, [video], [file, result], **HEAVY)
+        self._offer(self.cut_all, [video, query, strictness, verify], [file, result], **HEAVY)
+        self._offer(self.moments, [video, query, suffix, level, strictness, verify], [file])
         self._offer(self.cut, [video, start, end], [file], **HEAVY)
         self._offer(self.highlights, [video, query, seconds], [file, result], **HEAVY)
         self._offer(self.summary, [video, seconds], [file, result], **HEAVY)
@@ -76,17 +82,61 @@ class Api:
             raise
         return {"video": video, "duration": index.duration, "warnings": list(index.warnings)}
 
-    def find(self, video: str, query: str, level: float, strictness: float) -> dict[str, Any]:
-        """The answer to one query, as `ddm-vtg find --json` prints it."""
-        [answer] = self._ask(video, [self.host.settings.check_query(query)], level, strictness)
+    def find(self, video: str, query: str, level: float, strictness: float, verify: bool) -> dict[str, Any]:
+        """The answer to one query, as `ddm-vtg find --json` prints it. `verify` takes the second look."""
+        [answer] = self._ask(video, [self.host.settings.check_query(query)], level, strictness, verify)
         return answer.to_dict()
 
-    def moments(self, video: str, queries: str, format: str, level: float, strictness: float) -> str:
-        """The moments for each line of `queries`, as a json, csv or vtt file."""
-        if format not in downloads.FORMATS.values():
-            raise DDMError(f"format must be one of {', '.join(downloads.FORMATS.values())}.")
-        answers = self._ask(video, self.host.settings.check_queries(queries), level, strictness)
+    def find_like(self, video: str, picture: Any, level: float, strictness: float) -> dict[str, Any]:
+        """The same, with a picture as the query."""
+        with self.host.used_once(uploaded(picture)) as path:
+            index = self._video(video).whole()
+            return self.host.models.get().find_like(index, path, level=level, strictness=strictness).to_dict()
+
+    def search(
+        self, videos: list[str], query: str, level: float, strictness: float, verify: bool
+    ) -> list[dict[str, Any]]:
+        """The moments of a list of videos, in one ranking."""
+        ids = {self._video(video).whole(): video for video in listed("videos", videos)}
+        query = self.host.settings.check_query(query)
+        hits = self.host.models.get().search(ids, query, level=level, strictness=strictness, verify=verify)
+        return [
+            {"video": ids[hit.video], "found": hit.answer.found, "warnings": hit.answer.warnings}
+            | hit.moment.to_dict()
+            for hit in hits
+        ]
+
+    def subtitles(self, video: str, file: Any) -> None:
+        """Take the video's transcript from this .srt, .vtt or .ass file."""
+        with self.host.used_once(uploaded(file)) as path:
+            self._video(video).add_subtitles(path)
+
+    def transcript(self, video: str) -> tuple[str, list[dict[str, Any]]]:
+        """What is said, as an .srt file and as a list of lines."""
+        own = self._video(video)
+        with own.supervisor.watching():
+            said = self.host.models.get().senses.listener.transcript(
+                own.whole(), lambda _: own.supervisor.check()
+            )
+        lines = [{"start": line.start, "end": line.end, "text": line.text} for line in said.lines]
+        return str(downloads.transcript_file(own, said)), lines
+
+    def moments(
+        self, video: str, queries: str, format: str, level: float, strictness: float, verify: bool
+    ) -> str:
+        """The moments for each line of `queries`, as a list, as subtitles or as an editor's timeline."""
+        if format not in downloads.SUFFIXES:
+            raise DDMError(f"format must be one of {', '.join(downloads.SUFFIXES)}.")
+        answers = self._ask(video, self.host.settings.check_queries(queries), level, strictness, verify)
         return str(downloads.moments_file(self._video(video), answers, format))
+
+    def cut_all(self, video: str, query: str, strictness: float, verify: bool) -> tuple[str, Spans]:
+        """An MP4 of every time that it happens, and the spans that it joins."""
+        [answer] = self._ask(video, [self.host.settings.check_query(query)], 0.9, strictness, verify)
+        if not answer.found:
+            raise QueryError("This does not seem to be in the video, so there is nothing to cut.")
+        spans = [(moment.start, moment.end) for moment in answer.occurrences]
+        return self._cut(video, spans), spans
 
     def cut(self, video: str, start: float, end: float) -> str:
         """An MP4 of the video from `start` to `end`, in seconds."""
@@ -119,6 +169,11 @@ class Api:
         with own.supervisor.watching():
             return str(downloads.cut(own, spans, self.host.settings.limits, name))
 
-    def _ask(self, video: str, queries: Sequence[str], level: float, strictness: float) -> list[Answer]:
-        index = self._video(video).whole()
-        return self.host.models.get().find_all(index, queries, level=level, strictness=strictness)
+    def _ask(
+        self, video: str, queries: Sequence[str], level: float, strictness: float, verify: bool = False
+    ) -> list[Answer]:
+        own = self._video(video)
+        with own.supervisor.watching():
+            return self.host.models.get().find_all(
+                own.whole(), queries, level=level, strictness=strictness, verify=verify
+            )

@@ -1,5 +1,7 @@
 """The tabs, put together."""
 
+from typing import Any
+
 import gradio as gr
 
 from .api import Api
@@ -12,13 +14,21 @@ from .tabs.video_bar import VideoBar
 from .ui.wiring import Wiring, panel
 
 BLIND_SPOTS = """<p class="hint blind-spots">The model looks at one frame a second. It sees no direction of
-motion and no event shorter than a second, and it hears no sound.</p>"""
+motion and no event shorter than a second, and of the sound it hears only speech.</p>"""
+
+
+class Blocks(gr.Blocks):
+    def validate_inputs(self, block_fn: Any, inputs: list[Any]) -> None:
+        """A caller may leave out `verify`, which routes gained later. Gradio would refuse the request."""
+        if len(inputs) == len(block_fn.inputs) - 1 and getattr(block_fn.inputs[-1], "label", "") == "verify":
+            inputs.append(False)
+        super().validate_inputs(block_fn, inputs)
 
 
 class Page:
     def __init__(self, host: Host) -> None:
         title = "DDM-VTG: find a moment in a video"
-        with gr.Blocks(title=title, analytics_enabled=False, fill_width=True) as self.blocks:
+        with Blocks(title=title, analytics_enabled=False, fill_width=True) as self.blocks:
             wiring = Wiring(host)
             self.bar = VideoBar(wiring)
             with gr.Tabs(elem_id="tabs"):

@@ -6,23 +6,26 @@ The names in `__all__` are the public interface. Every module of the package is 
 from typing import TYPE_CHECKING, Any
 
 from .errors import DataError, DDMError, ModelError, QueryError, VideoError
-from .export import highlights, moment_span, save_moments, summarise
+from .export import highlights, moment_span, save_moments, summarise, write_cut
 from .index import VideoIndex
-from .results import Answer, Moment
-from .video import Limits, write_cut
+from .results import Answer, Hit, Moment
+from .video import Limits
 
 if TYPE_CHECKING:
     from .grounder import Grounder
+    from .speech import Transcript
 
 __all__ = [
     "Answer",
     "DDMError",
     "DataError",
     "Grounder",
+    "Hit",
     "Limits",
     "ModelError",
     "Moment",
     "QueryError",
+    "Transcript",
     "VideoError",
     "VideoIndex",
     "highlights",
@@ -39,4 +42,8 @@ def __getattr__(name: str) -> Any:
         from .grounder import Grounder
 
         return Grounder
+    if name == "Transcript":
+        from .speech import Transcript
+
+        return Transcript
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

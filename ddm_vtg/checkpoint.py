@@ -11,7 +11,7 @@ import torch
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
-from .backbones import unit
+from .backbones import FIRST_SIGLIP, unit
 from .errors import ModelError
 from .files import assets_dir, write_whole
 from .inference import Tuning
@@ -20,7 +20,9 @@ from .uncertainty import Calibration, Familiar
 
 FORMAT_VERSION = 2
 CONFIG, WEIGHTS = "config.json", "model.safetensors"
-BUNDLED = ("default", "baseline")
+EARLIER = {"default": "siglip1", "baseline": "siglip1-baseline"}
+"""What stands in for a bundled checkpoint on the first SigLIP's features."""
+BUNDLED = (*EARLIER, *EARLIER.values())
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Checkpoint:
     familiar: Familiar | None = None
     calibration: Calibration | None = None
     tuning: Tuning = field(default_factory=Tuning)
+    trained_on: np.ndarray | None = None
+    """Fingerprints of its training rows. Format 1 has none."""
 
     @property
     def probes(self) -> dict[str, np.ndarray]:
@@ -56,6 +60,8 @@ class Checkpoint:
             tensors |= {f"familiar.{key}": value for key, value in self.familiar.to_tensors().items()}
         if self.calibration is not None:
             tensors |= {f"calibration.{key}": value for key, value in self.calibration.to_tensors().items()}
+        if self.trained_on is not None:
+            tensors["trained_on"] = self.trained_on
         config = {
             "format_version": FORMAT_VERSION,
             "backbone": self.backbone,
@@ -69,8 +75,10 @@ class Checkpoint:
         write_whole(folder / CONFIG, (json.dumps(config, indent=2) + "\n").encode())
 
     @classmethod
-    def load(cls, source: str | os.PathLike[str] | None = None) -> "Checkpoint":
-        """From a folder, a Hub id, or the name of a bundled checkpoint."""
+    def load(cls, source: str | os.PathLike[str] | None = None, backbone: str = "") -> "Checkpoint":
+        """From a folder, a Hub id, or the name of a bundled checkpoint, which `backbone` helps to choose."""
+        if backbone == FIRST_SIGLIP and isinstance(source, str | None):
+            source = EARLIER.get(source or "default", source)
         folder = locate(source)
         try:
             config = json.loads((folder / CONFIG).read_text(encoding="utf-8"))
@@ -105,6 +113,7 @@ class Checkpoint:
             familiar=Familiar.from_tensors(part("familiar")) if part("familiar") else None,
             calibration=Calibration.from_stored(calibration, part("calibration")) if calibration else None,
             tuning=Tuning(**config.get("tuning", {})),
+            trained_on=tensors.get("trained_on"),
         )
 
 

@@ -1,7 +1,12 @@
 """What a question gets back. Times are seconds on the player's clock, inside the video."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from .video import Recording
+
+if TYPE_CHECKING:
+    from .index import VideoIndex
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,10 @@ class Moment:
     end_band: tuple[float, float]
     start_belief: StudentT | None = None
     end_belief: StudentT | None = None
+    source: str = "picture"
+    """Or "speech"."""
+    line: str = ""
+    """What is said, if the source is speech."""
 
     def to_dict(self) -> dict[str, Any]:
         return {key: _plain(value) for key, value in vars(self).items() if not key.endswith("_belief")}
@@ -61,10 +70,32 @@ class Answer:
     calibrated: bool = True
     occurrences: tuple[Moment, ...] = ()
     """Every time that it happens, in time order, without the weak guesses. Empty when `found` is false."""
+    understood: str = ""
+    """How the query was read, such as "the last of: a car drives past"."""
+    verified: bool = False
+    """Whether the second look was taken."""
+    shots: tuple[float, ...] = ()
+    """When each shot after the first begins."""
+    recording: Recording | None = field(default=None, compare=False, repr=False)
+    """The file, for `save_moments`. It is internal."""
 
     def to_dict(self) -> dict[str, Any]:
         """The answer in JSON's types."""
-        return {key: _plain(value) for key, value in vars(self).items()}
+        return {key: _plain(value) for key, value in vars(self).items() if key != "recording"}
+
+
+@dataclass(frozen=True)
+class Hit:
+    """One moment in a ranking across videos."""
+
+    video: "VideoIndex"
+    answer: Answer
+    moment: Moment
+
+
+def by_network(answer: Answer) -> bool:
+    """False for speech, a picture or a bare time, whose two uncertainties are 0 and mean nothing."""
+    return any(answer.head_aleatoric)
 
 
 def _plain(value: Any) -> Any:

@@ -9,17 +9,18 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from ddm_vtg.backbones import DEFAULT_BACKBONE
+from ddm_vtg.console import write_any_text
 from ddm_vtg.errors import DDMError
 from ddm_vtg.files import cause_of
 
 from .studies import STUDIES, run_studies
 
-TRAIN_EXTRA = ("accelerate", "ftfy", "sklearn", "spacy", "tensorboard")
+TRAIN_EXTRA = ("accelerate", "openpyxl", "sklearn", "spacy", "tensorboard")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Returns the exit status: 0, 1 after an error, or 130 after Ctrl-C."""
+    write_any_text()
     try:
         args = _parser().parse_args(argv)
         with warnings.catch_warnings():
@@ -77,7 +78,10 @@ def _add_extract(commands: Any) -> None:
     add("videos", type=Path, metavar="VIDEOS", help="a folder, searched with its subfolders")
     add("annotations", type=Path, nargs="?", metavar="ANNOTATIONS", help="a table, or JSON lines")
     add("--out", type=Path, required=True, metavar="DIR", help="gets features/, and {train,val,test}.jsonl")
-    add("--backbone", default=DEFAULT_BACKBONE, help="a SigLIP model, or open_clip:ARCH:PRETRAINED")
+    add(
+        "--backbone",
+        help="a SigLIP model, or open_clip:ARCH:PRETRAINED (default: the bundled checkpoint's)",
+    )
     add("--clip-seconds", type=float, default=1.0, metavar="S", help="between frames (default: 1)")
     add("--hold-out", type=float, default=0.15, metavar="SHARE", help="for val, and for test (default: 0.15)")
     add("--fast", action="store_true", help="use the machine's fastest arithmetic, not float32")
@@ -109,8 +113,9 @@ def _add_fit(commands: Any) -> None:
 
 def _fit(args: argparse.Namespace) -> None:
     from .loop.fit import fit
+    from .loop.state import saved_edition
     from .processes import leave_processes
-    from .recipes.recipe import load_recipe, setting
+    from .recipes.recipe import EDITION, load_recipe, setting
 
     def from_data(path: Path) -> str:
         """Relative where it can be, so that a run resumes after its data folder has moved."""
@@ -122,7 +127,12 @@ def _fit(args: argparse.Namespace) -> None:
         if (given := getattr(args, key)) is not None:
             value = list(map(from_data, given)) if isinstance(given, list) else from_data(given)
             settings.append(setting(f"data.{key}", value))
-    fit(load_recipe(args.recipe, settings), args.data, args.out, args.mixed_precision)
+    fit(
+        load_recipe(args.recipe, settings, saved_edition(args.out) or EDITION),
+        args.data,
+        args.out,
+        args.mixed_precision,
+    )
     leave_processes()
 
 
@@ -137,11 +147,14 @@ def _held_out_command(commands: Any, name: str, summary: str) -> Any:
         )
 
     add = _command(commands, name, summary, run)
-    add("checkpoint", metavar="CHECKPOINT", help='a folder, a Hub id, "default" or "baseline"')
+    add("checkpoint", metavar="CHECKPOINT", help='a folder, a Hub id, "default", "baseline" or "siglip1"')
     add("annotations", metavar="ANNOTATIONS", nargs="+", type=Path, help="rows that it did not train on")
     add("--features", metavar="DIR", nargs="+", type=Path, required=True, help="one folder for each stream")
     add("--text", metavar="DIR", type=Path, help="pre-extracted sentences (default: encode them)")
     add("--overrun", metavar="SECONDS", type=float, default=0.0, help="how far a span may pass its video")
+    add("--verify", metavar="VIDEOS", type=Path, help="also take the second look, at these videos")
+    add("--verifier", metavar="MODEL", help="the second look's model, a Hub id or a folder")
+    add("--verify-rows", metavar="N", type=int, default=150, help="of each kind, for it (default: 150)")
     return add
 
 

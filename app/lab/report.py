@@ -10,6 +10,7 @@ import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
 from ..ui import cards, figures
+from ..ui.verdict import verdict
 from . import summaries
 from .runs import Run
 
@@ -48,7 +49,7 @@ class Finding:
         """`sections` is what else was tried on these runs, by heading."""
         columns = "".join(
             f"<div>{summaries.heading(name, run)}{cards.filmstrip(run.stills())}{_html(timeline)}"
-            f"{cards.verdict(run.on_own_clock())}</div>"
+            f"{verdict(run.on_own_clock())}</div>"
             for name, run, timeline in zip("AB", self.runs, self.timelines(), strict=True)
         )
         tried = "".join(

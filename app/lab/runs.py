@@ -12,7 +12,8 @@ import numpy as np
 from ddm_vtg.errors import DDMError
 from ddm_vtg.grounder import Grounder
 from ddm_vtg.index import VideoIndex, index_frames
-from ddm_vtg.results import Answer, Moment
+from ddm_vtg.query import shifted
+from ddm_vtg.results import Answer
 from ddm_vtg.video import frames_at, probe, write_frames
 
 from ..server.samples import SAMPLE
@@ -53,7 +54,14 @@ class Footage:
         if first == 0 and stop >= len(index.features):
             return self
         duration = min(stop * step, index.duration) - first * step
-        index = replace(index, features=index.features[first:stop], duration=duration, partial=False)
+        index = replace(
+            index,
+            features=index.features[first:stop],
+            duration=duration,
+            partial=False,
+            shots=(),
+            recording=None,
+        )
         return replace(self, index=index, start=self.start + first * step)
 
 
@@ -73,16 +81,7 @@ class Run:
 
         The curves start at `footage.start`.
         """
-        answer, by = answer or self.answer, self.footage.start
-
-        def later(m: Moment) -> Moment:
-            first, last = ((low + by, high + by) for low, high in (m.start_band, m.end_band))
-            begins, ends = (b and replace(b, centre=b.centre + by) for b in (m.start_belief, m.end_belief))
-            m = replace(m, start_band=first, end_band=last, start_belief=begins, end_belief=ends)
-            return replace(m, start=m.start + by, end=m.end + by)
-
-        moments, occurrences = (tuple(map(later, each)) for each in (answer.moments, answer.occurrences))
-        return replace(answer, duration=answer.duration + by, moments=moments, occurrences=occurrences)
+        return shifted(answer or self.answer, self.footage.start)
 
 
 class Lab:

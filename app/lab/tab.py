@@ -16,6 +16,7 @@ from ..server.state import BASELINE, DEFAULT, OWN, Comparison, Setup
 from ..server.visit import Visit
 from ..server.work import Job, Slot
 from ..ui import cards
+from ..ui.verdict import verdict
 from ..ui.wiring import Field, Lazy, Parts, Wiring, chart, figure, notice, panel, within
 from . import filters, probes, summaries
 from .cases import load_cases
@@ -93,7 +94,7 @@ class Side:
         return {
             self.screen: summaries.heading(self.name, run) + cards.player(run.footage.playable, NO_PREVIEW),
             self.timeline: figure(job, lambda _: finding.timelines()[self.number]),
-            self.verdict: cards.verdict(run.on_own_clock(), key),
+            self.verdict: verdict(run.on_own_clock(), key),
         }
 
 

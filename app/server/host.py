@@ -84,6 +84,15 @@ class Host:
         """Each upload has a folder of its own, so it can be moved. Any other file is copied."""
         (shutil.move if source.is_relative_to(self.settings.served) else shutil.copyfile)(source, target)
 
+    @contextlib.contextmanager
+    def used_once(self, upload: Path) -> Iterator[Path]:
+        """For a picture or subtitles, whose upload is deleted once it has been read."""
+        try:
+            yield upload
+        finally:
+            if upload.parent.parent == self.settings.served and upload.parent.name not in self._visits:
+                self.rubbish.delete(upload.parent)
+
     def sweep(self) -> None:
         """Delete what has been idle for too long, including whatever an earlier run left."""
         keep = self.settings.keep_minutes * 60

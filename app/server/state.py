@@ -30,6 +30,8 @@ class Choice:
     nudge_start: float = 0.0
     nudge_end: float = 0.0
     pad: bool = False
+    frames: tuple[int, int] = (0, 0)
+    """By how many frames its start and its end are moved, beside the nudges."""
 
 
 @dataclass(frozen=True)
@@ -48,15 +50,27 @@ class Question:
     cut: Cut | None = None
     save: str = ""
     """The suffix of a list to download."""
+    verify: bool = False
+    like: str = ""
+    """A picture beside the video, which is asked in place of the query. The query then only names it."""
 
-    def afresh(self) -> "Question":
-        return Question(self.query)
+    def afresh(self) -> "Question | None":
+        """For another video. A picture goes with the old one."""
+        return None if self.like else Question(self.query)
 
 
 @dataclass(frozen=True)
 class Chapters:
     queries: tuple[str, ...]
     save: str = ""
+
+
+@dataclass(frozen=True)
+class Speech:
+    wanted: bool = False
+    """Whether the transcript is on show, although no query asks for it."""
+    subtitles: str = ""
+    """Stands for the latest upload of subtitles."""
 
 
 @dataclass(frozen=True)
@@ -103,6 +117,9 @@ class State:
     controls: tuple[Setup, ...] = ()
     """The lab's, once they have been touched."""
     comparison: Comparison | None = None
+    looks_closer: bool = False
+    """Once the visitor has asked for a second look, every doubtful answer gets one."""
+    speech: Speech = field(default_factory=Speech)
     version: int = FORMAT_VERSION
 
     def save(self, path: Path) -> None:

@@ -9,8 +9,10 @@ from contextvars import copy_context
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ddm_vtg.errors import VideoError
+from ddm_vtg.errors import DataError, VideoError
+from ddm_vtg.files import write_whole
 from ddm_vtg.index import IndexCache, VideoIndex
+from ddm_vtg.speech import TRANSCRIPT_SUFFIX, read_subtitles
 from ddm_vtg.video import Supervisor, VideoInfo, probe, write_preview
 
 from .folders import Files
@@ -45,6 +47,8 @@ class Video:
         """The latest, which may be partial."""
         self.seconds_left: float | None = None
         self.problem = self.preview_problem = ""
+        self.heard: float | None = None
+        """The seconds that Whisper has transcribed, once it has begun."""
         self._starts = 0
         self._stop, self._idle = threading.Event(), threading.Event()
         self._idle.set()
@@ -87,9 +91,18 @@ class Video:
         self._stop.set()
 
     def abandon(self) -> None:
-        """When it returns, no decoder has the file open."""
+        """When it returns, no decoder has the file open, and its transcript is gone."""
         self.stop()
         self.supervisor.stop()
+        if self.index and self.index.recording and not self.upload.bundled:
+            with contextlib.suppress(OSError):
+                self._cache.beside(self.index.recording.sha256, TRANSCRIPT_SUFFIX).unlink()
+
+    def add_subtitles(self, file: Path) -> None:
+        """Put them beside the video, in place of any earlier ones, if they can be read."""
+        if read_subtitles(file) is None:
+            raise DataError(f"{file.name!r} is a saved list of moments, not the video's subtitles.")
+        write_whole(self.path.with_name(f"{self.path.stem}.srt"), file.read_bytes())
 
     def convert(self) -> None:
         """Make a copy that browsers play, if the file is not one."""

@@ -15,7 +15,7 @@ from ddm_vtg.index import IndexCache, VideoIndex
 
 from .folders import Files
 from .samples import SAMPLE
-from .state import OWN, State, Upload
+from .state import OWN, Speech, State, Upload
 from .videos import Video
 from .work import Work
 
@@ -150,7 +150,8 @@ class Visit:
         """Stop all work, and delete the video and all that was asked of it or made from it."""
         with self.lock:
             old, self.video, self.expired = self.video, None, False
-            self.state, self.notices = State(level=self.state.level, strictness=self.state.strictness), {}
+            kept, self.notices = self.state, {}
+            self.state = State(level=kept.level, strictness=kept.strictness, looks_closer=kept.looks_closer)
             self.changed()
             if old is not None:
                 old.abandon()
@@ -189,6 +190,7 @@ class Visit:
             question=question and question.afresh(),
             chapters=kept("chapters", state.chapters),
             reel=None,
+            speech=Speech(),
             controls=tuple(replace(setup, video=OWN) for setup in state.controls),
             comparison=None,
         )

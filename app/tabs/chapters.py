@@ -16,6 +16,7 @@ from ..server.visit import NO_VIDEO, Visit
 from ..server.work import Job, Slot
 from ..ui import cards, downloads, figures
 from ..ui.wiring import Field, Parts, Wiring, chart, figure, notice, panel
+from .speech import listening, wait_for_speech
 from .video_bar import open_sample, player
 
 ANSWERS = Slot[list[Answer]]("chapters")
@@ -62,16 +63,15 @@ class ChaptersTab:
         video, state = visit.video, visit.state
         if video is None or state.chapters is None:
             return
-        queries, options = (
-            state.chapters.queries,
-            {"level": state.level / 100, "strictness": state.strictness},
-        )
+        queries, level, strictness = state.chapters.queries, state.level / 100, state.strictness
 
         def answers(job: Job[list[Answer]]) -> Iterator[list[Answer]]:
+            wait_for_speech(visit, job, queries)
             for index in video.growing(lambda: job.wanted):
-                yield self.host.models.get().find_all(index, queries, **options)
+                yield self.host.models.get().find_all(index, queries, level=level, strictness=strictness)
 
-        job = visit.work.need(ANSWERS, (video.origin, queries, state.level, state.strictness), answers)
+        origin = (video.origin, queries, state.level, strictness, state.speech.subtitles)
+        job = visit.work.need(ANSWERS, origin, answers)
         self.saving.plan(visit, job.latest[0], state.chapters.save)
 
     def draw(self, visit: Visit) -> Parts:
@@ -81,7 +81,7 @@ class ChaptersTab:
         return self.saving.draw(visit) | {
             self.queries: Field("\n".join(asked.queries) if asked else "", once=True),
             self.player: player(visit),
-            self.notice: notice(visit, "chapters", job, "Looking…") or waiting,
+            self.notice: notice(visit, "chapters", job, listening(visit) or "Looking…") or waiting,
             self.chapters: cards.revealed(found, visit.stamps.get("chapters")),
             self.timeline: figure(
                 job, lambda answers: figures.several(answers, video.duration if video else None)

@@ -2,14 +2,17 @@
 
 import contextlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import gradio as gr
 import numpy as np
 
-from ddm_vtg.errors import VideoError
-from ddm_vtg.results import Answer
+from ddm_vtg.errors import QueryError, VideoError
+from ddm_vtg.index import VideoIndex
+from ddm_vtg.results import Answer, by_network
 from ddm_vtg.video import frames_at
 
 from ..server.samples import example_queries
@@ -17,16 +20,23 @@ from ..server.state import Question
 from ..server.visit import NO_VIDEO, Visit
 from ..server.work import Job, Slot
 from ..ui import cards, figures
+from ..ui.verdict import verdict
 from ..ui.wiring import Field, Lazy, Parts, Wiring, chart, figure, notice, panel, within
+from .pictures import PictureButtons
+from .speech import TRANSCRIPT, SpeechPanel, listening, wait_for_speech
 from .take_away import TakeAway
 from .video_bar import open_sample, player
 
 ANSWER = Slot[Answer]("answer")
+CLOSER = Slot[Answer]("second look")
+STRIP = Slot[list[np.ndarray]]("strip")
 THUMBNAILS = Slot[list[np.ndarray]]("thumbnails", heavy=True)
 THUMBNAIL_HEIGHT = 108
+STRIP_FRAMES = 16
+DOUBTFUL = (0.1, 0.995)  # Of presence. Outside it, a second look seldom changes the verdict.
 STEPS = """<ol class="steps">
 <li><b>Add a video</b><span>Any format, a few seconds or a few hours.</span></li>
-<li><b>Describe what you see in it</b><span>One plain English sentence, then Enter.</span></li>
+<li><b>Describe what you see or hear in it</b><span>Such as “the last car” or “she says hello”.</span></li>
 <li><b>Get the moment</b><span>With how sure the model is, or a plain “not in this video”.</span></li>
 </ol>"""
 
@@ -51,10 +61,14 @@ class FindTab:
         with gr.Column(elem_classes=["scene", "answer"]):
             self.player = panel(cards.player(None), elem_id="player")
             self.verdict = panel(STEPS, elem_id="verdict")
+            with gr.Row(elem_id="tools", elem_classes="line"):
+                self.closer = gr.Button("Look closer", size="sm", scale=0, visible=False, elem_id="closer")
+                self.pictures = PictureButtons(wiring)
             self.timeline = chart(timeline=True, elem_id="timeline")
             self.moments = panel(elem_id="moments")
 
         self.take = TakeAway(wiring, self.shown)
+        self.speech = SpeechPanel(wiring)
         title = "Settings: band width and strictness"
         with gr.Accordion(title, open=False, elem_id="settings"), gr.Row():
             self.level = gr.Slider(
@@ -69,14 +83,15 @@ class FindTab:
             example.click(None, None, self.query, js=f"() => {json.dumps(example.value)}")
             wiring.on([example.click], "question", partial(self.ask, query=example.value))
             wiring.on([example.click], "video", open_sample, slow=True)
+        wiring.on([self.closer.click], "closer", self.look_closer)
         options = [self.level, self.strictness]
         wiring.on([slider.input for slider in options], "settings", self.adjust, options)
 
     def ask(self, visit: Visit, query: str) -> None:
         question = Question(self.host.settings.check_query(query))
-        for place in ("cut", "save"):
+        for place in ("cut", "save", "closer"):
             visit.notices.pop(place, None)
-        visit.work.retry(ANSWER)
+        visit.work.retry(ANSWER, TRANSCRIPT)
         visit.update(question=question)
 
     def adjust(self, visit: Visit, level: float, strictness: float) -> None:
@@ -85,51 +100,101 @@ class FindTab:
             strictness=strictness if within(self.strictness, strictness) else visit.state.strictness,
         )
 
+    def look_closer(self, visit: Visit) -> None:
+        if (question := visit.state.question) is None or not _can_look(visit.work[ANSWER].value):
+            raise QueryError("There is nothing to look at yet: ask for a moment first.")
+        if (closer := visit.work[CLOSER]).problem or (closer.value and not closer.value.verified):
+            visit.work.forget(CLOSER)
+        visit.update(question=replace(question, verify=True), looks_closer=True)
+
     def shown(self, visit: Visit) -> Job[Answer]:
-        return visit.work[ANSWER]
+        return visit.work[CLOSER] if visit.work[CLOSER].value else visit.work[ANSWER]
 
     def plan(self, visit: Visit) -> None:
-        video, state = visit.video, visit.state
-        if video is None or state.question is None:
+        self.speech.plan(visit)
+        video, state, question = visit.video, visit.state, visit.state.question
+        if video is None or question is None:
             return
-        query, options = state.question.query, {"level": state.level / 100, "strictness": state.strictness}
+        level, strictness = state.level / 100, state.strictness
+
+        def ask(index: VideoIndex, verify: bool = False) -> Answer:
+            model = self.host.models.get()
+            if not question.like:
+                return model.find(index, question.query, level=level, strictness=strictness, verify=verify)
+            answer = model.find_like(
+                index, video.path.parent / question.like, level=level, strictness=strictness
+            )
+            return replace(answer, query=question.query, understood="")
 
         def answers(job: Job[Answer]) -> Iterator[Answer]:
-            for index in video.growing(lambda: job.wanted):
-                yield self.host.models.get().find(index, query, **options)
+            wait_for_speech(visit, job, [] if question.like else [question.query])
+            yield from map(ask, video.growing(lambda: job.wanted))
 
-        def thumbnails(_: object) -> list[np.ndarray]:
+        def frames(times: Sequence[float], height: int, _: object) -> list[np.ndarray]:
             with contextlib.suppress(VideoError):  # An answer does not need them.
-                return frames_at(video.path, times, THUMBNAIL_HEIGHT, self.host.settings.limits)
+                return frames_at(video.path, times, height, self.host.settings.limits)
             return []
 
-        visit.work.need(ANSWER, (video.origin, query, state.level, state.strictness), answers)
+        origin = (
+            video.origin,
+            question.query,
+            question.like,
+            state.level,
+            strictness,
+            state.speech.subtitles,
+        )
+        key, quick = visit.work.need(ANSWER, origin, answers).latest
+        if quick and _can_look(quick):
+            doubtful = DOUBTFUL[0] < quick.presence < DOUBTFUL[1] and not quick.partial
+            if question.verify or (state.looks_closer and doubtful):
+                visit.work.need(CLOSER, key, lambda job: ask(video.so_far(lambda: job.wanted), verify=True))
         if answer := self.shown(visit).value:
             times = tuple(round((m.start + m.end) / 2, 1) for m in answer.moments)
-            visit.work.need(THUMBNAILS, (video.upload, times), thumbnails)
+            visit.work.need(THUMBNAILS, (video.upload, times), partial(frames, times, THUMBNAIL_HEIGHT))
+        if (answer or visit.work[STRIP].origin) and (length := video.duration):
+            spread = [(n + 0.5) * length / STRIP_FRAMES for n in range(STRIP_FRAMES)]
+            visit.work.need(
+                STRIP, (video.upload, round(length)), partial(frames, spread, THUMBNAIL_HEIGHT // 2)
+            )
         self.take.plan(visit)
 
     def draw(self, visit: Visit) -> Parts:
-        video, state, job = visit.video, visit.state, self.shown(visit)
+        video, state, job, work = visit.video, visit.state, self.shown(visit), visit.work
         wait = "The answer will come as the video is read…" if video and video.indexing else "Looking…"
         waiting = state.question and not video and not visit.opening
+        typed = state.question.query if state.question and not state.question.like else ""
+        said, strip = work[TRANSCRIPT].value, work[STRIP].value or []
+
+        def timeline(answer: Answer) -> Any:
+            lines = said.lines if said else ()
+            return figures.timeline(answer, video.duration if video else None, strip=strip, lines=lines)
+
         parts = {
-            self.query: Field(state.question.query if state.question else "", once=True),
+            self.query: Field(typed, once=True),
             self.level: Field(state.level, once=True),
             self.strictness: Field(state.strictness, once=True),
-            self.notice: notice(visit, "question", job, wait) or (cards.warning(NO_VIDEO) if waiting else ""),
+            self.notice: notice(visit, "question", job, listening(visit) or wait)
+            or (cards.warning(NO_VIDEO) if waiting else ""),
             self.player: player(visit),
             self.verdict: STEPS,
-            self.timeline: figure(
-                job, lambda answer: figures.timeline(answer, video.duration if video else None)
-            ),
+            self.closer: gr.update(visible=False),
+            self.timeline: figure(job, timeline, work[STRIP], work[TRANSCRIPT]),
             self.moments: "",
         }
         if answer := job.value:
             # Of a run of partial answers, only the first and the last move the player.
-            parts[self.verdict] = cards.verdict(answer, f"{visit.stamps.get('question')}-{answer.partial}")
-            pictures, frames = visit.work[THUMBNAILS].latest
+            cue, closer = f"{visit.stamps.get('question')}-{answer.partial}", work[CLOSER]
+            size = "" if self.host.models.get().senses.looker.downloaded else " (downloads about 2 GB, once)"
+            looking = notice(visit, "closer", closer, f"Looking closer{size}…")
+            parts[self.verdict] = verdict(answer, cue, work[ANSWER].value, looking)
+            offered = _can_look(answer) and not answer.verified and not closer.running
+            parts[self.closer] = gr.update(visible=offered, value=f"Look closer{size}")
+            pictures, frames = work[THUMBNAILS].latest
             parts[self.moments] = Lazy(
                 (job.latest[0], pictures), partial(cards.moments, answer, frames or ())
             )
-        return parts | self.take.draw(visit)
+        return parts | self.take.draw(visit) | self.speech.draw(visit)
+
+
+def _can_look(answer: Answer | None) -> bool:
+    return answer is not None and answer.calibrated and by_network(answer)

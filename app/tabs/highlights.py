@@ -13,6 +13,7 @@ from ..server.visit import Visit
 from ..server.work import Job, Slot
 from ..ui import cards, downloads
 from ..ui.wiring import Field, Parts, Wiring, notice, panel, within
+from .speech import wait_for_speech
 
 SHORTEST_REEL, LONGEST_REEL, USUAL_REEL = 2, 180, 10
 EMPTY = cards.player(None, "Your reel plays here")
@@ -64,6 +65,7 @@ class HighlightsTab:
             return
 
         def made(job: Job[Made]) -> Made:
+            wait_for_speech(visit, job, [reel.query] if reel.query else [])
             index = video.so_far(lambda: job.wanted)
             duration, notes = video.duration or index.duration, []
             if reel.query:
@@ -78,7 +80,7 @@ class HighlightsTab:
             )
             return Made(path, spans, duration, cards.partial(index) + "".join(map(cards.warning, notes)))
 
-        visit.work.need(REEL, (video.origin, video.complete, reel), made)
+        visit.work.need(REEL, (video.origin, video.complete, reel, visit.state.speech.subtitles), made)
 
     def draw(self, visit: Visit) -> Parts:
         reel, job, shown = visit.state.reel or Reel("", USUAL_REEL), visit.work[REEL], EMPTY

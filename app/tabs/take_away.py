@@ -1,7 +1,9 @@
 """The Find tab's panel that cuts a moment out, or saves a list of them."""
 
+import contextlib
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +14,17 @@ from ddm_vtg.errors import DDMError, QueryError
 from ddm_vtg.export import moment_span
 from ddm_vtg.inference import iou
 from ddm_vtg.results import Answer, Moment
+from ddm_vtg.video import frames_at
 
-from ..server.state import Choice, Cut, Question
+from ..server.state import Choice, Cut, Question, Span
 from ..server.visit import Visit
 from ..server.work import Job, Slot
 from ..ui import cards, downloads
-from ..ui.wiring import Field, Parts, Wiring, notice, panel, within
+from ..ui.wiring import Field, Lazy, Parts, Wiring, notice, panel, within
 
 CUT = Slot[Path]("cut", heavy=True)
+EDGES = Slot[list[np.ndarray]]("edges")
+EDGE_HEIGHT = 144
 FURTHEST_NUDGE = 10  # Seconds.
 
 
@@ -27,12 +32,28 @@ def name_of(moment: Moment) -> str:
     return f"{moment.start}-{moment.end}"
 
 
+def on_offer(answer: Answer) -> list[Moment]:
+    """The moments, and then any occurrence that is not one of them."""
+    listed = set(map(name_of, answer.moments))
+    return [*answer.moments, *(m for m in answer.occurrences if name_of(m) not in listed)]
+
+
 def chosen(answer: Answer, choice: Choice) -> Moment:
     """The moment that overlaps the chosen one most, or else the best."""
     if choice.moment is None:
         return answer.moments[0]
-    spans = np.array([(moment.start, moment.end) for moment in answer.moments])
-    return answer.moments[int(iou(np.array([choice.moment]), spans).argmax())]
+    spans = np.array([(moment.start, moment.end) for moment in on_offer(answer)])
+    return on_offer(answer)[int(iou(np.array([choice.moment]), spans).argmax())]
+
+
+def edges(answer: Answer, moment: Moment, choice: Choice) -> Span:
+    start, end = (count * _frame(answer) for count in choice.frames)
+    nudges = {"nudge_start": choice.nudge_start + start, "nudge_end": choice.nudge_end + end}
+    return moment_span(moment, answer.duration, pad_to_bands=choice.pad, **nudges)
+
+
+def _frame(answer: Answer) -> float:
+    return 1 / (answer.recording.frames_a_second if answer.recording else 25)
 
 
 class TakeAway:
@@ -45,25 +66,52 @@ class TakeAway:
                 reach = (-FURTHEST_NUDGE, FURTHEST_NUDGE, 0)
                 self.nudge_start = gr.Slider(*reach, step=0.1, label="Move its start (seconds)")
                 self.nudge_end = gr.Slider(*reach, step=0.1, label="Move its end (seconds)")
+            with gr.Row(elem_id="edges"):
+                self.stills = [self._stepper(wiring, side) for side in range(2)]
             with gr.Row(elem_classes="line"):
                 button = gr.Button("Cut the clip", variant="primary", size="md", scale=0)
+                self.every = gr.Button("Cut them all", size="md", scale=0, visible=False)
                 self.pad = gr.Checkbox(label="Pad it to its bands, to miss nothing", container=False)
             self.result = panel(elem_id="clip")
             self.saving = downloads.SaveButtons(wiring, "save", self._answers, self._choose_format)
         controls: list[Any] = [self.which, self.nudge_start, self.nudge_end, self.pad]
         wiring.on([control.input for control in controls], "choice", self.choose, controls)
         wiring.on([button.click], "cut", self.cut, controls)
+        wiring.on([self.every.click], "cut", partial(self.cut, every=True), controls)
+
+    def _stepper(self, wiring: Wiring, side: int) -> gr.HTML:
+        """The frame at the start or the end, and the buttons that move it."""
+        with gr.Column(min_width=150, elem_id=("first-frame", "last-frame")[side]):
+            still = panel()
+            with gr.Row(elem_classes="line"):
+                for label, by in (("A frame earlier", -1), ("A frame later", 1)):
+                    button = gr.Button(label, size="sm", scale=0)
+                    wiring.on([button.click], "cut", partial(self.step, side=side, by=by))
+        return still
+
+    def step(self, visit: Visit, side: int, by: int) -> None:
+        if (answer := self.shown(visit).value) is None:
+            raise QueryError("There is no edge to move yet: ask for a moment first.")
+        question = _asked(visit)
+        first, last = question.choice.frames
+        choice = replace(question.choice, frames=(first, last + by) if side else (first + by, last))
+        moment = chosen(answer, choice)
+        if edges(answer, moment, choice) != edges(answer, moment, question.choice):  # Or it is at an end.
+            visit.update(question=replace(question, choice=choice))
 
     def choose(self, visit: Visit, which: object, start: float, end: float, pad: bool) -> bool:
         """False if nothing could be chosen."""
         question, answer = visit.state.question, self.shown(visit).value
         if not (question and answer and within(self.nudge_start, start) and within(self.nudge_end, end)):
             return False
-        spans = {name_of(moment): (moment.start, moment.end) for moment in answer.moments[1:]}
-        visit.update(question=replace(question, choice=Choice(spans.get(str(which)), start, end, bool(pad))))
+        moment = {name_of(m): (m.start, m.end) for m in on_offer(answer)[1:]}.get(str(which))
+        frames = question.choice.frames if moment == question.choice.moment else (0, 0)
+        visit.update(question=replace(question, choice=Choice(moment, start, end, bool(pad), frames)))
         return True
 
-    def cut(self, visit: Visit, which: object, start: float, end: float, pad: bool) -> None:
+    def cut(
+        self, visit: Visit, which: object, start: float, end: float, pad: bool, every: bool = False
+    ) -> None:
         visit.need_video()
         if (answer := self.shown(visit).value) is None:
             raise QueryError("There is nothing to cut yet: ask for a moment first.")
@@ -72,46 +120,70 @@ class TakeAway:
                 f"An edge moves by a number of seconds from -{FURTHEST_NUDGE} to {FURTHEST_NUDGE}."
             )
         question = _asked(visit)
-        moment = chosen(answer, question.choice)
-        span = moment_span(moment, answer.duration, nudge_start=start, nudge_end=end, pad_to_bands=pad)
+        choice = replace(question.choice, frames=(0, 0)) if every else question.choice
+        moments = answer.occurrences if every and answer.occurrences else [chosen(answer, choice)]
+        spans = tuple(edges(answer, moment, choice) for moment in moments)
         visit.work.retry(CUT)
-        visit.update(question=replace(question, cut=Cut((span,), visit.state.level if pad else None)))
+        visit.update(question=replace(question, cut=Cut(spans, visit.state.level if pad else None)))
 
     def plan(self, visit: Visit) -> None:
         video, question = visit.video, visit.state.question
         if video is None or question is None:
             return
         self.saving.plan(visit, self.shown(visit).latest[0], question.save)
+        limits, answer = self.host.settings.limits, self.shown(visit).value
+        if answer is not None:
+            with contextlib.suppress(DDMError):  # The nudges may leave nothing, which cutting then says.
+                start, end = edges(answer, chosen(answer, question.choice), question.choice)
+                times = (start + _frame(answer) / 2, end - _frame(answer) / 2)
+                visit.work.need(
+                    EDGES,
+                    (video.upload, start, end),
+                    lambda _: frames_at(video.path, times, EDGE_HEIGHT, limits),
+                )
         if (cut := question.cut) and cut.level in (None, visit.state.level):
-            limits = self.host.settings.limits
             visit.work.need(CUT, (video.upload, cut), lambda _: downloads.cut(video, cut.spans, limits))
 
     def draw(self, visit: Visit) -> Parts:
         question, answer, job = visit.state.question or Question(""), self.shown(visit).value, visit.work[CUT]
         choice, result = question.choice, notice(visit, "cut", job, "Cutting…")
         if job.value and question.cut:
-            [span] = question.cut.spans
-            label = f"Download {cards.span(*span)} ({span[1] - span[0]:.1f} s, MP4)"
+            spans = question.cut.spans
+            what = cards.span(*spans[0]) if len(spans) == 1 else f"all {len(spans)}"
+            label = f"Download {what} ({sum(end - start for start, end in spans):.1f} s, MP4)"
             result += cards.player(job.value) + cards.download(job.value, label)
         menu = Field("", choices=(("The best", ""),))
         if answer is not None:
             choices = tuple(
-                (f"{n}: {cards.span(m.start, m.end)}", name_of(m)) for n, m in enumerate(answer.moments, 1)
+                (f"{n}: {cards.span(m.start, m.end)}", name_of(m)) for n, m in enumerate(on_offer(answer), 1)
             )
             menu = Field(name_of(chosen(answer, choice)), choices=choices)
-        return self.saving.draw(visit) | {
+        stills, times = visit.work[EDGES], len(answer.occurrences) if answer else 0
+        parts: Parts = {
+            **{
+                part: Lazy((stills.origin, stills.latest[0]), partial(_still, stills, n))
+                for n, part in enumerate(self.stills)
+            },
+            self.every: gr.update(visible=times > 1, value=f"Cut all {times} times"),
             self.which: menu,
             self.nudge_start: Field(choice.nudge_start),
             self.nudge_end: Field(choice.nudge_end),
             self.pad: Field(choice.pad),
             self.result: result,
         }
+        return parts | self.saving.draw(visit)
 
     def _answers(self, visit: Visit) -> list[Answer]:
         return [answer] if (answer := self.shown(visit).value) else []
 
     def _choose_format(self, visit: Visit, suffix: str) -> None:
         visit.update(question=replace(_asked(visit), save=suffix))
+
+
+def _still(job: Job[list[np.ndarray]], side: int) -> str:
+    if not isinstance(job.origin, tuple):
+        return ""
+    return cards.still(job.value[side] if job.value else None, ("Starts", "Ends")[side], job.origin[1 + side])
 
 
 def _asked(visit: Visit) -> Question:

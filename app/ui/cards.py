@@ -3,7 +3,7 @@
 import base64
 import io
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 from urllib.parse import quote
@@ -14,28 +14,17 @@ from PIL import Image
 from ddm_vtg.export import chapters, format_time
 from ddm_vtg.index import VideoIndex
 from ddm_vtg.results import Answer, Moment
-
-WEAK_MATCH = 0.85  # Of presence, which is a score and not a chance.
-# Both uncertainties are ranks: one ordinary answer in ten is above 0.9.
-LEVELS = ((0.9, "High"), (0.75, "Raised"), (0.35, "Usual"), (0.0, "Low"))
-FUZZY = {
-    "Low": "The moment starts and ends cleanly.",
-    "Usual": "Its start and end are as clear as most.",
-    "Raised": "Its start or its end is unclear.",
-    "High": "It fades in or out, so the times are rough.",
-}
-FUZZY_GUESS = dict.fromkeys(FUZZY, "How unclear the first guess's edges are.")
-UNFAMILIAR = {
-    "Low": "The model knows such footage and words well.",
-    "Usual": "As familiar to the model as most.",
-    "Raised": "The footage or the words are a little new to the model.",
-    "High": "The footage or the words are new to the model: trust it less.",
-}
+from ddm_vtg.speech import WHISPER, Transcript
 
 
 def percent(share: float) -> str:
     """Never 0% or 100%: the model is not that sure of anything."""
     return f"{min(max(share, 0.01), 0.99):.0%}"
+
+
+def chance(answer: Answer, moment: Moment) -> str:
+    share = percent(moment.confidence)
+    return f"{share} likely right" if answer.calibrated else f"a rough score of {share}"
 
 
 def span(start: float, end: float) -> str:
@@ -94,67 +83,57 @@ def download(path: Path, label: str, follow: float | None = None) -> str:
     return f'<a class="save" href="{address(path)}" download="{escape(path.name)}"{token}>{escape(label)}</a>'
 
 
-def picture(frame: np.ndarray | None) -> str:
-    if frame is None:
-        return ""
+def data_address(frame: np.ndarray) -> str:
     data = io.BytesIO()
     Image.fromarray(frame).save(data, "JPEG", quality=80)
-    return f'<img alt="" src="data:image/jpeg;base64,{base64.b64encode(data.getvalue()).decode()}">'
+    return f"data:image/jpeg;base64,{base64.b64encode(data.getvalue()).decode()}"
+
+
+def picture(frame: np.ndarray | None) -> str:
+    return "" if frame is None else f'<img alt="" src="{data_address(frame)}">'
+
+
+def still(frame: np.ndarray | None, label: str, time: float) -> str:
+    return (
+        f'<div class="still">{picture(frame)}</div>{hint(f"{label} at {int(time // 60)}:{time % 60:06.3f}")}'
+    )
+
+
+def transcript(said: Transcript) -> str:
+    rows = (
+        "<button "
+        f'data-seek="{line.start}"><small>{format_time(line.start)}</small>{escape(line.text)}</button>'
+        for line in said.lines
+    )
+    source = (
+        "Transcribed by Whisper, which mishears some words." if said.source == WHISPER else "From subtitles."
+    )
+    return (
+        f'{hint(source)}<div class="lines">{"".join(rows)}</div>'
+        if said.lines
+        else hint("No speech was found.")
+    )
 
 
 def filmstrip(frames: Sequence[np.ndarray]) -> str:
     return f'<div class="filmstrip">{"".join(map(picture, frames))}</div>'
 
 
-def verdict(answer: Answer, cue: str = "") -> str:
-    """The answer in words. page.js moves the player to the best moment once for each `cue`."""
-    best = answer.moments[0]
-    if answer.found:
-        title = f"Found at {span(best.start, best.end)}"
-        match = "A weak match, which may be a look-alike" if answer.presence < WEAK_MATCH else "A good match"
-        detail = f"{match}. {percent(best.confidence)} likely that these are the right times."
-    else:
-        title = "Not found so far" if answer.partial else "Not in this video"
-        detail = (
-            f"Its presence score is {answer.presence:.2f}, and it takes {answer.threshold:.2f} to count as "
-            "found. The nearest guesses are in grey."
-        )
-    badge = (
-        f'<span class="badge">Partial: first {format_time(answer.duration)}</span>' if answer.partial else ""
-    )
-    seek = f' data-cue="{cue}" data-time="{best.start}"' if cue else ""
-    warnings, fuzzy = "".join(map(warning, answer.warnings)), FUZZY if answer.found else FUZZY_GUESS
-    return (
-        f'<div class="verdict {"found" if answer.found else "absent"}" role="status"{seek}>'
-        f'<p class="asked">“{escape(answer.query)}”</p><h2>{title}{badge}</h2><p>{detail}</p></div>'
-        f'{warnings}<div class="gauges">{_gauge("Fuzzy edges", "aleatoric", answer.aleatoric, fuzzy)}'
-        f"{_gauge('Unfamiliar', 'epistemic', answer.epistemic, UNFAMILIAR)}</div>"
-    )
-
-
-def _gauge(title: str, term: str, value: float, lines: Mapping[str, str]) -> str:
-    level = next(name for floor, name in LEVELS if value >= floor)
-    return (
-        f'<div class="gauge {term}"><p><b>{title}</b> <small>{term}</small><span>{level}</span></p>'
-        f'<div class="bar" role="meter" aria-label="{title}" aria-valuenow="{value * 100:.0f}" '
-        f'title="{value:.2f}"><i style="width:{max(value, 0.02):.0%}"></i></div><p>{lines[level]}</p></div>'
-    )
-
-
 def moments(answer: Answer, thumbnails: Sequence[np.ndarray | None] = ()) -> str:
     rows = (
-        _moment(moment, f"{n + 1}", picture(thumbnails[n] if thumbnails else None), answer.found)
+        _moment(moment, f"{n + 1}", picture(thumbnails[n] if thumbnails else None), answer)
         for n, moment in enumerate(answer.moments)
     )
     return f'<div class="moments">{"".join(rows)}</div>'
 
 
-def _moment(moment: Moment, rank: str, thumbnail: str, found: bool) -> str:
-    chance = f"{percent(moment.confidence)} likely right" if found else "Nearest guess"
+def _moment(moment: Moment, rank: str, thumbnail: str, answer: Answer) -> str:
+    found, line = answer.found, f"<q>{escape(moment.line)}</q>" if moment.line else ""
+    sure = chance(answer, moment) if found else "Nearest guess"
     return (
         f'<button class="moment{"" if found else " guess"}" data-seek="{moment.start}">'
         f'<span class="thumb">{thumbnail}<span class="rank">{rank}</span></span>'
-        f"<span><b>{span(moment.start, moment.end)}</b> <span>{chance}</span>"
+        f"<span><b>{span(moment.start, moment.end)}</b> <span>{sure}</span>{line}"
         f"<small>starts {band(*moment.start_band)}, ends {band(*moment.end_band)}</small></span></button>"
     )
 
@@ -166,8 +145,7 @@ def chapter_list(answers: Sequence[Answer]) -> str:
     """
     rows = [
         f'<button class="moment" data-seek="{start}"><span><b>{span(start, end)}</b> '
-        f"<span>{escape(answer.query)}</span><small>{percent(moment.confidence)} likely "
-        "right</small></span></button>"
+        f"<span>{escape(answer.query)}</span><small>{chance(answer, moment)}</small></span></button>"
         for start, end, answer, moment in chapters(answers)
     ]
     rows += [

@@ -1,15 +1,17 @@
 """Files that a visitor takes away. Their names hold nothing that a visitor wrote."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import gradio as gr
 
 from ddm_vtg.errors import QueryError
-from ddm_vtg.export import chapters, format_time, save_moments
+from ddm_vtg.export import chapters, format_time, save_moments, write_cut
 from ddm_vtg.results import Answer
-from ddm_vtg.video import Limits, write_cut
+from ddm_vtg.speech import Transcript
+from ddm_vtg.video import Limits
 
 from ..server.state import Span
 from ..server.videos import Video
@@ -18,7 +20,9 @@ from ..server.work import Slot
 from . import cards
 from .wiring import Parts, Wiring, notice, panel
 
-FORMATS = {"JSON": "json", "CSV": "csv", "WebVTT chapters": "vtt"}
+FORMATS = {"JSON": "json", "CSV": "csv", "WebVTT chapters": "vtt", "SRT": "srt"}
+TIMELINES = {"OTIO": "otio", "EDL": "edl", "Final Cut XML": "xml"}
+SUFFIXES = (*FORMATS.values(), *TIMELINES.values())
 WITH_VERDICTS = ("json", "csv")
 
 
@@ -29,8 +33,17 @@ def cut(video: Video, spans: Sequence[Span], limits: Limits, name: str = "") -> 
 
 
 def moments_file(video: Video, answers: Sequence[Answer], suffix: str) -> Path:
+    """It names the visitor's file as they know it, for their editor to find, and not the server's copy."""
+    named = [
+        replace(x, recording=x.recording and replace(x.recording, path=video.upload.name)) for x in answers
+    ]
     with video.files.new("moments", f"moments.{suffix}") as path:
-        return save_moments(answers, path)
+        return save_moments(named, path)
+
+
+def transcript_file(video: Video, transcript: Transcript) -> Path:
+    with video.files.new("transcript", "transcript.srt") as path:
+        return transcript.save(path)
 
 
 class SaveButtons:
@@ -45,12 +58,15 @@ class SaveButtons:
     ) -> None:
         """`choose` puts the suffix in the visit's state."""
         self.place, self.slot, self.answers, self.choose = place, Slot[Path](place), answers, choose
-        with gr.Row(elem_classes="line"):
-            panel(cards.hint("Save the moments as"), elem_classes="fit")
-            for label, suffix in FORMATS.items():
-                wiring.on(
-                    [gr.Button(label, size="sm", scale=0).click], place, partial(self.save, suffix=suffix)
-                )
+        for title, formats in (
+            ("Save the moments as", FORMATS),
+            ("Or as a timeline for an editor", TIMELINES),
+        ):
+            with gr.Row(elem_classes="line"):
+                panel(cards.hint(title), elem_classes="fit")
+                for label, suffix in formats.items():
+                    button = gr.Button(label, size="sm", scale=0)
+                    wiring.on([button.click], place, partial(self.save, suffix=suffix))
         self.link = panel(elem_id=place)
 
     def save(self, visit: Visit, suffix: str) -> None:

@@ -9,12 +9,13 @@ import numpy as np
 import plotly.graph_objects as go
 
 from ddm_vtg.export import format_time
-from ddm_vtg.results import Answer
+from ddm_vtg.results import Answer, by_network
+from ddm_vtg.speech import Line
 
-from .cards import percent, span
+from .cards import chance, data_address, span
 
 # Okabe and Ito's hues, which colour-blind people can tell apart. Lines differ in their dashes as well.
-BLUE, ORANGE, PINK, GREY = "#1f83c4", "#e69f00", "#cc79a7", "#8a929e"
+BLUE, ORANGE, PINK, GREEN, GREY = "#1f83c4", "#e69f00", "#cc79a7", "#009e73", "#8a929e"
 GRID = "rgba(138,146,158,0.22)"
 MOST_POINTS = 1000  # About one a pixel, however long the video.
 LANES = 3
@@ -78,10 +79,18 @@ def key(colour: str, mark: str, label: str) -> str:
     return f'<span style="color:{colour}"><b>{mark}</b></span> {label}'
 
 
-def timeline(answer: Answer, duration: float | None = None, lanes: int = 1, start: float = 0) -> go.Figure:
+def timeline(
+    answer: Answer,
+    duration: float | None = None,
+    lanes: int = 1,
+    start: float = 0,
+    strip: Sequence[np.ndarray] | None = None,
+    lines: Sequence[Line] = (),
+) -> go.Figure:
     """Moments and their bands, saliency, and both uncertainties. `duration` and `lanes` fix the scales.
 
-    The curves begin at `start`.
+    The curves begin at `start`. A row is added for a `strip` of frames, and one for the `lines` that are
+    said.
     """
     end = max(duration or 0, answer.duration)
     colour = BLUE if answer.found else GREY
@@ -89,8 +98,6 @@ def timeline(answer: Answer, duration: float | None = None, lanes: int = 1, star
     traces += [
         _curve(answer, answer.saliency, "Match", 1, colour, start)
         | {"fill": "tozeroy", "fillcolor": tint(colour, 0.16)},
-        _curve(answer, answer.aleatoric_curve, "Fuzzy edges", 2, ORANGE, start),
-        _curve(answer, answer.epistemic_curve, "Unfamiliar", 2, PINK, start, "dot"),
     ]
     name = "Moments" if answer.found else "Nearest guesses"
     unit = {"range": [-0.03, 1.05], "zeroline": True, "zerolinecolor": GRID}
@@ -100,10 +107,61 @@ def timeline(answer: Answer, duration: float | None = None, lanes: int = 1, star
             26 * lanes,
             _lane_axis(lanes),
         ),
-        ("<b>Match</b> to the words", 64, unit),
-        (f"<b>Doubt</b>  {key(ORANGE, '━', 'fuzzy edges')}  {key(PINK, '•••', 'unfamiliar')}", 52, unit),
+        ("<b>Match</b> to the query", 64, unit),
     ]
-    return stack(traces, rows, time_axis(start, end), shapes=_unread(answer, end), meta=_starts([answer]))
+    if by_network(answer):
+        traces.append(_curve(answer, answer.aleatoric_curve, "Fuzzy edges", 2, ORANGE, start))
+        traces.append(_curve(answer, answer.epistemic_curve, "Unfamiliar", 2, PINK, start, "dot"))
+        rows.append(
+            (f"<b>Doubt</b>  {key(ORANGE, '━', 'fuzzy edges')}  {key(PINK, '•••', 'unfamiliar')}", 52, unit)
+        )
+    if len(answer.occurrences) > 1:
+        traces += _bars([(m.start, m.end, span(m.start, m.end)) for m in answer.occurrences], BLUE, len(rows))
+        rows.append((f"<b>Every time</b>: {len(answer.occurrences)}", 14, _lane_axis(1)))
+    if lines:
+        traces += _bars([(line.start, line.end, text(line.text, 80)) for line in lines], GREEN, len(rows))
+        rows.append(("<b>Speech</b>", 14, _lane_axis(1)))
+    images = []
+    if strip is not None:
+        width, place = end / max(len(strip), 1), {"xref": "x", "yref": axis(len(rows)), "y": 1, "sizey": 1}
+        look = place | {"sizex": width, "sizing": "fill", "layer": "below"}
+        images = [look | {"source": data_address(frame), "x": n * width} for n, frame in enumerate(strip)]
+        traces.append(_cuts(answer.shots, len(rows)))
+        rows.append((f"<b>Shots</b>  {key(ORANGE, '┃', 'a cut')}", 44, {"range": [-0.15, 1.15]}))
+    layout = {"shapes": _unread(answer, end), "meta": _starts([answer]), "images": images}
+    return stack(traces, rows, time_axis(start, end), **layout)
+
+
+def _bars(spans: Sequence[tuple[float, float, str]], colour: str, row: int) -> list[Spec]:
+    """Each with its text, which shows under the pointer."""
+    x = [edge for start, end, _ in spans for edge in (start, end, None)]
+    shared = {
+        "yaxis": axis(row),
+        "mode": "lines",
+        "line": {"color": colour, "width": 12},
+        "hoverinfo": "skip",
+    }
+    middles = {"x": [(start + end) / 2 for start, end, _ in spans], "y": [0] * len(spans), "mode": "markers"}
+    hover = {
+        "hoverinfo": "text",
+        "hovertext": [words for *_, words in spans],
+        "marker": {"color": colour, "size": 3},
+    }
+    return [shared | {"x": x, "y": [0] * len(x), "name": "bars"}, shared | middles | hover]
+
+
+def _cuts(shots: Sequence[float], row: int) -> Spec:
+    x, y = [at for time in shots for at in (time, time, None)], [-0.15, 1.15, None] * len(shots)
+    line = {"color": ORANGE, "width": 2 if len(shots) < 100 else 0.5}
+    return {
+        "x": x or [None],
+        "y": y or [None],
+        "yaxis": axis(row),
+        "name": "cuts",
+        "mode": "lines",
+        "line": line,
+        "hoverinfo": "skip",
+    }
 
 
 def several(answers: Sequence[Answer], duration: float | None = None) -> go.Figure:
@@ -207,9 +265,7 @@ def _moments(answer: Answer, colour: str, row: int, most_lanes: int = LANES) -> 
             "marker": {"color": colour, "size": 16},
             "cliponaxis": False,
             "hoverinfo": "text",
-            "hovertext": [
-                f"{span(m.start, m.end)}, {percent(m.confidence)} likely right" for m in answer.moments
-            ],
+            "hovertext": [f"{span(m.start, m.end)}, {chance(answer, m)}" for m in answer.moments],
         }
     )
     return traces

@@ -4,7 +4,7 @@
   const SNAP = 8; // Pixels.
   const done = new Set();
   const behavior = matchMedia("(prefers-reduced-motion)").matches ? "auto" : "smooth";
-  const playerOf = (element) => element.closest(".scene")?.querySelector("video");
+  const playerOf = (element) => element.closest(".scene, [role=tabpanel]")?.querySelector("video");
 
   function seek(video, time) {
     if (!video) return;
@@ -29,8 +29,13 @@
     return narrow ? narrow[0] + INSET : time;
   }
 
+  function nextTime(button) {
+    const times = [...(button?.parentElement.querySelectorAll("[data-seek]") ?? [])];
+    return times.find((each) => Number(each.dataset.seek) > playerOf(button)?.currentTime) ?? times[0];
+  }
+
   document.addEventListener("click", (event) => {
-    const button = event.target.closest?.("[data-seek]");
+    const button = event.target.closest?.("[data-seek]") ?? nextTime(event.target.closest?.("[data-next]"));
     const plot = event.target.closest?.(".timeline .js-plotly-plot");
     if (button) {
       const video = playerOf(button);
@@ -44,7 +49,7 @@
   // Gradio's own refusal would show the file's name as HTML.
   function refuseLarge(event) {
     const files = (event.dataTransfer ?? event.target).files;
-    if (!files?.length || !event.target.closest?.("#upload")) return;
+    if (!files?.length || !event.target.closest?.("#upload, input[type=file]")) return;
     const notice = document.querySelector("#too-large");
     const [size, limit] = [Math.max(...[...files].map((file) => file.size)), Number(notice.dataset.bytes)];
     const megabytes = (bytes) => (bytes / 1e6).toLocaleString("en", { maximumFractionDigits: 1 });

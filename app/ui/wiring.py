@@ -65,10 +65,10 @@ def chart(timeline: bool = False, **options: Any) -> gr.Plot:
     return gr.Plot(show_label=False, container=False, elem_classes=classes, **options)
 
 
-def figure(job: Job[Any], make: Callable[[Any], Any]) -> Lazy | None:
-    """A chart of the job's value."""
+def figure(job: Job[Any], make: Callable[[Any], Any], *others: Job[Any]) -> Lazy | None:
+    """A chart of the job's value. It is drawn again when one of the `others` has a new value too."""
     key, value = job.latest
-    return None if value is None else Lazy(key, lambda: make(value))
+    return None if value is None else Lazy((key, *(other.latest[0] for other in others)), lambda: make(value))
 
 
 def notice(visit: Visit, place: str, job: Job[Any] | None = None, working: str = "") -> str:
@@ -118,13 +118,15 @@ class Wiring:
         action: Callable[..., object],
         inputs: Sequence[Any] = (),
         slow: bool = False,
+        values: str = "values",
     ) -> None:
         """Call `action(visit, *values)` on each trigger, such as `button.click`.
 
         Of the actions at one `place` the newest wins, and a refusal is said there. A `slow` one, which opens
         a file, also gets its `stamp`. It goes through Gradio's queue, where alone ZeroGPU's token is added.
+        `values` is the JavaScript that gives the inputs' values.
         """
-        files = [each for each in inputs if isinstance(each, gr.File)]
+        files = [each for each in inputs if isinstance(each, gr.File | gr.UploadButton)]
 
         def run(ticket: str, *values: Any) -> None:
             key, _, stamp = str(ticket).partition(" ")
@@ -142,7 +144,7 @@ class Wiring:
             run,
             [self._ticket, *inputs],
             files,  # Emptied, so that they can take another file.
-            js="(_, ...values) => [window.ddmVtg.ticket(), ...values]",
+            js=f"(_, ...values) => [window.ddmVtg.ticket(), ...{values}]",
             queue=slow,
             preprocess=False,  # Gradio would answer a half-typed number with an error.
             trigger_mode="multiple",

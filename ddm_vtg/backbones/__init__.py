@@ -1,12 +1,13 @@
 """Frozen encoders, each with its own preprocessing."""
 
 from .base import Backbone, EncodedText, unit
+from .hub import local_folder
 from .lazy import Shared
 
 FIRST_SIGLIP = "google/siglip-base-patch16-224"
 """What made the features that do not say. It stays, whatever the default becomes."""
 SIGLIP_2 = "google/siglip2-base-patch16-224"
-DEFAULT_BACKBONE = FIRST_SIGLIP
+DEFAULT_BACKBONE = SIGLIP_2
 
 _loaded: Shared[Backbone] = Shared()
 

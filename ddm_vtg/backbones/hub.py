@@ -6,8 +6,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import huggingface_hub
-
 from ..errors import ModelError
 from .lazy import ForkSafeLock
 
@@ -20,6 +18,8 @@ def local_folder(name: str, required: Sequence[str] = ("config.json",)) -> Path 
     """The model's folder, if it is here whole."""
     folder = Path(name)
     if not folder.is_dir():
+        import huggingface_hub
+
         with contextlib.suppress(ValueError):  # Not a valid id, which the download reports.
             cached = huggingface_hub.try_to_load_from_cache(name, required[0])
             folder = Path(cached).parent if isinstance(cached, str) else folder
@@ -32,6 +32,8 @@ def model_folder(name: str, required: Sequence[str] = ("config.json",)) -> Path:
         return folder
     if Path(name).is_dir():
         raise ModelError(f"The model's folder {name!r} has no {_missing(Path(name), required)}.")
+    import huggingface_hub
+
     try:
         huggingface_hub.hf_hub_download(name, required[0])  # Fails early, before any progress bar.
         huggingface_hub.snapshot_download(name, allow_patterns=SMALL_FILES)

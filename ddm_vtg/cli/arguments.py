@@ -3,9 +3,10 @@
 import argparse
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from ..console import write_any_text
 from ..errors import DDMError
 
 
@@ -17,7 +18,8 @@ def build_parser() -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
         sub.add_argument("video", metavar="VIDEO", type=Path, help=video)
         add = sub.add_argument_group("model and cache").add_argument
-        add("--checkpoint", help="a folder or a Hub id (default: the bundled checkpoint)")
+        add("--checkpoint", help='a folder, a Hub id, "baseline" or "siglip1" (default: the bundled one)')
+        add("--verifier", metavar="MODEL", help="the second look's model, a Hub id or a folder")
         add("--device", help="cpu, cuda or mps (default: the best there is)")
         add("--exact", action="store_true", help="encode every frame in plain float32, more slowly")
         add("--reader", choices=("pyav", "decord"), default="pyav", help="what decodes the video")
@@ -25,12 +27,22 @@ def build_parser() -> argparse.ArgumentParser:
         sub.add_argument("--overwrite", action="store_true", help="replace an output file that exists")
         return sub
 
+    def asking(add: Callable[..., argparse.Action]) -> None:
+        add("--level", type=float, default=0.9, help="how often a band should hold its edge (default: 0.9)")
+        add(
+            "--strictness", type=float, default=0.0, help='from -1 to 1: higher says "not in this video" more'
+        )
+        add("--verify", action="store_true", help="take the second look, which downloads 2 GB once")
+
     add = command("find", "find each query's moments", "a video file, or a folder of them").add_argument
-    add("queries", metavar="QUERY", nargs="+", help="a sentence, in quotes")
+    # Not nargs="*", which would lose a query that follows a flag.
+    add("queries", metavar="QUERY", nargs="+", help="a sentence, in quotes").required = False
+    add("--like", type=Path, action="append", default=[], metavar="PICTURE", help="a picture as a query")
     add("--json", action="store_true", help="print one JSON line a query")
-    add("--level", type=float, default=0.9, help="how often a band should hold its boundary (default: 0.9)")
-    add("--strictness", type=float, default=0.0, help='from -1 to 1: higher says "not in this video" more')
-    add("--save", type=Path, action="append", default=[], metavar="FILE", help="as .json, .csv or .vtt")
+    formats = "as .json, .csv, .vtt or .srt, or for an editor as .otio, .edl or .xml"
+    add("--save", type=Path, action="append", default=[], metavar="FILE", help=formats)
+    asking(add)
+    add("--l", dest="level", type=float, help=argparse.SUPPRESS)  # It has always been short for --level.
 
     add = command("cut", "save a query's moment as an MP4").add_argument
     add("query", metavar="QUERY")
@@ -39,7 +51,8 @@ def build_parser() -> argparse.ArgumentParser:
     add("--nudge-start", type=float, default=0.0, metavar="SECONDS", help="positive is later")
     add("--nudge-end", type=float, default=0.0, metavar="SECONDS", help="positive is later")
     add("--pad-to-bands", action="store_true", help="cut from the start's band to the end's")
-    add("--level", type=float, default=0.9, help="of those bands (default: 0.9)")
+    add("--all", action="store_true", help="cut every time that it happens, end to end")
+    asking(add)
 
     add = command("highlights", "save the best seconds for a query as an MP4").add_argument
     add("query", metavar="QUERY")
@@ -49,10 +62,14 @@ def build_parser() -> argparse.ArgumentParser:
     add = command("summarise", "save the stretches that best cover the video as an MP4").add_argument
     add("out", metavar="OUT.mp4", type=Path)
     add("--seconds", type=float, default=30.0, help="its length (default: 30)")
+
+    add = command("transcript", "print what is said, or save it as subtitles").add_argument
+    add("out", metavar="OUT.srt", type=Path, nargs="?")
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> None:
+    write_any_text()
     args = build_parser().parse_args(argv)
     try:
         from . import commands

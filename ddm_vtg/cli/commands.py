@@ -1,5 +1,6 @@
 """What each subcommand of `ddm-vtg` does. Whatever can be refused is refused before the slow work starts."""
 
+import contextlib
 import json
 import os
 import sys
@@ -7,103 +8,96 @@ from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..errors import DDMError, VideoError
-from ..export import check_suffix, format_time, moment_span, save_moments, shortfall
+from ..backbones import DEFAULT_BACKBONE, local_folder
+from ..errors import DDMError, ModelError
+from ..export import check_suffix, format_time, moment_span, save_moments, shortfall, write_cut
 from ..export import highlights as best_seconds
 from ..export import summarise as covering_seconds
 from ..grounder import Grounder
 from ..index import VideoIndex
-from ..query import normalise
-from ..results import Answer
+from ..query import asks_for_speech, normalise
+from ..results import Answer, Hit
+from ..search import open_picture, ranked
 from ..uncertainty import check_options
-from ..video import probe, write_cut
-from . import tables
-
-NOT_VIDEOS = {".csv", ".jpeg", ".jpg", ".json", ".jsonl", ".md", ".npz", ".png", ".srt", ".txt", ".vtt"}
+from ..video import Limits, probe
+from . import folders, tables
 
 
 def find(args: Namespace) -> None:
     check_options(args.level, args.strictness)
+    queries, options = args.queries or [], {"level": args.level, "strictness": args.strictness}
+    if not queries and not args.like:
+        raise DDMError("There is nothing to look for: give a QUERY, or --like PICTURE.")
     for path in args.save:
         check_suffix(path)
-    _check(args, args.queries, args.save)
+    for picture in args.like:
+        open_picture(picture)
+    _check(args, queries, args.save)
     if args.video.is_dir():
-        return _find_in_folder(args)
-    grounder, video = _open(args)
-    answers = grounder.find_all(video, args.queries, level=args.level, strictness=args.strictness)
-    lines = [json.dumps(answer.to_dict()) if args.json else tables.one_video(answer) for answer in answers]
+        grounder = _load(args)
+        names = folders.index_folder(args.video, lambda path: _index(grounder, path, args, queries))
+        rankings = [grounder.search(names, query, verify=args.verify, **options) for query in queries]
+        for picture in args.like:
+            likes = {video: grounder.find_like(video, picture, **options) for video in names}
+            rankings.append(ranked([Hit(video, a, m) for video, a in likes.items() for m in a.moments]))
+        lines = [(folders.as_json if args.json else tables.many_videos)(hits, names) for hits in rankings]
+        answers = list({id(hit.answer): hit.answer for hits in rankings for hit in hits}.values())
+    else:
+        grounder, video = _open(args, queries)
+        answers = grounder.find_all(video, queries, verify=args.verify, **options)
+        answers += [grounder.find_like(video, picture, **options) for picture in args.like]
+        lines = [json.dumps(each.to_dict()) if args.json else tables.one_video(each) for each in answers]
     print(*lines, sep="\n" if args.json else "\n\n")
     for path in args.save:
         save_moments(answers, path, overwrite=args.overwrite)
 
 
 def cut(args: Namespace) -> None:
-    check_options(args.level, 0)
+    check_options(args.level, args.strictness)
     _check(args, [args.query], [args.out])
-    grounder, video = _open(args)
-    answer = _warn(grounder.find(video, args.query, level=args.level))
-    if not 1 <= args.rank <= len(answer.moments):
-        raise DDMError(f"--rank must be from 1 to {len(answer.moments)}, the number of moments found.")
-    span = moment_span(
-        answer.moments[args.rank - 1],
-        answer.duration,
-        nudge_start=args.nudge_start,
-        nudge_end=args.nudge_end,
-        pad_to_bands=args.pad_to_bands,
+    grounder, video = _open(args, [args.query])
+    answer = grounder.find(
+        video, args.query, level=args.level, strictness=args.strictness, verify=args.verify
     )
-    _write(args, [span])
+    if args.all and not answer.found:
+        raise DDMError("This does not seem to be in the video, so --all has nothing to cut.")
+    if not 1 <= args.rank <= len(_warn(answer).moments):
+        raise DDMError(f"--rank must be from 1 to {len(answer.moments)}, the number of moments found.")
+    moments = answer.occurrences if args.all else [answer.moments[args.rank - 1]]
+    edges = {name: getattr(args, name) for name in ("nudge_start", "nudge_end", "pad_to_bands")}
+    _write(args, video, [moment_span(moment, answer.duration, **edges) for moment in moments])
+    print("Confidence", ", ".join(f"{moment.confidence:.0%}" for moment in moments))
+    if len(answer.occurrences) > 1:
+        print(f"It happens {len(answer.occurrences)} times" + ("." if args.all else ": --all cuts them all."))
 
 
 def highlights(args: Namespace) -> None:
     _check(args, [args.query], [args.out])
-    grounder, video = _open(args)
+    grounder, video = _open(args, [args.query])
     spans = best_seconds(_warn(grounder.find(video, args.query)), args.seconds)
     for note in shortfall(spans, args.seconds, video.duration):
         print(note, file=sys.stderr)
-    _write(args, spans)
+    _write(args, video, spans)
 
 
 def summarise(args: Namespace) -> None:
     _check(args, [], [args.out])
-    _write(args, covering_seconds(_open(args)[1], args.seconds))
+    _, video = _open(args, [])
+    _write(args, video, covering_seconds(video, args.seconds))
 
 
-def _find_in_folder(args: Namespace) -> None:
-    if args.save:
-        raise DDMError("--save takes one video's moments: for a folder, use --json.")
-    grounder = Grounder.load(args.checkpoint, device=args.device, exact=args.exact)
-    answers: dict[str, list[Answer]] = {}
-    for path in sorted(args.video.rglob("*")):
-        name = path.relative_to(args.video)
-        if not path.is_file() or path.suffix.lower() in NOT_VIDEOS or any(p[0] == "." for p in name.parts):
-            continue
-        try:
-            video = _index(grounder, path, args)
-        except VideoError as error:
-            print(tables.plain(f"Skipped {name}: {error}"), file=sys.stderr)
-            continue
-        answers[str(name)] = grounder.find_all(
-            video, args.queries, level=args.level, strictness=args.strictness
+def transcript(args: Namespace) -> None:
+    if args.out is not None and args.out.suffix.lower() != ".srt":
+        raise DDMError(f"A transcript is saved as .srt, and {args.out.name} is not.")
+    _check(args, [], [args.out] if args.out else [])
+    grounder, video = _open(args, [])
+    said = grounder.transcribe(video, progress=True)
+    if args.out is None:
+        print(tables.transcript(said))
+    else:
+        print(
+            tables.plain(f"Saved {len(said.lines)} lines as {said.save(args.out, overwrite=args.overwrite)}")
         )
-    if not answers:
-        raise VideoError(f"There is no video that can be read in {args.video}.")
-
-    for number, query in enumerate(args.queries):
-        ranked = sorted(
-            (
-                (name, each[number], moment)
-                for name, each in answers.items()
-                for moment in each[number].moments
-            ),
-            key=lambda hit: (hit[1].found, hit[1].presence * hit[2].confidence),
-            reverse=True,
-        )
-        if not args.json:
-            print("\n" * (number > 0) + tables.many_videos(query, ranked))
-            continue
-        moments = [{"video": name, "found": answer.found, **m.to_dict()} for name, answer, m in ranked]
-        videos = {name: each[number].to_dict() for name, each in answers.items()}
-        print(json.dumps({"query": query, "found": ranked[0][1].found, "moments": moments, "videos": videos}))
 
 
 def _check(args: Namespace, queries: Sequence[str], outputs: Sequence[Path]) -> None:
@@ -114,25 +108,35 @@ def _check(args: Namespace, queries: Sequence[str], outputs: Sequence[Path]) -> 
             raise DDMError(f"{path} exists already: choose another name, or pass --overwrite.")
 
 
-def _open(args: Namespace) -> tuple[Grounder, VideoIndex]:
-    if args.reader == "pyav":
+def _load(args: Namespace) -> Grounder:
+    return Grounder.load(args.checkpoint, device=args.device, exact=args.exact, verifier=args.verifier)
+
+
+def _open(args: Namespace, queries: Sequence[str]) -> tuple[Grounder, VideoIndex]:
+    Limits.from_env().check_file(args.video)
+    if args.reader == "pyav" and (args.checkpoint or local_folder(DEFAULT_BACKBONE) is None):
         probe(args.video)  # A bad file is named before the backbone is downloaded.
-    grounder = Grounder.load(args.checkpoint, device=args.device, exact=args.exact)
-    return grounder, _index(grounder, args.video, args)
+    grounder = _load(args)
+    return grounder, _index(grounder, args.video, args, queries)
 
 
-def _index(grounder: Grounder, path: Path, args: Namespace) -> VideoIndex:
-    return grounder.index(path, cache=not args.no_cache, reader=args.reader, progress=True)
+def _index(grounder: Grounder, path: Path, args: Namespace, queries: Sequence[str]) -> VideoIndex:
+    video = grounder.index(path, cache=not args.no_cache, reader=args.reader, progress=True)
+    if any(map(asks_for_speech, queries)):
+        with contextlib.suppress(ModelError):  # The answer then says what is missing.
+            grounder.transcribe(video, progress=True)
+    return video
 
 
 def _warn(answer: Answer) -> Answer:
     absent = [] if answer.found else ["This does not seem to be in the video: saving the nearest guess."]
-    for warning in (*absent, *answer.warnings):
-        print(warning, file=sys.stderr)
+    read = [f"Read as: {answer.understood}"] * (answer.understood != normalise(answer.query))
+    for warning in (*read, *absent, *answer.warnings):
+        print(tables.plain(warning), file=sys.stderr)
     return answer
 
 
-def _write(args: Namespace, spans: Sequence[tuple[float, float]]) -> None:
-    write_cut(args.video, spans, args.out, args.overwrite)
+def _write(args: Namespace, video: VideoIndex, spans: Sequence[tuple[float, float]]) -> None:
+    write_cut(video, spans, args.out, args.overwrite)
     times = ", ".join(f"{format_time(start)}-{format_time(end)}" for start, end in spans)
     print(tables.plain(f"Saved {times} as {args.out}"))

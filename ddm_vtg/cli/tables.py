@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 
-from ..results import Answer, Moment
+from ..index import VideoIndex
+from ..query import normalise
+from ..results import Answer, Hit, Moment, by_network
+from ..speech import Transcript
 
 MOST_ROWS = 10  # For a folder.
 
@@ -13,29 +16,55 @@ def plain(text: str) -> str:
 
 
 def one_video(answer: Answer) -> str:
-    verdict = "found" if answer.found else "not in this video; these are the nearest guesses"
+    spoken = answer.moments[0].source == "speech"
+    verdict = (
+        "found" if answer.found else f"not {'said ' * spoken}in this video; these are the nearest guesses"
+    )
     rows = [_heading(answer), *(_row(rank, moment) for rank, moment in enumerate(answer.moments, 1))]
+    times = ", ".join(f"{_time(m.start)}-{_time(m.end)}" for m in answer.occurrences)
+    doubts = (
+        f", blurred edges (aleatoric) {answer.aleatoric:.2f}, unfamiliar (epistemic) {answer.epistemic:.2f}"
+    )
     return "\n".join(
         [
             f'"{plain(answer.query)}": {verdict}',
+            *_understood(answer),
             *_aligned(rows),
-            f"  Presence {answer.presence:.2f}, blurred edges (aleatoric) {answer.aleatoric:.2f}, "
-            f"unfamiliar (epistemic) {answer.epistemic:.2f}",
+            *(f"  {rank} says: {plain(m.line)}" for rank, m in enumerate(answer.moments, 1) if m.line),
+            *[f"  {len(answer.occurrences)} times: {times}"] * (len(answer.occurrences) > 1),
+            f"  Presence {answer.presence:.2f}"
+            + doubts * by_network(answer)
+            + ", after a second look" * answer.verified,
             *(f"  Warning: {plain(warning)}" for warning in answer.warnings),
         ]
     )
 
 
-def many_videos(query: str, ranked: Sequence[tuple[str, Answer, Moment]]) -> str:
-    """`ranked` holds each moment with its video's name and its answer, best first."""
-    found = [hit for hit in ranked if hit[1].found]
-    shown = (found or ranked)[:MOST_ROWS]
+def many_videos(hits: Sequence[Hit], names: dict[VideoIndex, str]) -> str:
+    found, best = [hit for hit in hits if hit.answer.found], hits[0].answer
+    shown = (found or hits)[:MOST_ROWS]
     verdict = "found" if found else "in none of these videos; these are the nearest guesses"
-    rows = [[*_heading(shown[0][1]), "Video"]]
-    rows += [[*_row(rank, moment), plain(name)] for rank, (name, _, moment) in enumerate(shown, 1)]
-    warnings = dict.fromkeys(plain(f"  Warning, {name}: {w}") for name, a, _ in shown for w in a.warnings)
+    rows = [[*_heading(best), "Video"]]
+    rows += [[*_row(rank, hit.moment), plain(names[hit.video])] for rank, hit in enumerate(shown, 1)]
+    lines = [
+        f"  {rank} says: {plain(hit.moment.line)}" for rank, hit in enumerate(shown, 1) if hit.moment.line
+    ]
+    warnings = dict.fromkeys(
+        plain(f"  Warning, {names[x.video]}: {w}") for x in shown for w in x.answer.warnings
+    )
     more = [f"  and {len(found) - MOST_ROWS} more: --json lists them all"] * (len(found) > MOST_ROWS)
-    return "\n".join([f'"{plain(query)}": {verdict}', *_aligned(rows), *more, *warnings])
+    return "\n".join(
+        [f'"{plain(best.query)}": {verdict}', *_understood(best), *_aligned(rows), *lines, *more, *warnings]
+    )
+
+
+def transcript(said: Transcript) -> str:
+    lines = (f"{_time(line.start)}-{_time(line.end)}  {plain(line.text)}" for line in said.lines)
+    return "\n".join(lines) or "No speech was found in this video."
+
+
+def _understood(answer: Answer) -> list[str]:
+    return [f"  Read as: {plain(answer.understood)}"] * (answer.understood != normalise(answer.query))
 
 
 def _heading(answer: Answer) -> list[str]:

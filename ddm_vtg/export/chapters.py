@@ -34,3 +34,27 @@ def chapters(answers: Sequence[Answer]) -> list[Chapter]:
             start, end = (rival.end, end) if rival.start < start else (start, rival.start)
         kept.append(Chapter(start, end, answer, moment))
     return sorted(kept, key=lambda chapter: (chapter.start, -chapter.end))
+
+
+def by_file(answers: Sequence[Answer]) -> list[list[Answer]]:
+    """In the order in which the files first appear."""
+    groups: dict[object, list[Answer]] = {}
+    for answer in answers:
+        groups.setdefault(answer.recording and answer.recording.path, []).append(answer)
+    return list(groups.values())
+
+
+def in_sequence(answers: Sequence[Answer]) -> list[Chapter]:
+    """Every occurrence whole, file by file, as an editor's timeline plays them."""
+    return [
+        piece
+        for group in by_file(answers)
+        for piece in sorted(
+            (Chapter(m.start, m.end, a, m) for a in group for m in occurrences(a)), key=lambda c: c[:2]
+        )
+    ]
+
+
+def one_line(text: str) -> str:
+    """Without line breaks, or the control characters that XML refuses."""
+    return " ".join("".join(c if c.isprintable() else " " for c in text).split())

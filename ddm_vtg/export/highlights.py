@@ -1,5 +1,6 @@
 """Choose a few seconds of a video: the best for a query, or, with no query, those that best cover it."""
 
+import itertools
 import math
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from ..arguments import instance, number
 from ..backbones import unit
 from ..errors import DDMError
-from ..index import VideoIndex
+from ..index import VideoIndex, snapped
 from ..results import Answer
 from .chapters import occurrences
 
@@ -15,6 +16,8 @@ Span = tuple[float, float]
 
 MATCHING = 0.5  # Of saliency, which is a clip's chance of being in a moment.
 SHORTEST_STRETCH = 2.0  # Seconds. Anything shorter plays as a flicker.
+SHORTEST_PIECE = 0.4  # Seconds. What is left of the length is not spent on a lone piece shorter than this.
+ALIKE, SHARING = 0.7, 0.5  # n frames above this cosine have n to this power times less say each.
 MOST_STRETCHES = 40  # A longer summary has longer stretches, not more of them.
 MOST_COMPARED = 2000  # Frames, and stretches, in the similarity table: it must not grow with the video.
 
@@ -31,7 +34,8 @@ def highlights(answer: Answer, seconds: float) -> list[Span]:
         first = min(round(moment.start / step), len(matching) - 1)
         matching[first : max(round(moment.end / step), first + 1)] = True
     order = [n for n in np.argsort(-smooth, kind="stable").tolist() if matching[n]]
-    return _take(order, len(smooth), step, answer.duration, seconds)
+    edges = [*(n * step for n in range(len(smooth))), answer.duration]
+    return _take([snapped(edges[n], edges[n + 1], answer.shots, step) for n in order], seconds)
 
 
 def shortfall(spans: list[Span], seconds: float, duration: float) -> list[str]:
@@ -48,27 +52,42 @@ def summarise(video: VideoIndex, seconds: float) -> list[Span]:
     """The `seconds` that best cover the video's frames, as (start, end) spans in time order.
 
     Greedy facility location: each new stretch is the one that most raises the similarity of every frame to
-    its nearest chosen stretch.
+    its nearest chosen stretch. Frames that look alike share one vote, and those that show only the usual
+    scene have next to none, so what happens counts and not how long the camera waited for it.
     """
     seconds = _checked(seconds)
     if seconds >= instance("video", video, VideoIndex).duration:
         return [(0.0, video.duration)]
-    frames = unit(video.features)
-    frames = unit(frames - frames.mean(axis=0))
-    clips = math.ceil(max(SHORTEST_STRETCH, seconds / MOST_STRETCHES) / video.clip_seconds)
-    stretches = unit(np.add.reduceat(frames, np.arange(0, len(frames), clips)))
-    stride = math.ceil(len(stretches) / MOST_COMPARED)
-    similarity = stretches[::stride] @ frames[:: math.ceil(len(frames) / MOST_COMPARED)].T
+    frames, cells = unit(video.features), _stretches(video, max(SHORTEST_STRETCH, seconds / MOST_STRETCHES))
+    usual = np.median(frames, axis=0)
+    rows = [min(round(start / video.clip_seconds), len(frames) - 1) for start, _ in cells]
+    stride, every = math.ceil(len(cells) / MOST_COMPARED), math.ceil(len(frames) / MOST_COMPARED)
+    stretches, compared = unit(np.add.reduceat(frames - usual, rows))[::stride], frames[::every] - usual
+    votes = (
+        np.linalg.norm(compared, axis=1) ** 2
+        / np.maximum((unit(compared) @ unit(compared).T > ALIKE).sum(1), 1) ** SHARING
+    )
+    similarity = stretches @ unit(compared).T
 
     order: list[int] = []
-    covered = np.zeros(similarity.shape[1], np.float32)
-    length = clips * video.clip_seconds
-    for _ in range(min(math.ceil(seconds / length) + 1, len(similarity))):  # The last may be a short one.
-        gain = np.maximum(similarity - covered, 0).sum(axis=1)
+    covered, length = np.zeros(len(compared), np.float32), 0.0
+    while length < seconds and len(order) < len(similarity):
+        gain = np.maximum(similarity - covered, 0) @ votes
         gain[order] = -1
         order.append(int(gain.argmax()))
         covered = np.maximum(covered, similarity[order[-1]])
-    return _take([n * stride for n in order], len(stretches), length, video.duration, seconds)
+        length += cells[order[-1] * stride][1] - cells[order[-1] * stride][0]
+    return _take([cells[n * stride] for n in order], seconds)
+
+
+def _stretches(video: VideoIndex, length: float) -> list[Span]:
+    """The video in pieces of about `length`, none of which crosses from one shot into the next."""
+    length = math.ceil(length / video.clip_seconds) * video.clip_seconds
+    cells: list[Span] = []
+    for start, end in itertools.pairwise([0.0, *video.known_shots, video.duration]):
+        inner = [start + n * length for n in range(1, round((end - start) / length))]
+        cells += itertools.pairwise([start, *inner, end])
+    return cells
 
 
 def _checked(seconds: float) -> float:
@@ -77,18 +96,19 @@ def _checked(seconds: float) -> float:
     return seconds
 
 
-def _take(order: list[int], cells: int, length: float, duration: float, seconds: float) -> list[Span]:
-    """Take cells of `length` seconds in `order` until they add up to `seconds`, and join those that touch."""
-    taken: dict[int, Span] = {}
-    for n in order:
-        start, end = n * length, duration if n == cells - 1 else min((n + 1) * length, duration)
+def _take(cells: list[Span], seconds: float) -> list[Span]:
+    """Take cells in order until they add up to `seconds`, and join those that touch."""
+    taken: dict[float, Span] = {}
+    for start, end in cells:
         part = min(end - start, seconds)
-        if part > 1e-6:
-            taken[n] = (end - part, end) if n + 1 in taken else (start, start + part)
+        if part > 1e-6 and (
+            part >= SHORTEST_PIECE or not taken or any(x in (start, end) for y in taken.values() for x in y)
+        ):
+            taken[start] = (end - part, end) if end in taken else (start, start + part)
             seconds -= part
     spans: list[Span] = []
     for start, end in sorted(taken.values()):
         if spans and start - spans[-1][1] < 1e-6:
             start = spans.pop()[0]
-        spans.append((round(start, 6), min(round(end, 6), duration)))
+        spans.append((round(start, 6), round(end, 6)))
     return spans

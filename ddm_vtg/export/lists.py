@@ -1,27 +1,29 @@
-"""Moments as files for other programs: JSON, CSV and WebVTT chapters."""
+"""Moments as files for other programs: lists, chapters, subtitles and editors' timelines."""
 
 import csv
 import html
 import io
 import json
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ..arguments import instance, listed, number, path_of
 from ..errors import DDMError
 from ..files import cause_of, drafted
-from ..results import Answer, Moment
-from .chapters import chapters
+from ..results import Answer, Hit, Moment
+from . import timelines
+from .chapters import by_file, chapters, in_sequence, one_line
+from .times import Timecode, format_time, stamp
 
 FORMAT_VERSION = 1
 SHORTEST_CUT = 0.1  # Seconds.
-
-
-def format_time(seconds: float) -> str:
-    """m:ss, or h:mm:ss from an hour up, to the nearest second."""
-    minutes, second = divmod(max(int(seconds + 0.5), 0), 60)
-    hours, minute = divmod(minutes, 60)
-    return f"{hours}:{minute:02}:{second:02}" if hours else f"{minute}:{second:02}"
+OUR_ENDING = "\n" * 7  # So that chapters saved beside their video are not taken for what is said in it.
+COLUMNS = (
+    *("query", "found", "presence", "rank", "start", "end", "confidence"),
+    *("start_low", "start_high", "end_low", "end_high", "partial", "file", "start_timecode", "end_timecode"),
+)
+MARKUP, JOINED = re.compile(r"<|\{|\\|--(?=>)"), "\\g<0>\N{WORD JOINER}"
 
 
 def moment_span(
@@ -48,25 +50,34 @@ def moment_span(
 
 def check_suffix(out: Path) -> None:
     if out.suffix.lower() not in RENDERERS:
-        raise DDMError(f"Moments can be saved as .json, .csv or .vtt, and {out.name} is none of those.")
+        raise DDMError(f"Moments can be saved as {', '.join(RENDERERS)}, and {out.name} is none of those.")
 
 
-def save_moments(answers: Answer | Iterable[Answer], out: str | Path, *, overwrite: bool = False) -> Path:
-    """Write the answers to `out`, in the format that its suffix names: .json, .csv or .vtt.
+def save_moments(
+    answers: Answer | Iterable[Answer | Hit], out: str | Path, *, overwrite: bool = False
+) -> Path:
+    """Write the answers to `out`, in the format that its suffix names.
 
-    JSON and CSV hold every moment, beside `found`. Chapters cannot carry a verdict, so they hold only the
+    JSON and CSV hold every moment, beside `found`. The others cannot carry a verdict, so they hold only the
     occurrences of what was found.
     """
     out = path_of("out", out)
     given = [answers] if isinstance(answers, Answer) else listed("answers", answers)
+    given = list({id(x.answer): x.answer for x in given if isinstance(x, Hit)}.values()) or given
     check_suffix(out)
     render = RENDERERS[out.suffix.lower()]
-    data = render([instance("Each of answers", each, Answer) for each in given]).encode(errors="replace")
+    text = render([instance("Each of answers", each, Answer) for each in given])
+    if render in (_vtt, _srt):
+        text = text.rstrip("\n") + OUR_ENDING
+    return write_text(out, text, overwrite)
+
+
+def write_text(out: Path, text: str, overwrite: bool) -> Path:
     if not overwrite and (out.exists() or out.is_symlink()):
         raise DDMError(f"{out} exists already: choose another name, or ask to overwrite it.")
     try:
         with drafted(out) as draft:
-            draft.write_bytes(data)
+            draft.write_bytes(text.encode(errors="replace"))
     except OSError as error:
         raise DDMError(f"{out} cannot be written: {cause_of(error)}.") from error
     return out
@@ -74,50 +85,68 @@ def save_moments(answers: Answer | Iterable[Answer], out: str | Path, *, overwri
 
 def _json(answers: Sequence[Answer]) -> str:
     document = {"version": FORMAT_VERSION, "answers": [answer.to_dict() for answer in answers]}
+    if len(by_file(answers)) > 1:
+        document["files"] = [answer.recording and answer.recording.path for answer in answers]
     return json.dumps(document, ensure_ascii=False) + "\n"
 
 
 def _csv(answers: Sequence[Answer]) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
-    bands = ["start_low", "start_high", "end_low", "end_high"]
-    writer.writerow(["query", "found", "presence", "rank", "start", "end", "confidence", *bands, "partial"])
+    writer.writerow(COLUMNS)
     for answer in answers:
-        query = _one_line(answer.query)
-        if query.startswith(("=", "+", "-", "@")):  # A spreadsheet would run it as a formula.
-            query = "'" + query
+        recording = answer.recording
+        clock, name = recording and Timecode.of(recording), Path(recording.path if recording else "").name
         for rank, m in enumerate(answer.moments, 1):
             numbers = [round(x, 3) for x in (m.start, m.end, m.confidence, *m.start_band, *m.end_band)]
-            writer.writerow(
-                [
-                    query,
-                    str(answer.found).lower(),
-                    round(answer.presence, 3),
-                    rank,
-                    *numbers,
-                    str(answer.partial).lower(),
-                ]
-            )
+            verdict = [_cell(answer.query), str(answer.found).lower(), round(answer.presence, 3)]
+            codes = [clock.at(time) if clock else "" for time in (m.start, m.end)]
+            writer.writerow([*verdict, rank, *numbers, str(answer.partial).lower(), _cell(name), *codes])
     return "\N{BYTE ORDER MARK}" + text.getvalue()  # Without the mark, Excel does not read it as UTF-8.
+
+
+def _cell(text: str) -> str:
+    """A spreadsheet would run some as formulas."""
+    text = one_line(text)
+    return "'" + text if text.startswith(("=", "+", "-", "@")) else text
+
+
+def _cues(answers: Sequence[Answer]) -> list[tuple[float, float, str]]:
+    """For several files, times are those of the editor's timeline across them."""
+    if len(by_file(answers)) < 2:
+        return [(start, end, one_line(answer.query)) for start, end, answer, _ in chapters(answers)]
+    cues, clock = [], 0.0
+    for start, end, answer, _ in in_sequence(answers):
+        name = Path(answer.recording.path if answer.recording else "").name
+        cues.append(
+            (clock, clock := clock + end - start, one_line(f"{answer.query} ({name}, {format_time(start)})"))
+        )
+    return cues
 
 
 def _vtt(answers: Sequence[Answer]) -> str:
     blocks = [
-        f"{n}\n{_stamp(start)} --> {_stamp(end)}\n{html.escape(_one_line(answer.query), quote=False)}\n"
-        for n, (start, end, answer, _) in enumerate(chapters(answers), 1)
+        f"{n}\n{stamp(start)} --> {stamp(end)}\n{html.escape(text, quote=False)}\n"
+        for n, (start, end, text) in enumerate(_cues(answers), 1)
     ]
     ends = sorted({answer.duration for answer in answers if answer.partial})
     notes = [f"NOTE Partial: only the first {format_time(end)} was searched.\n" for end in ends]
     return "\n".join(["WEBVTT\n", *notes, *(blocks or ["NOTE Nothing was found, so there is no chapter.\n"])])
 
 
-def _one_line(text: str) -> str:
-    return " ".join(text.split())
+def subrip(cues: Iterable[tuple[float, float, str]]) -> str:
+    """SubRip has no escapes, so a word joiner keeps players from reading the text as tags or times."""
+    return "\n".join(
+        f"{n}\n{stamp(start, ',')} --> {stamp(end, ',')}\n{MARKUP.sub(JOINED, one_line(text))}\n"
+        for n, (start, end, text) in enumerate(cues, 1)
+    )
 
 
-def _stamp(seconds: float) -> str:
-    whole, milliseconds = divmod(round(seconds * 1000), 1000)
-    return f"{whole // 3600:02}:{whole // 60 % 60:02}:{whole % 60:02}.{milliseconds:03}"
+def _srt(answers: Sequence[Answer]) -> str:
+    if not (cues := _cues(answers)):
+        raise DDMError("Nothing was found, so the subtitles would be empty.")
+    return subrip(cues)
 
 
-RENDERERS = {".json": _json, ".csv": _csv, ".vtt": _vtt}
+RENDERERS = {".json": _json, ".csv": _csv, ".vtt": _vtt, ".srt": _srt}
+RENDERERS |= {".otio": timelines.otio, ".edl": timelines.edl, ".xml": timelines.final_cut_xml}

@@ -1,5 +1,6 @@
 """From a video file to one feature vector a clip."""
 
 from .cache import IndexCache
-from .indexing import index_chunks, index_frames
+from .edges import snapped
+from .indexing import index_chunks, index_frames, precision_of, with_shots
 from .video_index import VideoIndex

@@ -6,6 +6,7 @@ import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -14,7 +15,8 @@ from safetensors.numpy import save
 from ..files import cache_dir, write_whole
 from .video_index import VideoIndex
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+KEY_VERSION = 1  # It stays, so that entries of every version are found.
 SUFFIX = ".index"
 STORED_FIELDS = ("duration", "backbone", "clip_seconds", "partial", "expected_duration")
 
@@ -26,6 +28,10 @@ class Entry:
     index: VideoIndex
     picture: tuple[int, int]
     """The video's width and height, so that limits hold for a video that is not read again."""
+    facts: dict[str, Any] | None = None
+    """For its `Recording`. Version 1 has none, and no shots."""
+    first_release: bool = False
+    """Whether it was first stored as version 1."""
 
 
 class IndexCache:
@@ -39,15 +45,13 @@ class IndexCache:
         self.max_bytes = max_bytes
 
     @staticmethod
-    def key(path: Path, *, backbone: str, precision: str, clip_seconds: float, reader: str) -> str:
-        """Depends on every byte of the file, and not on its name."""
-        with path.open("rb") as file:
-            content = hashlib.file_digest(file, "sha256").hexdigest()
-        parts = [FORMAT_VERSION, content, backbone, precision, float(clip_seconds), reader]
+    def key(content: str, *, backbone: str, precision: str, clip_seconds: float, reader: str) -> str:
+        """`content` is the file's SHA-256, so its name plays no part."""
+        parts = [KEY_VERSION, content, backbone, precision, float(clip_seconds), reader]
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
     def load(self, key: str) -> Entry | None:
-        """None if the entry is missing, damaged or of another version."""
+        """None if the entry is missing, damaged or of a later version."""
         path = self.folder / f"{key}{SUFFIX}"
         try:
             with safe_open(path, "np") as file:
@@ -55,11 +59,14 @@ class IndexCache:
             header = json.loads(stored["header"])
             if stored["sha256"] != _checksum(stored["header"], features):
                 return None
-            if (header["version"], header["key"]) != (FORMAT_VERSION, key):
+            if header["version"] > FORMAT_VERSION or header["key"] != key:
                 return None
             fields = {name: header[name] for name in STORED_FIELDS}
-            index = VideoIndex(features, warnings=tuple(header["warnings"]), **fields)
-            entry = Entry(index, tuple(header["picture"]))
+            shots = None if header.get("shots") is None else tuple(header["shots"])
+            index = VideoIndex(features, warnings=tuple(header["warnings"]), shots=shots, **fields)
+            entry = Entry(
+                index, tuple(header["picture"]), header.get("facts"), header.get("first_release", True)
+            )
         except (OSError, SafetensorError, KeyError, ValueError, TypeError):
             return None
         with contextlib.suppress(OSError):
@@ -72,6 +79,7 @@ class IndexCache:
         features = np.ascontiguousarray(index.features, np.float32)
         header = json.dumps(
             {"version": FORMAT_VERSION, "key": key, "picture": entry.picture, "warnings": index.warnings}
+            | {"shots": index.shots, "facts": entry.facts, "first_release": entry.first_release}
             | {name: getattr(index, name) for name in STORED_FIELDS}
         )
         data = save({"features": features}, {"header": header, "sha256": _checksum(header, features)})
@@ -80,6 +88,10 @@ class IndexCache:
         path = self.folder / f"{key}{SUFFIX}"
         write_whole(path, data)
         self._trim(keep=path)
+
+    def beside(self, content: str, suffix: str) -> Path:
+        """Where something else that was worked out from a video is kept."""
+        return self.folder / f"{content}{suffix}"
 
     def _trim(self, keep: Path) -> None:
         entries = []

@@ -5,6 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from ..errors import VideoError
+from ..video import Recording, probe
+
 
 @dataclass(frozen=True, eq=False)
 class VideoIndex:
@@ -24,3 +27,28 @@ class VideoIndex:
     """For a partial index, the whole video's length, if its header gives one."""
     warnings: tuple[str, ...] = ()
     """Sentences about the file, such as that it is cut short. Every answer repeats them."""
+    shots: tuple[float, ...] | None = None
+    """When each shot after the first begins, to the frame. None if they have not been looked for."""
+    recording: Recording | None = None
+
+    @property
+    def known_shots(self) -> tuple[float, ...]:
+        """Empty if a program has since cut or joined the rows, as the times would then mean nothing."""
+        whole = (
+            self.recording is None
+            or self.partial
+            or self.warnings
+            or abs(self.recording.duration - self.duration) < 0.01
+        )
+        return tuple(time for time in self.shots or () if whole and 0 < time < self.duration)
+
+    def file(self) -> Path:
+        """The video that was indexed. Raises `VideoError` if it is gone, or no longer the same."""
+        if self.recording is not None:
+            return self.recording.unchanged_file()
+        if self.path is None:
+            raise VideoError("This index does not say which file it was made from.")
+        # One from the first release has no checksum, so only its length can tell.
+        if abs((probe(self.path).duration or 0) - (self.expected_duration or self.duration)) > 1:
+            raise VideoError(f"{self.path.name!r} has changed since it was indexed: index it again.")
+        return self.path

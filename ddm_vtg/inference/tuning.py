@@ -28,3 +28,10 @@ class Tuning:
     clips_a_scene: int = 8
     most_scenes_by_length: int = 20
     """Even a fixed camera counts as one more scene every so many clips, up to this many."""
+    occurrence: float = 0.35
+    """A moment this confident is an occurrence."""
+    alike_share: float = 0.38
+    alike_gap: float = 0.03
+    """So is a stretch whose match is within this share of the video's range of the best, and this gap."""
+    like_threshold: float = 0.6
+    """The likeness of a picture to a frame at which it counts as found."""

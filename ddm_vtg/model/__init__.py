@@ -5,4 +5,5 @@ from .evidential import NIG, geom_regulariser, vanilla_regulariser
 from .fusion import BLOCKED
 from .inputs import NOWHERE, Inputs, make_inputs, pad
 from .network import Network, Outputs
+from .novelty import Novelty
 from .similarities import Similarities

@@ -34,6 +34,8 @@ class ModelConfig:
     """Append i/L and (i+1)/L to each clip's features."""
     input_dropout: float = 0.0
     dropout: float = 0.0
+    novelty: bool = False
+    """Give the evidential head the distances from the training data. It needs `loss.doubt` to use them."""
     reconstruction: bool = True
     edges: bool = True
     """Add the edge head, and decode by expected overlap. Without it, the best-scored clip's span wins."""

@@ -38,19 +38,22 @@ class EvidentialHead(nn.Module):
     """One linear layer. Its gamma is a correction to the boundary head's distance, in clips."""
 
     MIN_BETA = 0.05  # Labels fall on whole clips, so without a floor the likelihood has no maximum.
+    FAMILIAR, MOST_LOG_V = 6.0, 14.0  # With doubt, epistemic variance starts at exp(doubt - FAMILIAR).
 
     def __init__(self, width: int) -> None:
         super().__init__()
         self.linear = nn.Linear(width, 8)
 
-    def forward(self, clips: Tensor, distances: Tensor) -> NIG:
+    def forward(self, clips: Tensor, distances: Tensor, doubt: Tensor | None = None) -> NIG:
         gamma, v, alpha, beta = self.linear(clips).float().chunk(4, -1)
-        return NIG(
-            gamma=distances.detach() + gamma,
-            v=F.softplus(v) + 1e-2,
-            alpha=F.softplus(alpha) + 1.01,
-            beta=beta.clamp(max=10).exp() + self.MIN_BETA,
-        )
+        alpha, beta = F.softplus(alpha) + 1.01, beta.clamp(max=10).exp() + self.MIN_BETA
+        if doubt is None:
+            return NIG(distances.detach() + gamma, F.softplus(v) + 1e-2, alpha, beta)
+        # Epistemic variance is the aleatoric over v, so v carries that factor: a sharp edge is no sign of
+        # familiar footage. The doubt loss must not bend the blocks, which are there to find the moment.
+        v = self.linear(clips.detach()).float().chunk(4, -1)[1] + (beta / (alpha - 1)).detach().log()
+        v = (v + self.FAMILIAR - doubt[..., None]).clamp(max=self.MOST_LOG_V).exp()
+        return NIG(distances.detach() + gamma, v + 1e-3, alpha, beta)
 
 
 class PresenceHead(nn.Module):

@@ -11,6 +11,7 @@ from .evidential import NIG
 from .fusion import BLOCKED, Biases, ConcatBlock, DistanceBias, RFFBlock
 from .heads import ConvHead, EvidentialHead, PresenceHead, SentencePool
 from .inputs import Inputs
+from .novelty import Novelty
 from .similarities import CLIP_FEATURES, PAIR_FEATURES, TOKEN_FEATURES, Cues, Similarities
 
 
@@ -76,6 +77,7 @@ class Network(nn.Module):
         self.boundary = ConvHead(width, 2)
         self.pool = SentencePool(width)
         self.evidential = EvidentialHead(width)
+        self.novelty = Novelty(config) if config.novelty else None
         self.edges = ConvHead(width, 3) if config.edges else None
         self.presence = PresenceHead(config) if config.presence != "none" else None
         self.reconstruction = nn.Linear(width, config.text_dim) if config.reconstruction else None
@@ -112,7 +114,7 @@ class Network(nn.Module):
             foreground=foreground,
             distances=distances,
             saliency=saliency,
-            belief=self.evidential(clips, distances),
+            belief=self.evidential(clips, distances, self._doubt(inputs)),
             edges=None if self.edges is None else self.edges(clips, mask),
             presence=None if self.presence is None else self.presence(foreground.sigmoid(), saliency, mask),
             clips=directions,
@@ -120,6 +122,19 @@ class Network(nn.Module):
             tokens=tokens,
             attention=attention,
         )
+
+    def best_match(self, inputs: Inputs) -> Tensor:
+        """(B,) the sentence's, anywhere in the video; 0 without the similarity inputs."""
+        if self.similarities is None:
+            return torch.zeros_like(inputs.elsewhere)
+        match = self.similarities.match(inputs.frames, inputs.sentence).masked_fill(
+            ~inputs.frame_mask, BLOCKED
+        )
+        return torch.maximum(match.amax(1), inputs.elsewhere)
+
+    def _doubt(self, inputs: Inputs) -> Tensor | None:
+        with torch.autocast(inputs.frames.device.type, enabled=False):
+            return None if self.novelty is None else self.novelty(inputs, self.best_match(inputs))
 
     def _project(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
         frames = inputs.frames

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import logsumexp, stdtrit
+from scipy.special import stdtrit
 
 from .measurements import MeasuredSpan
 
@@ -50,6 +50,16 @@ class Strangeness:
 
 
 @dataclass(frozen=True)
+class LookWeights:
+    """Join the second look's scores to the quick answer's logits."""
+
+    verifier: str
+    presence: Linear
+    """0 at the default threshold."""
+    confidence: Linear
+
+
+@dataclass(frozen=True)
 class Calibration:
     fitted_on: str
     presence: Linear
@@ -64,6 +74,7 @@ class Calibration:
     """(n, 2) for each held-out boundary: its error over its scale, and its degrees of freedom."""
     aleatoric_quantiles: np.ndarray
     probes: dict[str, np.ndarray]
+    second_look: LookWeights | None = None
 
     def presence_logit(self, cues: Mapping[str, float], scenes: float) -> float:
         """0 at the default threshold. More scenes give more chances of a look-alike, so more is asked."""
@@ -79,7 +90,7 @@ class Calibration:
             "fitted_on": self.fitted_on,
             "thresholds": self.thresholds,
             "signs": {name: vars(sign) for name, sign in self.strangeness.signs.items()},
-        } | {name: vars(getattr(self, name)) for name in _LINEAR}
+        } | {name: asdict(part) for name in (*_LINEAR, "second_look") if (part := getattr(self, name))}
 
     def to_tensors(self) -> dict[str, np.ndarray]:
         tensors = {name: getattr(self, name) for name in _ARRAYS}
@@ -92,6 +103,10 @@ class Calibration:
         parts |= {name: tensors[name] for name in _ARRAYS}
         signs = {name: Sign(**sign) for name, sign in stored["signs"].items()}
         parts["strangeness"] = Strangeness(signs, tensors["strangeness_quantiles"])
+        if look := stored.get("second_look"):
+            parts["second_look"] = LookWeights(
+                look["verifier"], Linear(**look["presence"]), Linear(**look["confidence"])
+            )
         probes = {key.removeprefix("probes."): x for key, x in tensors.items() if key.startswith("probes.")}
         return cls(fitted_on=stored["fitted_on"], thresholds=stored["thresholds"], probes=probes, **parts)
 
@@ -115,7 +130,7 @@ def conformal_factor(residuals: np.ndarray, level: float) -> float:
 def _soft_maximum(scales: Mapping[str, Sign], signs: Mapping[str, Any]) -> np.ndarray:
     """A soft maximum of the signs' standard scores. Each sign is a number, or an array by clip."""
     scores = [(signs[name] - scale.centre) / scale.deviation for name, scale in scales.items()]
-    return logsumexp(3 * np.array(np.broadcast_arrays(*scores)), axis=0) / 3
+    return np.logaddexp.reduce(3 * np.array(np.broadcast_arrays(*scores)), axis=0) / 3
 
 
 def rank(values: Any, quantiles: np.ndarray) -> np.ndarray:

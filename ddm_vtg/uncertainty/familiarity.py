@@ -8,6 +8,7 @@ import numpy as np
 from ..backbones import unit
 from ..index import VideoIndex
 from ..inference import Tuning
+from ..inference.visits import find_visits
 
 if TYPE_CHECKING:
     from ..checkpoint import Checkpoint
@@ -23,21 +24,16 @@ PROBES = {
     "thermal": ("a thermal camera image", "a grayscale thermal image", "flir infrared night vision"),
     "featureless": ("a photo",),  # It scores highest where the backbone can make out nothing in particular.
     "empty": (
-        "something",
-        "a thing",
-        "it",
-        "that",
-        "an idea",
-        "a moment",
-        "a feeling",
-        "nothing",
-        "meaning",
-        "a concept",
-        "the truth",
-        "an emotion",
-        "what it is all about",
+        *("something", "a thing", "it", "that", "an idea", "a moment", "a feeling", "nothing", "meaning"),
+        *("a concept", "the truth", "an emotion", "what it is all about", "a reason", "it changes", "love"),
+        *("a good thing happens", "a bad thing happens", "a strange feeling", "an important part"),
+        *("fear", "luck"),
     ),
-    "concrete": ("a horse", "a table", "a girl", "a tree", "a truck", "a street", "an animal", "jumping"),
+    "concrete": (
+        *("a horse", "a table", "a girl", "a tree", "a truck", "a street", "an animal", "jumping", "walking"),
+        *("a title", "a picture of food", "a person", "a camera shot", "words on the screen", "a crowd"),
+        "a room",
+    ),
 }
 """What `calibrate` encodes and stores: kinds of footage, then words that name nothing or a thing."""
 OF_SENTENCES = ("empty", "concrete")
@@ -86,13 +82,17 @@ class VideoSigns:
     """(L,) each: the backbone's best score for each named kind of footage, and `Familiar`'s signs."""
     scenes: float
     """About how many different things it shows."""
+    visits: list[np.ndarray]
+    """What `find_visits` gives. Empty where the shots are not known."""
 
     @classmethod
     def of(cls, model: "Checkpoint", video: VideoIndex, probes: dict[str, np.ndarray]) -> "VideoSigns":
         frames = model.normalise(video.features)
         signs = {kind: (frames @ x.T).max(1) for kind, x in probes.items() if kind not in OF_SENTENCES}
         signs |= model.familiar.signs(frames) if model.familiar else {}
-        return cls(signs, _count_scenes(unit(frames), model.tuning))
+        frames, shots = unit(frames), [time / video.clip_seconds for time in video.known_shots]
+        visits = [] if video.shots is None else find_visits(frames, shots)
+        return cls(signs, _count_scenes(frames, model.tuning), visits)
 
 
 def sentence_signs(sentence: np.ndarray, probes: dict[str, np.ndarray], tuning: Tuning) -> dict[str, float]:

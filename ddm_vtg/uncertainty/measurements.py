@@ -3,6 +3,7 @@
 Stored calibrations weigh these by name, so a cue may be added, but never changed or removed.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -13,12 +14,14 @@ from ..backbones import unit
 from ..inference.candidates import Candidate
 from ..inference.prediction import Prediction
 from ..inference.windows import ClipScores
+from ..verify import Look
 from .familiarity import VideoSigns, sentence_signs
 
 if TYPE_CHECKING:
     from ..checkpoint import Checkpoint
 
 NEAR = 16  # Clips. Cues that look no further than this from the best one do not drift with length.
+SURE = 6.0  # A presence logit counts for no more than this beside the second look.
 Cues = dict[str, float]
 
 
@@ -44,10 +47,19 @@ class Measurements:
     saliency_cues: dict[str, np.ndarray]
     head_presence: float
     """From 0 to 1, by the network alone."""
+    looks: Sequence[Look] = ()
+    """What the second look made of the leading candidates, if it was taken."""
 
     @property
     def best(self) -> MeasuredSpan:
         return self.spans[0]
+
+    def look_cues(self, quick: float, rank: int | None = None) -> Cues:
+        """For presence, or for one candidate's confidence. `quick` is that logit without the second look."""
+        scores = [look.score for look in self.looks if rank in (None, look.rank)]
+        if rank is not None:
+            return {"quick": quick, "mean": float(np.mean(scores))}
+        return {"quick": min(quick, SURE), "best": max(scores), "mean": float(np.mean(scores))}
 
 
 def measure(

@@ -1,6 +1,16 @@
 """Read frames, and write previews and cuts. Every file is opened in a child process, under limits."""
 
-from .api import VideoInfo, frames_at, probe, write_cut, write_preview
+from .api import (
+    SPEECH_RATE,
+    VideoInfo,
+    frames_at,
+    probe,
+    sound_blocks,
+    subtitle_cues,
+    write_preview,
+    write_spans,
+)
 from .child import Supervisor
 from .limits import Limits
 from .pixels import fit, write_frames
+from .recording import Recording, sha256_of, stamp_of

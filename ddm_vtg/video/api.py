@@ -1,10 +1,12 @@
 """What the rest of the project asks of a video file."""
 
+import contextlib
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +17,7 @@ from . import child
 from .limits import Limits
 
 PathLike = str | os.PathLike[str]
+SPEECH_RATE = 16_000
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,10 @@ class VideoInfo:
     height: int
     plays_in_browser: bool
     """Whether browsers play the file as it is, on the timeline's clock. If not, use `write_preview`."""
+    rate: Sequence[int]
+    timecode: str
+    has_sound: bool
+    """These three are as in `Recording`."""
 
 
 def probe(path: PathLike, limits: Limits | None = None) -> VideoInfo:
@@ -51,12 +58,29 @@ def frames_at(
     return [np.frombuffer(pictures[time], np.uint8).reshape(int(height), -1, 3).copy() for time in asked]
 
 
+def sound_blocks(
+    path: PathLike, start: float, end: float, seconds: float, limits: Limits | None = None
+) -> Generator[tuple[np.ndarray, bool], None, None]:
+    """Mono float32 sound at `SPEECH_RATE`, `seconds` at a time, and whether each block is the last."""
+    limits = Limits.chosen(limits)
+    options: dict[str, Any] = {"start": start, "end": end, "seconds": seconds, "rate": SPEECH_RATE}
+    with contextlib.closing(child.run("sound", limits.check_file(path), limits, ahead=1, **options)) as job:
+        yield from ((np.frombuffer(payload, np.float32), header["last"]) for header, payload in job)
+
+
+def subtitle_cues(path: PathLike, limits: Limits | None = None) -> list[tuple[float, float, str]]:
+    """The start, end and SubStation text of each cue in the file's subtitle track. Empty if it has none."""
+    limits = Limits.chosen(limits)
+    [(header, _)] = child.run("subtitles", limits.check_file(path), limits)
+    return [(start, end, text) for start, end, text in header["cues"]]
+
+
 def write_preview(path: PathLike, out: PathLike, limits: Limits | None = None) -> Path:
     """Write the whole video as a small H.264 and AAC MP4, upright and on the timeline's clock."""
     return _write(path, out, None, limits)
 
 
-def write_cut(
+def write_spans(
     path: PathLike,
     spans: Iterable[tuple[float, float]],
     out: PathLike,

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Self
 
@@ -42,6 +42,11 @@ class Limits:
     @classmethod
     def chosen(cls, limits: Self | None) -> Self:
         return cls.from_env() if limits is None else instance("limits", limits, cls)
+
+    @classmethod
+    def admitted(cls) -> Self:
+        """For a file that has been indexed, and so has passed whatever its host allows."""
+        return replace(cls.from_env(), max_bytes=10**15, max_seconds=1e9)
 
     def check_file(self, path: str | os.PathLike[str]) -> Path:
         """The absolute path of a readable, ordinary file that is neither empty nor too large."""

@@ -12,11 +12,11 @@ from ddm_vtg.uncertainty import PROBES, Calibration, Linear, Sign, Strangeness, 
 
 from ..data.annotations import Row
 from ..data.corpus import Corpus
+from ..data.splits import FEWEST_QUERIES
 from ..evaluation.cases import Case, ask_rows, ordinary
 from .regression import log_scale, logistic
 from .verdict import fit_verdict
 
-FEWEST_QUERIES = 5  # Nine boundaries are the fewest that can carry a 90% band.
 FOLDS = 5
 CANDIDATES = 3  # Of each answer, for the confidence.
 LEAST_ERROR = 0.1  # Clips. Many boundaries are exactly right, and their scale must not fall to nothing.
@@ -45,7 +45,7 @@ def calibrated(checkpoint: Checkpoint, corpus: Corpus, rows: Sequence[Row], fitt
         thresholds=thresholds,
         confidence=fit_confidence(true),
         band_scale=band_scale,
-        saliency=logistic([case.measured.saliency_cues for case in true], [_inside(case) for case in true]),
+        saliency=logistic([case.measured.saliency_cues for case in true], [case.inside for case in true]),
         strangeness=strangeness,
         residuals=residuals,
         aleatoric_quantiles=np.quantile(blur, np.linspace(0, 0.99, 100)),
@@ -117,9 +117,3 @@ def fit_bands(
             ratios = errors(case) / boundary_scales(case.measured.best, scale, strangeness)
             residuals.append(np.stack([ratios, case.measured.best.head["degrees"]], 1))
     return fitted(cases), np.concatenate(residuals).astype(np.float32)
-
-
-def _inside(case: Case) -> np.ndarray:
-    centres = (np.arange(len(case.video.features))[:, None] + 0.5) * case.video.clip_seconds
-    starts, ends = np.array(case.row.windows).T
-    return ((centres >= starts) & (centres < ends)).any(1)

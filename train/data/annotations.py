@@ -60,7 +60,7 @@ class Row:
 
 
 def read_annotations(path: str | Path, *, labelled: bool = True) -> list[Row]:
-    """Read JSON lines, a table, or Charades-STA's text. One DataError names all the bad rows.
+    """Read any form that docs/annotations.md lists. One DataError names all the bad rows.
 
     With `labelled=False` rows need no times, as in a test split whose labels are withheld.
     """
@@ -69,7 +69,9 @@ def read_annotations(path: str | Path, *, labelled: bool = True) -> list[Row]:
     form, records = read_records(path, problems)
     if labelled and records and not any(_has_labels(fields) for _, fields in records):
         raise DataError(f"{path} gives no times: it needs start and end columns, or relevant_windows.")
-    marks = decimal_marks(fields.get(name) for _, fields in records for name in ("start", "end", "duration"))
+    marks = decimal_marks(
+        fields.get(name) for _, fields in records for name in ("start", "end", "length", "duration")
+    )
     # Spreadsheets separate with semicolons in the countries where a point groups thousands.
     marks = marks or (set() if form == ";" else {"."})
     if form == "charades":
@@ -109,7 +111,7 @@ def video_id(name: str) -> str:
 def _has_labels(fields: dict[str, Any]) -> bool:
     return (
         "relevant_windows" in fields
-        or {"start", "end"} <= fields.keys()
+        or ("start" in fields and ("end" in fields or "length" in fields))
         or isinstance(fields.get("label"), list)
     )
 
@@ -213,7 +215,9 @@ def _scores(fields: dict[str, Any], name: str) -> tuple[tuple[float, ...], ...]:
 
 def _windows(fields: dict[str, Any], marks: set[str]) -> tuple[Window, ...]:
     pairs = _list(fields, "relevant_windows")
-    if "start" in fields or "end" in fields:
+    if {"start", "length"} <= fields.keys():
+        fields = fields | {"end": round(sum(parse_time(fields[x], x, marks) for x in ("start", "length")), 9)}
+    if fields.keys() & {"start", "end", "length"}:
         if pairs:
             raise DataError("It has both relevant_windows and a start or an end: keep one of them.")
         if not {"start", "end"} <= fields.keys():

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ddm_vtg.backbones import Backbone, EncodedText, load_backbone
+from ddm_vtg.backbones import FIRST_SIGLIP, SIGLIP_2, Backbone, EncodedText, load_backbone
 from ddm_vtg.errors import DataError, ModelError
 from ddm_vtg.index import VideoIndex
 from ddm_vtg.query import normalise
@@ -118,6 +118,8 @@ class Corpus:
             raise DataError(
                 f"{path} has {features.shape[1]} columns, where {self.columns[number]} are needed."
             )
+        if self.backbone_name == SIGLIP_2:  # Its features have the same shape, so nothing else would tell.
+            record.setdefault("backbone", FIRST_SIGLIP)
         for key, wanted in (("backbone", self.backbone_name), ("clip_seconds", self.clip_seconds)):
             if wanted and record.get(key, wanted) != wanted:
                 raise DataError(f"{path} was extracted with {key} {record[key]}, not {wanted}.")

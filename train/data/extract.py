@@ -1,6 +1,5 @@
 """From a folder of videos, and their annotations, to a data folder that `fit` reads."""
 
-import hashlib
 import sys
 import unicodedata
 import warnings
@@ -13,17 +12,17 @@ from pathlib import Path
 from accelerate.utils import gather_object
 from tqdm import tqdm
 
-from ddm_vtg.backbones import DEFAULT_BACKBONE, Backbone, load_backbone
+from ddm_vtg.backbones import DEFAULT_BACKBONE, FIRST_SIGLIP, Backbone, load_backbone
 from ddm_vtg.errors import DataError, VideoError
 from ddm_vtg.index import index_chunks
-from ddm_vtg.video import Limits
+from ddm_vtg.video import Limits, sha256_of
 
 from ..processes import join_processes
 from .annotations import VIDEO_SUFFIXES, Row, read_annotations, video_id
 from .corpus import Corpus
-from .features import read_features, write_features
+from .features import first_record, read_features, write_features
 from .problems import Problems
-from .splits import as_json_lines, split_by_video, write_files
+from .splits import as_json_lines, split_by_video, warn_if_too_few, write_files
 
 
 def extract(
@@ -31,7 +30,7 @@ def extract(
     annotations: Path | None,
     out: Path,
     *,
-    backbone: str = DEFAULT_BACKBONE,
+    backbone: str | None = None,
     clip_seconds: float = 1.0,
     hold_out: float = 0.15,
     fast: bool = False,
@@ -47,7 +46,12 @@ def extract(
     rows = _with_real_names(read_annotations(annotations), files, videos) if annotations else []
     if rows:
         files = {vid: files[vid] for row in rows for vid in row.videos}
-    splits = {out / f"{name}.jsonl": part for name, part in split_by_video(rows, hold_out).items() if rows}
+    parts, val = split_by_video(rows, hold_out), out / "val.jsonl"
+    if parts["val"] and val.exists() and not overwrite:  # A split that the first release wrote stays.
+        plain = split_by_video(rows, hold_out, fewest=0)
+        parts = plain if val.read_bytes() == as_json_lines(plain["val"]) else parts
+    warn_if_too_few(parts["val"])
+    splits = {out / f"{name}.jsonl": part for name, part in parts.items() if rows}
     for path, part in splits.items():
         if annotations and path.exists() and path.samefile(annotations):
             raise DataError(f"The split would replace {annotations} itself: choose another --out.")
@@ -59,6 +63,9 @@ def extract(
     processes = join_processes()
     folder = out / "features"
     folder.mkdir(parents=True, exist_ok=True)
+    if backbone is None:  # A folder that the first release began goes on as it began.
+        earlier = first_record([folder]).get("backbone") == FIRST_SIGLIP
+        backbone = FIRST_SIGLIP if earlier else DEFAULT_BACKBONE
     encoder = load_backbone(backbone, str(processes.device), exact=not fast)
     share = list(files.items())[processes.process_index :: processes.num_processes]
     encoded, failed = [], Problems(f"# of {len(files)} videos cannot be read:")
@@ -126,8 +133,7 @@ def _with_real_names(rows: Sequence[Row], files: dict[str, Path], folder: Path) 
 
 def _encode(file: Path, target: Path, backbone: Backbone, clip_seconds: float, overwrite: bool) -> bool:
     """False if `target` already holds this video's features."""
-    with Limits.from_env().check_file(file).open("rb") as content:
-        sha256 = hashlib.file_digest(content, "sha256").hexdigest()
+    sha256 = sha256_of(Limits.from_env().check_file(file))
     record = None
     with suppress(DataError):  # Missing or damaged, so it is made again.
         record = read_features(target).record

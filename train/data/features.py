@@ -3,6 +3,8 @@
 import io
 import zipfile
 import zlib
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -41,6 +43,15 @@ def read_features(path: Path, key: str = "features") -> Stored:
     if not matrix.any():
         raise DataError(f"{path} holds nothing but zeros.")
     return Stored(matrix, record)
+
+
+def first_record(streams: Sequence[Path], vids: Iterable[str] | None = None) -> dict[str, Any]:
+    """That of the first file that can be read in the first stream. The others are reported later, by row."""
+    for folder in streams[:1]:
+        for path in folder.rglob("*.npz") if vids is None else (folder / f"{vid}.npz" for vid in vids):
+            with suppress(DataError):
+                return read_features(path).record
+    return {}
 
 
 def write_arrays(path: Path, **arrays: Any) -> None:

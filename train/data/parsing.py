@@ -12,9 +12,8 @@ from ftfy import guess_bytes
 
 from ddm_vtg.errors import DataError
 
+from .exports import WORKBOOKS, Record, activitynet, elan, sheets
 from .problems import Problems
-
-Record = tuple[int, dict[str, Any]]
 
 _SEPARATORS = ",;\t| "
 _HEADER_WITHIN = 50  # lines
@@ -38,6 +37,11 @@ _NAMES = {
     "start": [f"(?:start|begin){_UNIT}|t(?:ime)?start", f"(?:from|in|onset){_UNIT}"],
     "end": [f"(?:end|stop|finish){_UNIT}|t(?:ime)?end", f"(?:to|out|until|offset){_UNIT}"],
     "duration": [f"video(?:duration|length){_UNIT}", f"duration{_UNIT}"],
+    "length": [
+        f"(?:clip|event|span|segment)(?:duration|length){_UNIT}",
+        f"length{_UNIT}",
+        f"dur(?:ation)?{_UNIT}",
+    ],
     "relevant_windows": ["relevantwindows", "windows"],
     "relevant_clip_ids": ["relevantclipids"],
     "saliency_scores": ["saliencyscores"],
@@ -77,26 +81,50 @@ def _json_object(line: str) -> dict[str, Any]:
 
 def read_records(path: Path, problems: Problems) -> tuple[str, list[Record]]:
     """The file's form ("json", "charades", or a table's separator) and its records under standard names."""
+    if path.suffix.lower() in WORKBOOKS:
+        return "\t", _workbook(path, problems)
     lines = read_lines(path)
     filled = [line.strip() for line in lines if line.strip()]
     if not filled:
         raise DataError(f"{path} is empty.")
+    if (captions := activitynet("".join(lines), problems)) is not None:
+        return "json", captions
     if any(re.match(r'\{\s*".*"\s*:', line) for line in filled[:_HEADER_WITHIN]):
         return "json", list(_named_json(lines, problems))
     if re.match(r"\{|\[\s*(?:\{|$)", filled[0]):
         raise DataError(
             f"{path} is not in JSON lines: write one whole object a line, with no list around them."
         )
+    if (annotations := elan(lines, path)) is not None:
+        return "\t", annotations
     for start, line in enumerate(lines[:_HEADER_WITHIN]):
         if _CHARADES.match(line):
             return "charades", list(_charades(lines, problems))
         for separator in _SEPARATORS:
             if _is_header(line, separator):
                 return separator, list(_table(lines, start, separator, problems))
-    raise DataError(
+    raise _no_header(path)
+
+
+def _no_header(path: Path) -> DataError:
+    return DataError(
         f"{path} has no header that names its video and sentence columns: "
         "start it with a line such as video,sentence,start,end."
     )
+
+
+def _workbook(path: Path, problems: Problems) -> list[Record]:
+    """Every sheet that has a header."""
+    tables = []
+    for rows in sheets(path):
+        text = io.StringIO()
+        csv.writer(text, "excel-tab").writerows([" ".join(cell.split()) for cell in row] for row in rows)
+        lines = text.getvalue().splitlines()
+        starts = [n for n, line in enumerate(lines[:_HEADER_WITHIN]) if _is_header(line, "\t")]
+        tables += [list(_table(lines, start, "\t", problems)) for start in starts[:1]]
+    if not tables:
+        raise _no_header(path)
+    return [record for table in tables for record in table]
 
 
 def _candidates(names: Sequence[str]) -> dict[str, list[int]]:
@@ -113,6 +141,10 @@ def _candidates(names: Sequence[str]) -> dict[str, list[int]]:
 
 def _columns(names: Sequence[str]) -> dict[str, int]:
     found = _candidates(names)
+    if "start" not in found or "end" in found:
+        found.pop("length", None)
+    elif found.get("duration") == found.get("length"):  # Beside a start and no end, it is the span's.
+        found.pop("duration", None)
     for name, columns in found.items():
         if len(columns) > 1:
             rivals = " and ".join(repr(names[i]) for i in columns)
@@ -157,6 +189,7 @@ def _table(lines: Sequence[str], start: int, separator: str, problems: Problems)
     problems.check()
     width = max(i for i, name in enumerate(header) if name) + 1
     needed = max(columns.get(name, 0) for name in ("vid", "query", "start", "end", "relevant_windows")) + 1
+    video = ""
     while True:
         number = start + reader.line_num + 1
         try:
@@ -175,4 +208,5 @@ def _table(lines: Sequence[str], start: int, separator: str, problems: Problems)
                 raise DataError("A cell runs on into the next rows: close its quotation mark.")
             if len(cells) < needed:
                 raise DataError(f"It has {len(cells)} of the header's {width} cells.")
-            yield number, {name: cells[i] for name, i in columns.items() if i < len(cells)}
+            video = cells[columns["vid"]] or video  # A blank name means the one above.
+            yield number, {name: cells[i] for name, i in columns.items() if i < len(cells)} | {"vid": video}

@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+import math
 import sys
 import warnings
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -12,9 +14,16 @@ from ddm_vtg.files import write_whole
 
 from .annotations import Row
 
+FEWEST_QUERIES = 5  # That calibration needs: nine boundaries are the fewest that can carry a 90% band.
 
-def split_by_video(rows: Sequence[Row], hold_out: float) -> dict[str, list[Row]]:
-    """Val and test each get that share of the videos, and at least one. Row order plays no part."""
+
+def split_by_video(
+    rows: Sequence[Row], hold_out: float, fewest: int = FEWEST_QUERIES
+) -> dict[str, list[Row]]:
+    """Val and test each get that share of the videos, and at least one. Row order plays no part.
+
+    Val then takes more until it has the `fewest` labelled queries, if that leaves a third to train on.
+    """
     if not 0 <= hold_out < 0.5:
         raise DataError("--hold-out is the share of val, and of test: it must be from 0 to below 0.5.")
     vids = sorted(
@@ -27,9 +36,25 @@ def split_by_video(rows: Sequence[Row], hold_out: float) -> dict[str, list[Row]]
             "With fewer than three labelled videos, none is held out for val or test.", stacklevel=2
         )
     places = dict.fromkeys(vids[:count], "val") | dict.fromkeys(vids[count : 2 * count], "test")
+    queries = Counter(row.vid for row in rows if not row.absent)
+    spare = vids[2 * count :][: max(len(vids) - 2 * count - math.ceil(len(vids) / 3), 0)] if count else []
+    for more in range(len(spare) + 1):
+        if sum(queries[vid] for vid in vids[:count] + spare[:more]) >= fewest:
+            places |= dict.fromkeys(spare[:more], "val")
+            break
     return {
         name: [r for r in rows if places.get(r.vid, "train") == name] for name in ("train", "val", "test")
     }
+
+
+def warn_if_too_few(val: Sequence[Row]) -> None:
+    if val and (missing := FEWEST_QUERIES - sum(not row.absent for row in val)) > 0:
+        names = " or ".join(sorted({row.vid for row in val})[:3])
+        warnings.warn(
+            f"Val is too small for `calibrate`, which needs {FEWEST_QUERIES} labelled moments: "
+            f"label {missing} more in {names}, and run this again with --overwrite.",
+            stacklevel=2,
+        )
 
 
 def as_json_lines(rows: Sequence[Row]) -> bytes:

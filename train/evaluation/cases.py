@@ -9,7 +9,7 @@ from tqdm import tqdm
 from ddm_vtg.checkpoint import Checkpoint
 from ddm_vtg.index import VideoIndex
 from ddm_vtg.inference import Prediction, iou, predict
-from ddm_vtg.query import query_warnings
+from ddm_vtg.query import normalise, query_warnings
 from ddm_vtg.results import Answer
 from ddm_vtg.uncertainty import Calibration, Measurements, VideoSigns, make_answer, measure
 
@@ -35,7 +35,7 @@ class Case:
 
     def answer(self, calibration: Calibration | None, level: float = 0.9) -> Answer:
         text = self.prediction.text
-        warnings = query_warnings(self.row.query, text) if text.pieces else []
+        warnings = query_warnings(normalise(self.row.query), text, self.video.backbone) if text.pieces else []
         return make_answer(self.row.query, self.measured, calibration, level, warnings=warnings)
 
     def seconds(self, rank: int = 0) -> np.ndarray:
@@ -47,6 +47,13 @@ class Case:
         windows = np.array(self.row.windows, float)
         overlaps = iou(np.array([span], float), windows)[0]
         return float(overlaps.max()), np.minimum(windows[overlaps.argmax()], self.video.duration)
+
+    @property
+    def inside(self) -> np.ndarray:
+        """(L,) whether each clip's centre is in a true moment."""
+        centres = (np.arange(len(self.video.features))[:, None] + 0.5) * self.video.clip_seconds
+        starts, ends = np.array(self.row.windows).T
+        return ((centres >= starts) & (centres < ends)).any(1)
 
     @property
     def telling(self) -> bool:

@@ -6,19 +6,25 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from ddm_vtg.backbones import FIRST_SIGLIP
 from ddm_vtg.checkpoint import BUNDLED, CONFIG, Checkpoint
 from ddm_vtg.errors import DataError
 from ddm_vtg.files import write_whole
 from ddm_vtg.uncertainty import check_options
+from ddm_vtg.verify import DEFAULT_VERIFIER, Looker
 
 from ..calibration.calibrate import calibrated
+from ..calibration.second_look import fit_second_look
 from ..calibration.verdict import KEPT
 from ..data.annotations import Row, read_annotations
 from ..data.corpus import Corpus
+from ..data.features import first_record
 from ..data.joining import by_video, joined
+from ..data.seen import check_unseen
 from . import metrics, report
 from .baselines import svm_verdicts
 from .cases import CAMERA_STYLES, Case, ask_rows, ordinary
+from .looking import sample, with_absent, with_looks
 from .plots import uncertainty_figure
 from .submissions import score, write_predictions
 
@@ -30,7 +36,7 @@ class Source:
 
     def __init__(self, name: str, features: Sequence[Path], text: Path | None, overrun: float) -> None:
         self.name, self.overrun = name, overrun
-        self.checkpoint = model = Checkpoint.load(name)
+        self.checkpoint = model = Checkpoint.load(name, first_record(features).get("backbone", FIRST_SIGLIP))
         self.corpus = Corpus(features, model.backbone, model.clip_seconds, text, list(model.streams.values()))
 
     def but(self, name: str | None = None, features: Sequence[Path] = ()) -> "Source":
@@ -51,7 +57,17 @@ def calibrate(source: Source, args: Namespace) -> None:
         raise DataError(f"{out} already holds a checkpoint: choose another --out.")
     rows = [row for file in files for row in read_annotations(file)]
     source.corpus.prepare(rows, source.overrun)
+    check_unseen(source.checkpoint.trained_on, rows, source.corpus)
     checkpoint = calibrated(source.checkpoint, source.corpus, rows, ", ".join(file.name for file in files))
+    assert checkpoint.calibration is not None
+    if args.verify is not None:
+        looker = Looker(args.verifier or DEFAULT_VERIFIER)
+        chosen = sample(
+            ask_rows(checkpoint, source.corpus, with_absent(rows, source.corpus)), args.verify_rows
+        )
+        looked = with_looks(chosen, source.corpus, args.verify, looker)
+        weights = fit_second_look(looked, checkpoint.calibration, looker.name)
+        checkpoint = replace(checkpoint, calibration=replace(checkpoint.calibration, second_look=weights))
     checkpoint.save(out or Path(source.name))
     assert checkpoint.calibration is not None
     count = len(checkpoint.calibration.residuals)
@@ -86,6 +102,17 @@ def evaluate(source: Source, args: Namespace) -> None:
     if args.joined:
         long = source.cases(joined(by_video(rows[names[0]]), source.corpus))
         figures[f"{names[0]}, joined"] = report.file_report(long, calibration, args.level)
+    if args.verify is not None:
+        if calibration is None or calibration.second_look is None:
+            raise DataError(
+                f"{source.name} has no weights for the second look: run `calibrate --verify` first."
+            )
+        chosen = sample(everything, args.verify_rows)
+        looked = with_looks(
+            chosen, source.corpus, args.verify, Looker(args.verifier or calibration.second_look.verifier)
+        )
+        figures["a sample, quick"] = report.file_report(chosen, calibration, args.level)
+        figures["the same sample, with the second look"] = report.file_report(looked, calibration, args.level)
     figures["epistemic"] = report.unfamiliar_report(first, _odd_sets(source, first, args), calibration)
     if args.svm:
         figures["SVM baseline"] = {"verdicts": _svm(source, args.svm, [case.row for case in everything])}

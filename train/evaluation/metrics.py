@@ -1,13 +1,13 @@
 """Figures for a set of answers. Shares are percentages; widths are seconds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.stats import spearmanr
-from sklearn.metrics import roc_auc_score
+from scipy.stats import rankdata, spearmanr
 
 from ddm_vtg.backbones import unit
+from ddm_vtg.inference import iou
 from ddm_vtg.results import Answer
 from ddm_vtg.uncertainty import Calibration
 
@@ -18,6 +18,7 @@ from .official import mean_iou, recall_at_one, rejection_accuracy, top_iou
 Figures = dict[str, float]
 Asked = Sequence[tuple[Case, Answer]]
 BINS = 10
+BLIND_SHARE = 0.3
 
 
 def ask(cases: Sequence[Case], calibration: Calibration | None, level: float = 0.9) -> Asked:
@@ -29,7 +30,8 @@ def overlap(case: Case, answer: Answer) -> float:
 
 
 def auroc(higher: Any, lower: Any) -> float:
-    return float(roc_auc_score([1] * len(higher) + [0] * len(lower), [*higher, *lower]))
+    ranks = rankdata([*higher, *lower])[: len(higher)]
+    return float((ranks.mean() - (len(higher) + 1) / 2) / len(lower))
 
 
 def _recalls(ious: Sequence[float]) -> Figures:
@@ -58,6 +60,39 @@ def no_training_accuracy(cases: Sequence[Case]) -> Figures:
             span = np.array(no_training_span(cosines)) * case.video.clip_seconds
             ious.append(top_iou(np.minimum(span, case.video.duration).tolist(), case.row.windows))
     return _recalls(ious) if ious else {}
+
+
+def blind_accuracy(cases: Sequence[Case]) -> Figures:
+    """Always the first three tenths, which ignores both the video and the query."""
+    ious = [
+        top_iou((0, BLIND_SHARE * case.video.duration), case.row.windows) for case in cases if case.telling
+    ]
+    return _recalls(ious) if ious else {}
+
+
+def by_second(asked: Asked) -> Figures:
+    """How well each curve ranks the clips inside a moment over the others: the mean AUROC of the queries."""
+    curves: dict[str, list[float]] = {}
+    for case, answer in asked:
+        if case.row.windows and 0 < (inside := case.inside).sum() < len(inside):
+            for name, curve in (("saliency", np.array(answer.saliency)), ("blind", -np.arange(len(inside)))):
+                curves.setdefault(name, []).append(auroc(curve[inside], curve[~inside]))
+    return {name: float(np.mean(values)) for name, values in curves.items()}
+
+
+def occurrences(asked: Asked) -> Figures:
+    """Against all true moments, each matched once at IoU 0.5."""
+    right = listed = true = 0
+    for case, answer in asked:
+        spans = np.array([(m.start, m.end) for m in answer.occurrences]).reshape(-1, 2)
+        if case.row.windows:
+            right += int((iou(np.array(case.row.windows, float), spans) >= 0.5).any(1).sum())
+            listed, true = listed + len(spans), true + len(case.row.windows)
+    return (
+        {"F1": 2 * right / (listed + true), "precision": right / listed, "recall": right / true}
+        if listed
+        else {}
+    )
 
 
 def bands(asked: Asked) -> Figures:
@@ -116,17 +151,27 @@ def verdicts(cases: Sequence[Case], found: Sequence[bool]) -> Figures:
     return figures | {"right": int(right), "of": len(cases)}
 
 
-def presence_aurocs(cases: Sequence[Case], values: Sequence[float]) -> Figures:
-    """Each kind of absent query against the true queries on videos of its own sort: single, or joined."""
-    figures = {}
+def _by_kind(
+    cases: Sequence[Case], values: Sequence[float]
+) -> Iterator[tuple[str, list[float], list[float]]]:
+    """Each kind of absent query, after the true queries on videos of its own sort: single, or joined."""
     pairs = list(zip((case.row for case in cases), values, strict=True))
     for kind, joined in sorted({(row.kind, bool(row.parts)) for row, _ in pairs if row.absent}):
-        if true := [value for row, value in pairs if row.windows and bool(row.parts) == joined]:
-            absent = [
-                value for row, value in pairs if row.absent and (row.kind, bool(row.parts)) == (kind, joined)
-            ]
-            figures[kind or "absent"] = auroc(true, absent)
-    return figures
+        alike = [(row, value) for row, value in pairs if bool(row.parts) == joined]
+        if true := [value for row, value in alike if row.windows]:
+            yield kind or "absent", true, [value for row, value in alike if row.absent and row.kind == kind]
+
+
+def presence_aurocs(cases: Sequence[Case], values: Sequence[float]) -> Figures:
+    return {kind: auroc(true, absent) for kind, true, absent in _by_kind(cases, values)}
+
+
+def rejected_keeping(cases: Sequence[Case], values: Sequence[float], kept: float) -> Figures:
+    """The share of each kind rejected by the threshold that keeps that share of the true queries."""
+    return {
+        kind: 100 * float(np.mean(np.array(absent) < np.quantile(true, 1 - kept)))
+        for kind, true, absent in _by_kind(cases, values)
+    }
 
 
 def noticing(odd: Asked, usual: Asked) -> Figures:

@@ -19,6 +19,9 @@ def file_report(cases: Sequence[Case], calibration: Calibration | None, level: f
     sections = {
         "spans": metrics.accuracy(asked),
         "spans, no-training baseline": metrics.no_training_accuracy(cases),
+        "spans, blind baseline": metrics.blind_accuracy(cases),
+        "per-second AUROC": metrics.by_second(asked),
+        "occurrences": metrics.occurrences(asked),
         "bands on camera footage": metrics.bands(ask(camera, calibration, level)),
         "bands on camera footage, head alone": metrics.bands(ask(camera, None, level)),
         "bands": metrics.bands(asked),
@@ -26,6 +29,12 @@ def file_report(cases: Sequence[Case], calibration: Calibration | None, level: f
         "confidence, head alone": metrics.confidence(ask(cases, None)),
         "verdicts": metrics.verdicts(cases, [answer.found for _, answer in asked]),
         "verdicts, head alone": metrics.verdicts(cases, [c.measured.head_presence >= 0.5 for c in cases]),
+        **{
+            f"rejected, keeping {kept:.0%}": metrics.rejected_keeping(
+                cases, [x.presence for _, x in asked], kept
+            )
+            for kept in (0.95, 0.93)
+        },
         "presence AUROC": metrics.presence_aurocs(cases, [answer.presence for _, answer in asked]),
         "presence AUROC, head alone": metrics.presence_aurocs(
             cases, [case.measured.head_presence for case in cases]

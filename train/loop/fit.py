@@ -20,6 +20,7 @@ from ddm_vtg.model import Network
 
 from ..data.annotations import Row
 from ..data.corpus import Corpus
+from ..data.seen import with_rows
 from ..processes import join_processes, on_cpu
 from ..push import CARD, write_card
 from ..recipes.recipe import Recipe, flatten, setting
@@ -57,8 +58,11 @@ def fit(
         corpus, rows, val = load_data(recipe, data)
         torch.manual_seed(recipe.seed)
         checkpoint = starting_point(recipe, rows, corpus)
+        checkpoint = replace(checkpoint, trained_on=with_rows(checkpoint.trained_on, rows, corpus))
         recipe = replace(recipe, model=checkpoint.network.config, tuning=checkpoint.tuning)
-        batches = Batches(rows, corpus, recipe, data, copy.deepcopy(checkpoint.network.similarities))
+        fixed = copy.deepcopy(checkpoint.network)
+        noise = None if fixed.novelty is None else fixed.novelty.noise.numpy()
+        batches = Batches(rows, corpus, recipe, data, fixed.similarities, noise)
     plan = Plan(batches, accelerator.process_index, accelerator.num_processes)
     state = RunState(out, flatten(recipe) | {"training rows": digest(rows), "processes": plan.processes})
     main = accelerator.is_main_process

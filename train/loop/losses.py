@@ -11,6 +11,7 @@ from ..sampling.targets import Targets
 
 FOCAL_GAMMA, FOCAL_ALPHA = 2.0, 0.9
 TEMPERATURE = 0.07
+DOUBTFUL = 0.25  # Clips squared.
 TYPICAL_CLIPS = 16  # Sums over clips are divided by this, so that a long video's moment counts in full.
 
 
@@ -67,6 +68,16 @@ def evidential_loss(belief: NIG, distances: Tensor, weight: Tensor, settings: Lo
     return _mean(loss.sum(-1), weight[chosen])
 
 
+def doubt_loss(belief: NIG, targets: Targets, mask: Tensor) -> Tensor:
+    """Epistemic variance should pass `DOUBTFUL` on corrupted input, and stay under it on true queries.
+
+    Only the evidence v can do that: the aleatoric part belongs to the likelihood.
+    """
+    logits = (belief.aleatoric.detach() / belief.v / DOUBTFUL).log().mean(-1)
+    corrupted, true = targets.corrupted[:, None], targets.foreground.any(1, keepdim=True)
+    return (_mean(F.softplus(-logits), mask & corrupted) + _mean(F.softplus(logits), mask & true)) / 2
+
+
 def edge_loss(logits: Tensor, targets: Targets, mask: Tensor) -> Tensor:
     """Plain cross-entropy, so that the chances are calibrated, given that the video holds the moment."""
     labels = torch.cat([targets.foreground[..., None], targets.edges], -1)
@@ -95,10 +106,10 @@ class Objective(nn.Module):
     def forward(self, inputs: Inputs, targets: Targets) -> dict[str, Tensor]:
         """Each loss, already weighted."""
         outputs: Outputs = self.network(inputs, targets.with_raw)
-        settings, mask = self.settings, inputs.frame_mask
+        settings, mask = self.settings, inputs.frame_mask & ~targets.corrupted[:, None]
         present = targets.foreground.any(1)
         by_example = torch.where(present, 1.0, settings.absent)[:, None] * mask
-        lengths = mask.sum(1)[:, None, None]
+        lengths = inputs.frame_mask.sum(1)[:, None, None]
         errors = F.smooth_l1_loss(outputs.distances / lengths, targets.distances / lengths, reduction="none")
         absent_cosine = _mean(outputs.saliency, mask & ~present[:, None])
         losses = {
@@ -112,11 +123,13 @@ class Objective(nn.Module):
         if settings.regulariser != "none" and targets.weight.any():
             loss = evidential_loss(outputs.belief, targets.distances, targets.weight, settings)
             losses["evidential"] = settings.der * loss
+        if self.network.novelty is not None:
+            losses["doubt"] = settings.doubt * doubt_loss(outputs.belief, targets, inputs.frame_mask)
         if outputs.edges is not None:
             losses["edges"] = settings.edges * edge_loss(outputs.edges, targets, mask)
         if outputs.presence is not None:
             entropy = F.binary_cross_entropy_with_logits(outputs.presence, present.float(), reduction="none")
-            losses["presence"] = settings.presence * _mean(entropy, ~targets.is_window)
+            losses["presence"] = settings.presence * _mean(entropy, ~targets.is_window & ~targets.corrupted)
         if self.network.reconstruction is not None and (targets.masked_position >= 0).any():
             loss = reconstruction_loss(self.network.reconstruction, outputs.tokens, targets)
             losses["reconstruction"] = settings.reconstruction * loss

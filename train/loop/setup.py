@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,9 +14,9 @@ from ddm_vtg.model import Network
 
 from ..data.annotations import Row, read_annotations
 from ..data.corpus import Corpus
-from ..data.features import read_features
+from ..data.features import first_record
 from ..recipes.recipe import RECORDED, Data, Recipe
-from .statistics import fill_banks, fit_expectation, fit_familiar, sample_frames
+from .statistics import fill_banks, fill_novelty, fit_expectation, fit_familiar, sample_frames
 
 
 def load_data(recipe: Recipe, folder: Path) -> tuple[Corpus, list[Row], dict[str, list[Row]]]:
@@ -61,13 +60,9 @@ def _warn_of_leaks(rows: Sequence[Row], val: dict[str, list[Row]]) -> None:
 
 def _as_recorded(data: Data, folder: Path, rows: Sequence[Row]) -> Data:
     """With the backbone and the clip length that `extract` noted; the first SigLIP if it noted none."""
-    for name in data.features[:1]:
-        for row in rows:
-            with suppress(DataError):  # Reported later, by row.
-                record = read_features(folder / name / f"{row.vid}.npz").record
-                seconds = record.get("clip_seconds", data.clip_seconds)
-                return replace(data, backbone=record.get("backbone", FIRST_SIGLIP), clip_seconds=seconds)
-    return replace(data, backbone=FIRST_SIGLIP)
+    record = first_record([folder / name for name in data.features], [row.vid for row in rows])
+    seconds = record.get("clip_seconds", data.clip_seconds)
+    return replace(data, backbone=record.get("backbone", FIRST_SIGLIP), clip_seconds=seconds)
 
 
 def starting_point(recipe: Recipe, rows: Sequence[Row], corpus: Corpus) -> Checkpoint:
@@ -75,7 +70,7 @@ def starting_point(recipe: Recipe, rows: Sequence[Row], corpus: Corpus) -> Check
     rows = [row for row in rows if not row.absent]
     text_dim = corpus.text(rows[0]).tokens.shape[1]
     if recipe.init:
-        checkpoint = Checkpoint.load(recipe.init)
+        checkpoint = Checkpoint.load(recipe.init, corpus.backbone_name)
         theirs = (checkpoint.backbone, checkpoint.clip_seconds, list(checkpoint.streams.values()))
         if theirs != (corpus.backbone_name, corpus.clip_seconds, corpus.columns):
             raise ModelError(
@@ -91,14 +86,19 @@ def starting_point(recipe: Recipe, rows: Sequence[Row], corpus: Corpus) -> Check
             familiar = replace(familiar, centres=centres)
         return replace(checkpoint, familiar=familiar, calibration=None)
 
-    network = Network(replace(recipe.model, video_dim=sum(corpus.columns), text_dim=text_dim))
+    novelty = recipe.model.novelty and len(corpus.streams) == 1
+    network = Network(
+        replace(recipe.model, video_dim=sum(corpus.columns), text_dim=text_dim, novelty=novelty)
+    )
     serves = len(corpus.streams) == 1 and corpus.backbone_name
-    wanted_frames = serves or (len(corpus.streams) == 1 and network.similarities is not None)
+    wanted_frames = serves or novelty or (len(corpus.streams) == 1 and network.similarities is not None)
     frames = sample_frames(rows, corpus) if wanted_frames else None
     if network.similarities is not None:
         if frames is None:
             raise ModelError("The similarity inputs read one feature stream: set model.similarities = false.")
         fill_banks(network.similarities, frames, rows, corpus)
+    if novelty and frames is not None:
+        fill_novelty(network, frames, rows, corpus)
     names = [folder.name for folder in corpus.streams]
     if len(set(names)) < len(names):
         names = list(recipe.data.features)

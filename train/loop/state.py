@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -113,6 +113,16 @@ class RunState:
                 "repeat them to resume it, or choose another --out."
             )
         return snapshot
+
+
+def saved_edition(folder: Path) -> int | None:
+    """Which bundled recipes the run in `folder` began with, if there is one that can be read."""
+    with (
+        suppress(OSError, SafetensorError, KeyError, ValueError, TypeError),
+        safe_open(RunState(folder, {}).path, "pt") as file,
+    ):
+        return json.loads(file.metadata()["run"])["identity"].get("edition", 1)
+    return None
 
 
 def digest(rows: Sequence[Row]) -> str:

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
+from PIL import Image
 from sklearn.cluster import KMeans
 from sklearn.linear_model import Ridge
 
 from ddm_vtg.backbones import unit
-from ddm_vtg.model import Similarities
+from ddm_vtg.model import Network, Similarities, make_inputs
 from ddm_vtg.uncertainty import Familiar
 
 from ..data.annotations import Row
@@ -17,6 +18,7 @@ from ..data.corpus import Corpus
 MOST_FRAMES = 8000
 MOST_SENTENCES = 4000
 FAMILIAR_CENTRES = 768
+RARE_FROM = 0.4  # Of the sentences' directions, from the most varied on.
 QUIET_DIRECTIONS = (0.65, 0.98)  # Of all directions, from the most varied to the least.
 
 
@@ -44,6 +46,49 @@ def fill_banks(similarities: Similarities, frames: np.ndarray, rows: Sequence[Ro
         bank = similarities.get_buffer(f"{kind}_bank")
         bank.copy_(torch.from_numpy(np.resize(centres(points, len(bank)), tuple(bank.shape))))
         similarities.get_buffer(f"{kind}_mean").copy_(torch.from_numpy(points.mean(0)))
+
+
+def fill_novelty(network: Network, frames: np.ndarray, rows: Sequence[Row], corpus: Corpus) -> None:
+    novelty = network.novelty
+    assert novelty is not None
+    rows = rows[:: -(-len(rows) // MOST_SENTENCES)]
+    sentences = np.stack([unit(corpus.text(row).sentence) for row in rows])
+    variances, axes = np.linalg.eigh(np.cov(sentences.T, bias=True))
+    axes = (axes / np.sqrt(np.maximum(variances, 1e-6))).T[::-1]
+    count, rare = novelty.sentence_axes.shape[1], round(len(axes) * RARE_FROM)
+    values = {
+        "frame_mean": frames.mean(0),
+        "frame_centres": centres(frames, len(novelty.frame_centres)),
+        "noise": _noise_features(corpus, *novelty.noise.shape),
+        "sentence_mean": sentences.mean(0),
+        "sentence_axes": np.stack(
+            [np.resize(part[:count], (count, len(axes))) for part in (axes, axes[rare:])]
+        ),
+    }
+    for name, value in values.items():
+        buffer = novelty.get_buffer(name)
+        buffer.copy_(torch.from_numpy(np.resize(value, tuple(buffer.shape))))
+    examples = (
+        make_inputs([unit(corpus.index(row).features)], [corpus.text(row)])
+        for row in rows[:: -(-len(rows) // 500)]
+    )
+    signs = torch.cat([novelty.signs(x.frames, x.sentence, network.best_match(x))[0] for x in examples])
+    novelty.sign_mean.copy_(signs.mean(0))
+    novelty.sign_deviation.copy_(signs.std(0, correction=0) + 1e-3)
+
+
+def _noise_features(corpus: Corpus, count: int, columns: int) -> np.ndarray:
+    """What the backbone makes of noise of every grain and strength. Without one at hand, random vectors."""
+    rng = np.random.default_rng(0)
+    if corpus.text_folder is not None:
+        return unit(rng.standard_normal((count, columns)))
+    backbone, pictures = corpus.backbone(), []
+    for _ in range(count):
+        colour = rng.standard_normal((side := int(2 ** rng.uniform(1, 7.8)), side, 3))
+        noise = 1.7 * colour.mean(2, keepdims=True) + rng.integers(2) * colour
+        pixels = (rng.uniform(20, 235) + noise * 2 ** rng.uniform(1, 6)).clip(0, 255).astype(np.uint8)
+        pictures.append(Image.fromarray(pixels).resize(backbone.frame_size[::-1]))
+    return unit(backbone.encode_frames(np.array(pictures)))
 
 
 def fit_expectation(similarities: Similarities | None, rows: Sequence[Row], corpus: Corpus) -> np.ndarray:

@@ -11,6 +11,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from ddm_vtg.backbones import FIRST_SIGLIP
+from ddm_vtg.checkpoint import EARLIER
 from ddm_vtg.errors import DataError
 from ddm_vtg.inference import Tuning
 from ddm_vtg.model import ModelConfig
@@ -18,6 +19,7 @@ from ddm_vtg.model import ModelConfig
 BUNDLED = {path.stem: path for path in Path(__file__).resolve().parent.rglob("*.toml")}
 REGULARISERS = ("none", "nll", "vanilla", "geom")
 RECORDED = "recorded"
+EDITION = 2
 SPACY_MODEL = "en_core_web_sm"
 
 
@@ -61,6 +63,8 @@ class Augment:
     crop: float = 0.0
     raw_dropout: float = 0.0
     """Examples that get no raw features, only similarities."""
+    corrupt: float = 0.0
+    """Examples that get a corrupted copy, for `loss.doubt`. It needs `model.novelty`."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +94,7 @@ class Loss:
     absent: float = 0.5
     """Multiplies the foreground and saliency losses of absent queries."""
     reconstruction: float = 1.0
+    doubt: float = 0.0
     regulariser: str = "geom"
     der: float = 1e-3
     """The evidential loss is der x (nll x likelihood + geom or vanilla x regulariser)."""
@@ -154,6 +159,8 @@ class Schedule:
 @dataclass(frozen=True)
 class Recipe:
     name: str = ""
+    edition: int = EDITION
+    """Of the bundled recipes. A run that began with an earlier one resumes with it."""
     seed: int = 0
     init: str = ""
     """A checkpoint to start from. Its own settings replace `model` and `tuning`."""
@@ -167,9 +174,10 @@ class Recipe:
     schedule: Schedule = field(default_factory=Schedule)
 
 
-def load_recipe(source: str | Path, overrides: Sequence[str] = ()) -> Recipe:
+def load_recipe(source: str | Path, overrides: Sequence[str] = (), edition: int = EDITION) -> Recipe:
     """Read a file, or a bundled recipe by name. An override is `table.key=value`, with a TOML value."""
-    table = _read(source, Path(), ()) | {"name": Path(source).stem}
+    bundled = BUNDLED | {name: BUNDLED[earlier] for name, earlier in EARLIER.items() if edition == 1}
+    table = _read(source, Path(), (), bundled) | {"name": Path(source).stem, "edition": edition}
     for override in overrides:
         key, equals, text = override.partition("=")
         if not equals:
@@ -207,9 +215,11 @@ def setting(key: str, value: object) -> str:
     return f"{key} = {json.dumps(value, ensure_ascii=False)}"
 
 
-def _read(source: str | Path, beside: Path, seen: tuple[Path, ...]) -> dict[str, Any]:
+def _read(
+    source: str | Path, beside: Path, seen: tuple[Path, ...], bundled: dict[str, Path]
+) -> dict[str, Any]:
     """A recipe's table, laid over that of the recipe that it `extends`."""
-    path = (beside / source).resolve() if (beside / source).is_file() else BUNDLED.get(str(source))
+    path = (beside / source).resolve() if (beside / source).is_file() else bundled.get(str(source))
     if path is None:
         names = ", ".join(sorted(BUNDLED))
         raise DataError(f"{source} is neither a recipe file nor one of the bundled recipes ({names}).")
@@ -222,7 +232,7 @@ def _read(source: str | Path, beside: Path, seen: tuple[Path, ...]) -> dict[str,
     parent = table.pop("extends", "")
     if not isinstance(parent, str):
         raise DataError(f"In {path}, extends must name one recipe.")
-    return _merge(_read(parent, path.parent, (*seen, path)), table) if parent else table
+    return _merge(_read(parent, path.parent, (*seen, path), bundled), table) if parent else table
 
 
 def _merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from ..data.corpus import Corpus
 from ..recipes.recipe import Recipe
 from . import augment
 from .augment import Footage
+from .corruption import corrupt
 from .masking import Noun, mask, pick_nouns
 from .targets import Example, Targets, collate
 
@@ -38,7 +39,10 @@ class Batches:
         recipe: Recipe,
         data: Path,
         similarities: Similarities | None,
+        noise: np.ndarray | None = None,
     ) -> None:
+        """`noise` is `Novelty.noise`. Without it, no example is corrupted."""
+        self.noise = noise
         self.rows = [row for row in rows if not row.absent]
         self.absent_rows = [row for row in rows if row.absent]
         self.corpus, self.recipe, self.similarities = corpus, recipe, similarities
@@ -84,6 +88,9 @@ class Batches:
             self._add_distant_rivals(examples[: len(chosen)], rng)
         for example in examples:
             example.with_raw &= rng.random() >= settings.raw_dropout
+        if self.noise is not None and settings.corrupt:
+            true = examples[: len(chosen)]
+            examples += [corrupt(x, true, self.noise, rng) for x in true if rng.random() < settings.corrupt]
         return collate(examples)
 
     def footage(self, row: Row) -> Footage:

@@ -25,6 +25,8 @@ class Example:
     """The sentence's best match outside this footage, when it plays the part of a window."""
     with_raw: bool = True
     masked: Masked | None = None
+    corrupted: bool = False
+    """It only teaches the evidential head to doubt."""
 
 
 class Targets(NamedTuple):
@@ -41,6 +43,8 @@ class Targets(NamedTuple):
     is_window: Tensor
     """(B,) bool: the footage is part of a longer video that holds the moment."""
     with_raw: Tensor
+    """(B,) bool."""
+    corrupted: Tensor
     """(B,) bool."""
     masked_position: Tensor
     """(B,) the hidden token, or -1."""
@@ -71,6 +75,7 @@ def collate(examples: Sequence[Example]) -> tuple[Inputs, Targets]:
         saliency=saliency,
         is_window=inputs.elsewhere != NOWHERE,
         with_raw=torch.tensor([example.with_raw for example in examples]),
+        corrupted=torch.tensor([example.corrupted for example in examples]),
         masked_position=torch.tensor([masked.position if masked else -1 for masked in masks]),
         masked_vector=torch.from_numpy(
             np.stack([unit(masked.target) if masked else blank for masked in masks])

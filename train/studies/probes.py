@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from ddm_vtg.backbones import EncodedText, unit
 from ddm_vtg.checkpoint import Checkpoint
 from ddm_vtg.inference import Prediction, predict
 
 from ..data.annotations import Row
 from ..data.corpus import Corpus
 from ..evaluation.official import moment_ap, top_iou
+from ..sampling.corruption import swap_words
 from .runs import Arrays
 
 KINDS = ("aleatoric", "epistemic")
@@ -75,7 +75,7 @@ def noise(checkpoint: Checkpoint, corpus: Corpus, rows: Sequence[Row]) -> Arrays
         order = rng.permutation(len(text.tokens))
         noisy = {
             "video": [(replace(video, features=frames + level * grain), text) for level in NOISE["video"]],
-            "text": [(video, _swap(text, other, order, share)) for share in NOISE["text"]],
+            "text": [(video, swap_words(text, other, order, share)) for share in NOISE["text"]],
         }
         for modality, levels in noisy.items():
             found[modality].append(
@@ -87,14 +87,6 @@ def noise(checkpoint: Checkpoint, corpus: Corpus, rows: Sequence[Row]) -> Arrays
 def _elsewhere(row: Row, rows: Sequence[Row], rng: np.random.Generator) -> Row:
     others = [other for other in rows if other.vid != row.vid] or rows
     return others[int(rng.integers(len(others)))]
-
-
-def _swap(text: EncodedText, other: EncodedText, order: np.ndarray, share: float) -> EncodedText:
-    """With that share of its tokens, and of its pooled vector, taken from another sentence."""
-    places = order[: round(share * len(order))]
-    tokens = text.tokens.copy()
-    tokens[places] = other.tokens[places % len(other.tokens)]
-    return EncodedText((1 - share) * unit(text.sentence) + share * unit(other.sentence), tokens)
 
 
 def presence(checkpoint: Checkpoint, corpus: Corpus, rows: Sequence[Row]) -> Arrays:

@@ -5,11 +5,13 @@ residual stream, and each head's values, are turned by a fixed rotation that is 
 function is the same, and the outliers are spread over every channel. It needs no calibration data.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import torch
 from onnx import TensorProto
 from safetensors import safe_open
 from tqdm import tqdm
@@ -67,9 +69,11 @@ class _Tower:
         grid = op("Transpose", op("Reshape", cropped, ints(side, patch, side, -1)), perm=[0, 2, 1, 3])
         pixels = op("Cast", op("Reshape", grid, ints(side**2, -1)), to=TensorProto.FLOAT)
         kernel = self.read("embeddings.patch_embedding.weight").transpose(2, 3, 1, 0).reshape(-1, self.width)
-        bias = self.read("embeddings.position_embedding.weight") + self.read(
-            "embeddings.patch_embedding.bias"
-        )
+        places = torch.from_numpy(self.read("embeddings.position_embedding.weight"))
+        if (trained := math.isqrt(len(places))) != side:
+            square = places.T.reshape(1, -1, trained, trained)
+            places = torch.nn.functional.interpolate(square, side, mode="bicubic")[0].flatten(1).T
+        bias = places.numpy() + self.read("embeddings.patch_embedding.bias")
         return op.linear(op("Sub", pixels, 127.5), self._writing((kernel / 127.5, bias)))
 
     def blocks(self, tokens: str) -> str:

@@ -1,6 +1,7 @@
 """What the child process can be asked to do. Each job yields its messages: a header and some bytes."""
 
 import errno
+import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,7 +12,9 @@ from PIL import Image
 
 from ..pixels import fit
 from . import decord_reader, writer
-from .picture import Picture
+from .fields import Timed
+from .picture import HLG_TRANSFER, Picture
+from .shots import Shots
 from .sound import sound_stream
 from .source import THREADS, TOLERANCE, Source
 from .survey import Survey, survey
@@ -41,11 +44,28 @@ def probe(source: Source) -> Messages:
         and source.codec.codec.canonical_name in pictures
         and (sound is None or sound.codec_context.codec.canonical_name in sounds)
         and first.format.name in ("yuv420p", "yuvj420p")
-        and not (first.interlaced_frame or picture.hdr)
+        and not (source.interlaced or picture.hdr or picture.transparent)
     )
     width, height = picture.size(first)
-    info = {"duration": duration, "width": width, "height": height, "plays_in_browser": plays}
+    info = {"duration": duration, "width": width, "height": height, "plays_in_browser": plays} | _facts(
+        source
+    )
     yield {"kind": "info", "info": info}, b""
+
+
+def _facts(source: Source) -> dict[str, Any]:
+    """What an editing program needs to know."""
+    tags = [
+        source.stream.metadata,
+        source.container.metadata,
+        *(x.metadata for x in source.container.streams),
+    ]
+    codes = (value for each in tags for key, value in each.items() if key.lower() == "timecode")
+    return {
+        "rate": source.rate.as_integer_ratio(),
+        "timecode": next((code for code in codes if re.fullmatch(r"\d\d:\d\d:\d\d[:;]\d\d", code)), ""),
+        "has_sound": sound_stream(source.container) is not None,
+    }
 
 
 def thumbnails(source: Source, times: Sequence[float], height: int) -> Messages:
@@ -71,46 +91,72 @@ def write(source: Source, out: str, spans: Sequence[tuple[float, float]] | None)
         yield {"kind": "unwritten", "errno": error.errno}, b""
 
 
+def shots(source: Source) -> Messages:
+    """For an index that was made without them. `regraded` says that the picture used to be read otherwise."""
+    found, watcher = survey(source), Shots()
+    frames = watcher.watching(source.frames())
+    picture = Picture(source.stream, next(frames)[1])
+    deque(frames, maxlen=0)
+    regraded = picture.transfer == HLG_TRANSFER or source.codec.name.startswith("libvpx")
+    yield (
+        {"kind": "shots", "shots": watcher.found, "duration": found.duration, "regraded": regraded}
+        | _facts(source),
+        b"",
+    )
+
+
 def clips(
     source: Source, clip_seconds: float, first_row: int, size: Sequence[int], mode: Sequence[str], reader: str
 ) -> Messages:
-    """A `start`, then the frame in the middle of each clip from `first_row` on, then an `end`."""
-    found = survey(source)
+    """A `start`, then the frame in the middle of each clip from `first_row` on, then an `end`.
+
+    Those two say which new shots have been found since the last message.
+    """
+    found, watcher = survey(source), Shots()
     rows = max(int((found.duration + TOLERANCE) / clip_seconds + 0.5), 1)
     times = np.minimum((np.arange(first_row, rows) + 0.5) * clip_seconds, found.duration)
-    picture_size = [source.codec.width, source.codec.height]
-    yield {"kind": "start", "rows": rows, "duration": found.duration, "picture": picture_size}, b""
+    picture_size = [source.stream.codec_context.width, source.stream.codec_context.height]
+    yield (
+        {"kind": "start", "rows": rows, "duration": found.duration, "picture": picture_size} | _facts(source),
+        b"",
+    )
 
+    def new_shots() -> list[float]:
+        new, watcher.found = watcher.found, []
+        return new
+
+    if first_row and reader != "decord":
+        source.skip_to(float(times[0]) - RESUME_RUN_UP)
+    source.hold_last_frame(found.picture_end, found.duration)
+    frames, count = watcher.watching(source.frames()), first_row
     read = _decord_frames if reader == "decord" else _pyav_frames
-    count = first_row
-    for pixels in read(source, found, times, (size[1], size[0]), mode, first_row > 0):
+    for pixels in read(source, frames, found, times, (size[1], size[0]), mode):
         count += 1
-        yield {"kind": "frame", "damaged": source.damaged}, pixels
+        yield {"kind": "frame", "damaged": source.damaged, "shots": new_shots()}, pixels
+    deque(frames, maxlen=0)
 
     duration = found.duration if count == rows else min(source.end, found.duration)
     warnings = []
     if found.cut_short or count < rows:
         warnings.append(f"The file is cut short: only its first {duration:.1f} seconds can be read.")
-    elif source.damaged:
+    elif source.damaged or found.damaged:
         warnings.append("Parts of the video are damaged, so a moment in them may be missed.")
-    yield {"kind": "end", "duration": round(max(duration, TOLERANCE), 6), "warnings": warnings}, b""
+    closing = {"kind": "end", "duration": round(max(duration, TOLERANCE), 6), "warnings": warnings}
+    yield closing | {"shots": new_shots()}, b""
 
 
 def _pyav_frames(
     source: Source,
+    frames: Timed,
     found: Survey,
     times: np.ndarray,
     size: tuple[int, int],
     mode: Sequence[str],
-    resumed: bool,
 ) -> Iterator[bytes]:
-    needed = {*found.pts[found.showing(times)].tolist(), int(found.pts[-1])}
-    if resumed:
-        source.skip_to(float(times[0]) - RESUME_RUN_UP)
     picture = previous = None
     resizing: deque[Future[Image.Image]] = deque()
     with ThreadPoolExecutor(THREADS // 2 or 1) as pool:  # Resizing a large picture would hold up the decoder.
-        for frame, begun in source.sample(times.tolist(), needed.__contains__):
+        for frame, begun in source.sample(times.tolist(), frames):
             picture = picture or Picture(source.stream, frame)
             if (frame, begun) != previous:
                 previous = (frame, begun)
@@ -124,13 +170,13 @@ def _pyav_frames(
 
 def _decord_frames(
     source: Source,
+    frames: Timed,
     found: Survey,
     times: np.ndarray,
     size: tuple[int, int],
     mode: Sequence[str],
-    resumed: bool,
 ) -> Iterator[bytes]:
-    _, first = next(source.frames())
+    _, first = next(frames)
     shown = Picture(source.stream, first).size(first)
     for image in decord_reader.read_images(source, found, times):
         yield fit(image or Image.new("RGB", size), shown, size, *mode).tobytes()

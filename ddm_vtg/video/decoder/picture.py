@@ -2,15 +2,17 @@
 
 import functools
 import struct
+from typing import cast
 
 import numpy as np
 from av.video.frame import VideoFrame
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import Colorspace, VideoReformatter
 from av.video.stream import VideoStream
 from PIL import Image, ImageFilter
 
-PQ_TRANSFER = 16  # SMPTE ST 2084, as in HDR10. HLG is made to look right without conversion.
-HLG_TRANSFER = 18
+PQ_TRANSFER = 16  # SMPTE ST 2084, as in HDR10.
+HLG_TRANSFER = 18  # As phones record.
+UNTAGGED = 2
 WHITE_NITS = 203.0
 BT2020_TO_BT709 = np.array(
     [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]]
@@ -24,27 +26,43 @@ class Picture:
     def __init__(self, stream: VideoStream, first: VideoFrame) -> None:
         self.turns = _turns(first)
         self.sideways = Image.Transpose.TRANSPOSE in self.turns
-        aspect = float(stream.sample_aspect_ratio or 1)
-        self.pixel_aspect = aspect if 1 / MAX_PIXEL_ASPECT <= aspect <= MAX_PIXEL_ASPECT else 1.0
-        transfer = stream.codec_context.color_trc
-        self.tone_mapped = transfer == PQ_TRANSFER
-        self.hdr = transfer in (PQ_TRANSFER, HLG_TRANSFER)
+        self.transfer = stream.codec_context.color_trc
+        self.hdr = self.transfer in (PQ_TRANSFER, HLG_TRANSFER)
+        self.transparent = first.format.has_palette or any(part.is_alpha for part in first.format.components)
         self._reformatter = VideoReformatter()
 
     def size(self, frame: VideoFrame) -> tuple[int, int]:
         """Width and height as shown."""
-        width = max(round(frame.width * self.pixel_aspect), 1)
+        aspect = float(cast(float, frame.opaque or 1))
+        width = max(
+            round(frame.width * (aspect if 1 / MAX_PIXEL_ASPECT <= aspect <= MAX_PIXEL_ASPECT else 1)), 1
+        )
         return (frame.height, width) if self.sideways else (width, frame.height)
 
     def image(self, frame: VideoFrame, size: tuple[int, int] | None = None) -> Image.Image:
         """The upright RGB picture, stretched to `size`, or with as many pixels as are stored."""
         stored = (frame.width, frame.height)
         width, height = stored if size is None else size[::-1] if self.sideways else size
-        rgb = self._reformatter.reformat(frame, width, height, "rgb24", interpolation=size and "AREA")
-        image = Image.fromarray(rgb.to_ndarray())
+        pixels = self._reformatter.reformat(
+            frame,
+            width,
+            height,
+            "rgba" if self.transparent else "rgb24",
+            matrix_of(frame),
+            interpolation=size and "AREA",
+        )
+        image = Image.fromarray(pixels.to_ndarray())
+        if self.transparent:
+            image = Image.alpha_composite(Image.new("RGBA", image.size, "black"), image).convert("RGB")
         for turn in self.turns:
             image = image.transpose(turn)
-        return image.filter(_tone_map()) if self.tone_mapped else image
+        return image.filter(_tone_map(self.transfer)) if self.hdr else image
+
+
+def matrix_of(frame: VideoFrame) -> Colorspace | None:
+    """Players take an HD picture with no colour tags for BT.709, where FFmpeg takes it for BT.601."""
+    high = frame.width >= 1280 or frame.height > 576
+    return Colorspace.ITU709 if high and frame.colorspace == UNTAGGED and not frame.format.is_rgb else None
 
 
 def _turns(frame: VideoFrame) -> list[Image.Transpose]:
@@ -64,13 +82,23 @@ def _turns(frame: VideoFrame) -> list[Image.Transpose]:
 
 
 @functools.cache
-def _tone_map(points: int = 33) -> ImageFilter.Color3DLUT:
-    """PQ in BT.2020 to ordinary video: unchanged up to half of white, with the highlights rolled off."""
+def _tone_map(transfer: int, points: int = 65) -> ImageFilter.Color3DLUT:
+    """HDR in BT.2020 to ordinary video: unchanged up to half of white, with the highlights rolled off.
+
+    The FFmpeg in PyAV's wheel has no `zscale`, which its `tonemap` filter needs. The curves are BT.2100's.
+    """
     axis = np.linspace(0, 1, points)
-    signal = np.stack(np.meshgrid(axis, axis, axis, indexing="ij")[::-1], -1) ** (1 / 78.84375)
-    nits = 10_000 * (np.maximum(signal - 0.8359375, 0) / (18.8515625 - 18.6875 * signal)) ** (
-        1 / 0.1593017578
-    )
+    signal = np.stack(np.meshgrid(axis, axis, axis, indexing="ij")[::-1], -1)
+    if transfer == PQ_TRANSFER:
+        power = signal ** (1 / 78.84375)
+        nits = 10_000 * (np.maximum(power - 0.8359375, 0) / (18.8515625 - 18.6875 * power)) ** (
+            1 / 0.1593017578
+        )
+    else:
+        scene = np.where(
+            signal <= 0.5, signal**2 / 3, (np.exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12
+        )
+        nits = 1000 * scene**1.2  # By channel, as BT.2100 allows and zscale does.
     light = np.maximum(nits / WHITE_NITS @ BT2020_TO_BT709.T, 0)
     peak = np.maximum(light.max(-1, keepdims=True), 0.5)
     light *= (0.5 + 0.5 * np.tanh(2 * peak - 1)) / peak

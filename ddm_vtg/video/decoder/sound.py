@@ -9,11 +9,13 @@ from av.audio.stream import AudioStream
 from av.container import InputContainer
 from av.stream import Disposition
 
-from .container import open_container, read_packets
+from .clock import Packets
+from .container import open_container, picture_stream
 from .source import SEEKABLE_FORMATS, Source
 
 RATE = 48_000
 DRIFT = RATE // 25  # Samples. A piece this near to the end of the last one follows it without a click.
+NO_CLIPPING = {"rematrix_maxval": "1"}  # Without it, a downmix to floats simply adds the channels up.
 RUN_UP = 1.0  # Seconds decoded before the first sample wanted, for the decoder to settle.
 
 
@@ -57,8 +59,8 @@ def _pieces(source: Source, start: float) -> Iterator[tuple[int, np.ndarray]]:
                 container.seek(int((start + source.origin) * av.time_base))
         resamplers: dict[tuple[str, str, int], av.AudioResampler] = {}
         position = None
-        for packet in read_packets(container, [stream], source.beat):
-            if (packet.pts or 0) * tick - source.origin < start:
+        for packet in Packets(container, picture_stream(container), [stream], source.beat):
+            if packet.stream_index != stream.index or (packet.pts or 0) * tick - source.origin < start:
                 continue
             with contextlib.suppress(av.FFmpegError, ValueError):
                 for frame in stream.codec_context.decode(packet):
@@ -67,7 +69,7 @@ def _pieces(source: Source, start: float) -> Iterator[tuple[int, np.ndarray]]:
                         position = stated
                     kind = (frame.format.name, frame.layout.name, frame.sample_rate)
                     if kind not in resamplers:
-                        resamplers[kind] = av.AudioResampler("fltp", "stereo", RATE)
+                        resamplers[kind] = av.AudioResampler("fltp", "stereo", RATE, options=NO_CLIPPING)
                     frame.pts = None
                     for resampled in resamplers[kind].resample(frame):
                         yield position, resampled.to_ndarray()

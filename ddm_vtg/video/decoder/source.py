@@ -5,23 +5,35 @@ import itertools
 import math
 import os
 from collections.abc import Callable, Iterable, Iterator
+from fractions import Fraction
 from pathlib import Path
+from typing import cast
 
 import av
+from av.video.codeccontext import VideoCodecContext
 from av.video.frame import VideoFrame
+from av.video.stream import VideoStream
 
 from ...errors import VideoError
 from ..limits import Limits
-from .container import format_of, open_container, picture_stream, read_packets
+from .clock import BROADCAST_FORMATS, Packets
+from .container import format_of, open_container, picture_stream
+from .fields import Deinterlacer
 
 TIMED_FORMATS = {"mov", "matroska", "mpegts", "flv"}  # These store when each frame is shown.
 SEEKABLE_FORMATS = {"mov", "matroska"}
-SKIPPING_CODECS = {"h264", "hevc"}
+ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own leave the transparency out.
 TOLERANCE = 0.002  # Seconds. Matroska rounds times to the millisecond.
 LATE_START = 0.25  # Seconds. A picture that starts sooner than this after the sound starts the clock.
+FAR_START = 60.0  # Seconds. A header's start that is this far from the first packet's is a wrong timestamp.
 MAX_HELD_BYTES = 64 * 2**20
+FASTEST = 240  # Frames a second. A file that says more has no steady rate.
 MAX_REORDER = 32
 THREADS = min(os.cpu_count() or 1, 8)
+
+
+def _has_alpha(stream: VideoStream) -> bool:
+    return any(key.lower() == "alpha_mode" and value == "1" for key, value in stream.metadata.items())
 
 
 class Source:
@@ -33,13 +45,23 @@ class Source:
         self.format = format_of(self.container)
         self.stream = picture_stream(self.container)
         self.codec = self.stream.codec_context
+        stated, coded = self.stream.sample_aspect_ratio, self.codec.sample_aspect_ratio
+        self._stated_aspect = stated if stated != coded else None  # A container may overrule its codec.
         limits.check_picture(self.codec.width, self.codec.height)
+        if alpha := ALPHA_DECODERS.get(self.codec.name if _has_alpha(self.stream) else ""):
+            self.codec = cast(VideoCodecContext, av.CodecContext.create(alpha, "r"))
         self.codec.thread_type = "AUTO"
         self.codec.thread_count = THREADS
         self.tick = float(self.stream.time_base or 1)
-        self.period = 1 / float(self.stream.guessed_rate or self.stream.average_rate or 25)
+        rates = (
+            rate for rate in (self.stream.guessed_rate, self.stream.average_rate) if rate and rate <= FASTEST
+        )
+        self.rate = Fraction(next(rates, 25 if not self.stream.guessed_rate else 60)).limit_denominator(
+            1001
+        ) or Fraction(1)
+        self.period = 1 / float(self.rate)
 
-        packets = read_packets(self.container, [self.stream], beat)
+        packets = iter(Packets(self.container, self.stream, [], beat))
         first = next(packets, None)
         if first is None:
             raise VideoError("The video has no frames, so it is probably cut short or damaged.")
@@ -49,10 +71,13 @@ class Source:
         """Whether a packet has failed to decode, since the first that did."""
         self.end = 0.0
         """When the latest frame decoded stops being shown."""
+        self.interlaced = False
+        self._hold = (math.inf, 0.0)
 
     def _find_start(self, first: av.Packet) -> tuple[float, float]:
         """The file's own time at which the clock starts, and the clock's time at the first picture."""
         known = self.stream.start_time is not None and self.format in TIMED_FORMATS
+        known = known and abs((self.stream.start_time or 0) - (first.pts or 0)) * self.tick < FAR_START
         shown = ((self.stream.start_time if known else first.pts) or 0) * self.tick
         decoded = shown if first.dts is None else min(shown, first.dts * self.tick)
         heard = [
@@ -60,9 +85,14 @@ class Source:
             for sound in self.container.streams.audio
             if sound.start_time is not None and sound.time_base
         ]
-        if heard and decoded - min(heard) > LATE_START:
+        latest = FAR_START if self.format in BROADCAST_FORMATS else math.inf
+        if heard and LATE_START < decoded - min(heard) < latest:
             return min(heard), shown - min(heard)
         return shown, 0.0
+
+    def hold_last_frame(self, picture_end: float, until: float) -> None:
+        """If the frames do reach `picture_end`, the last stays on show `until`."""
+        self._hold = picture_end - max(0.5, 3 * self.period), until
 
     def time_of(self, pts: int | None) -> float:
         return (pts or 0) * self.tick - self.origin
@@ -89,7 +119,7 @@ class Source:
         """Jump by the file's index, and go back to the start if that does not land where it should."""
         try:
             self.container.seek(int((time + self.origin) / self.tick), stream=self.stream)
-            packets = read_packets(self.container, [self.stream], self.beat)
+            packets = iter(Packets(self.container, self.stream, [], self.beat))
             first = next(packets, None)
         except (av.FFmpegError, OverflowError):
             first = None
@@ -97,22 +127,25 @@ class Source:
             self.packets = itertools.chain([first], packets)
         else:
             self.container = open_container(self.path)
-            self.packets = read_packets(self.container, [picture_stream(self.container)], self.beat)
+            self.packets = iter(Packets(self.container, picture_stream(self.container), [], self.beat))
 
-    def frames(self, needed: Callable[[int], bool] | None = None) -> Iterator[tuple[float, VideoFrame]]:
-        """Frames and their times. One whose `pts` is not `needed` is left out if nothing depends on it."""
+    def frames(self) -> Iterator[tuple[float, VideoFrame]]:
+        """Progressive frames and their times. Each frame's `opaque` is the shape of its pixels."""
+        fields = Deinterlacer()
+        for time, frame in self._decoded():
+            yield from fields.push(
+                time, frame, float(self._stated_aspect or self.codec.sample_aspect_ratio or 1)
+            )
+        yield from fields.flush()
+
+    def _decoded(self) -> Iterator[tuple[float, VideoFrame]]:
         timed = self.format in TIMED_FORMATS
-        if not timed or self.codec.name not in SKIPPING_CODECS:
-            needed = None
         waiting: list[int] = []  # Where the format has no such times, frames take the packets' in order.
         started = False
         for packet in itertools.chain(self.packets, [None]):
-            if packet is not None:
-                skip = needed is not None and started and not needed(packet.pts or 0)
-                self.codec.skip_frame = "NONREF" if skip else "DEFAULT"
-                if not timed:
-                    push = heapq.heappush if len(waiting) < MAX_REORDER else heapq.heappushpop
-                    push(waiting, packet.pts or 0)
+            if packet is not None and not timed:
+                push = heapq.heappush if len(waiting) < MAX_REORDER else heapq.heappushpop
+                push(waiting, packet.pts or 0)
             try:
                 frames = self.codec.decode(packet)
             except av.FFmpegError:
@@ -123,8 +156,7 @@ class Source:
                 self.limits.check_picture(frame.width, frame.height)
                 self.damaged |= started and frame.is_corrupt
                 started = True
-                if frame.interlaced_frame:  # Its two fields may be two packets.
-                    needed = None
+                self.interlaced |= frame.interlaced_frame
                 pts = heapq.heappop(waiting) if waiting else frame.pts
                 time = self.end if pts is None else self.time_of(pts)
                 self.limits.check_seconds(time)
@@ -134,18 +166,19 @@ class Source:
             raise VideoError("No frame of the video can be decoded, so it is probably damaged or encrypted.")
 
     def sample(
-        self, times: Iterable[float], needed: Callable[[int], bool] | None = None
+        self, times: Iterable[float], frames: Iterator[tuple[float, VideoFrame]] | None = None
     ) -> Iterator[tuple[VideoFrame, bool]]:
         """For each of the ascending `times`, the frame on show and whether the picture has begun by then.
 
         It stops where the video does, but always gives a frame for the first time.
         """
-        frames = self.frames(needed)
+        frames = frames or self.frames()
         _, current = next(frames)
         upcoming = next(frames, None)
         for count, time in enumerate(times):
             while upcoming is not None and upcoming[0] <= time + TOLERANCE:
                 current, upcoming = upcoming[1], next(frames, None)
-            if upcoming is None and count and time > self.end + TOLERANCE:
+            end = max(self.end, self._hold[1] * (self.end >= self._hold[0]))
+            if upcoming is None and count and time > end + TOLERANCE:
                 return
             yield current, min(time, math.inf if upcoming else self.end) + TOLERANCE >= self.first_time

@@ -1,16 +1,21 @@
 """A pass over a file's packets, without decoding, for what its header may not tell the truth about."""
 
 import math
+import re
 from dataclasses import dataclass
 
 import numpy as np
 from av.stream import Stream
 
 from ...errors import VideoError
-from .container import open_container, read_packets
+from .clock import Packets
+from .container import open_container
+from .sound import sound_stream
 from .source import TOLERANCE, Source
 
-STATED_FORMATS = {"mov", "matroska", "avi", "flv"}  # Their headers state a length; others' are estimated.
+# Their headers state a length; others' are estimated.
+STATED_FORMATS = {"mov", "matroska", "avi", "flv", "asf", "mxf", "nut", "ogg", "rm"}
+SLACK = 0.5  # Seconds by which one stream may outlast another, or a header overstate, and nothing be amiss.
 MAX_RATE = 1000  # Frames a second, averaged over the longest video allowed.
 
 
@@ -20,8 +25,11 @@ class Survey:
     """Every frame's timestamp, ascending, in the stream's own unit."""
     times: np.ndarray
     """The same, in seconds on the player's clock."""
+    picture_end: float
     duration: float
+    """As a player has it: the last picture stays on show while the sound goes on."""
     cut_short: bool
+    damaged: bool
 
     def showing(self, times: np.ndarray) -> np.ndarray:
         """The number of the frame on show at each time."""
@@ -32,13 +40,14 @@ def survey(source: Source) -> Survey:
     """Raises `VideoError` as soon as the packets pass the length limit."""
     with open_container(source.path) as container:
         picture = source.stream.index
-        streams: list[Stream] = [container.streams[picture], *container.streams.audio]
-        ticks = {stream.index: float(stream.time_base or 1) for stream in streams}
+        sounds: list[Stream] = list(filter(None, [sound_stream(container)]))
+        ticks = {stream.index: float(stream.time_base or 1) for stream in (source.stream, *sounds)}
+        packets = Packets(container, container.streams[picture], sounds, source.beat)
         pts: list[int] = []
         duration = reach = 0.0
         latest = -math.inf
         torn = False
-        for packet in read_packets(container, streams, source.beat):
+        for packet in packets:
             torn = packet.is_corrupt
             tick = ticks[packet.stream_index]
             start, length = (packet.pts or 0) * tick, max(packet.duration or 0, 0) * tick or source.period
@@ -52,19 +61,34 @@ def survey(source: Source) -> Survey:
     if not pts or duration <= 0:
         raise VideoError("The video has no frames, so it is probably cut short or damaged.")
     ordered = np.sort(np.array(pts, np.int64))
-    cut_short = torn or _ends_early(source, reach, duration)
-    return Survey(ordered, ordered * source.tick - source.origin, duration, cut_short)
+    times = ordered * source.tick - source.origin
+    cut_short = torn or packets.broken_off or _ends_early(source, reach, duration)
+    whole = (
+        round(reach - source.origin, 6)
+        if reach - source.origin > duration + SLACK and not cut_short
+        else duration
+    )
+    source.limits.check_seconds(whole - TOLERANCE)
+    return Survey(ordered, times, duration, whole, cut_short, packets.damaged)
 
 
 def _ends_early(source: Source, reach: float, duration: float) -> bool:
-    """`reach` is where the last picture or sound ends, in the file's own time."""
+    """`reach` is where the last packet ends, in the file's own time. `duration` is the picture's."""
+    stream, slack = source.stream, max(SLACK, 3 * source.period)
     if source.format == "mpegts":  # Made of packets of one size.
         return all(source.path.stat().st_size % size for size in (188, 192, 204))
     if source.format not in STATED_FORMATS:
         return False
-    slack = max(0.5, 3 * source.period)
     if source.format == "avi":
-        return duration < source.stream.frames * source.tick - slack
-    if source.format == "mov" and source.stream.duration:
-        return duration - source.first_time < source.stream.duration * source.tick - slack
-    return not source.container.streams.subtitles and reach < (source.container.duration or 0) / 1e6 - slack
+        return duration < stream.frames * source.tick - slack
+    if source.format == "mov" and stream.duration:
+        return duration - source.first_time < stream.duration * source.tick - slack
+    if tag := re.fullmatch(
+        r"(\d+):(\d+):([\d.]+)", stream.metadata.get("DURATION", "")
+    ):  # Matroska's, by track.
+        stated = min(
+            3600 * int(tag[1]) + 60 * int(tag[2]) + float(tag[3]), (source.container.duration or 0) / 1e6
+        )
+        return duration + max(source.origin, 0) < stated - slack
+    others = source.container.streams.subtitles or source.container.streams.audio[1:]
+    return not others and reach < (source.container.duration or 0) / 1e6 - slack

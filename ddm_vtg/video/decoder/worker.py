@@ -12,7 +12,7 @@ from typing import Any
 
 from ...errors import DDMError
 from ..limits import Limits
-from . import jobs
+from . import jobs, speech
 from .source import Source
 
 JOBS: dict[str, Callable[..., jobs.Messages]] = {
@@ -20,6 +20,9 @@ JOBS: dict[str, Callable[..., jobs.Messages]] = {
     "thumbnails": jobs.thumbnails,
     "write": jobs.write,
     "clips": jobs.clips,
+    "shots": jobs.shots,
+    "sound": speech.sound,
+    "subtitles": speech.subtitles,
 }
 BASE_MEMORY = 2 * 2**30
 MEMORY_PER_PIXEL = 100  # Bytes: about thirty 10-bit frames, for references and threads.

@@ -12,10 +12,10 @@ from av.video.reformatter import Colorspace, VideoReformatter
 from PIL import Image, ImageOps
 
 from ...errors import VideoError
-from .picture import Picture
+from .picture import Picture, matrix_of
 from .sound import RATE, Sound, sound_stream
-from .source import Source
-from .survey import survey
+from .source import FASTEST, Source
+from .survey import Survey, survey
 
 BT709 = 1
 
@@ -31,19 +31,23 @@ class Quality:
 
 
 PREVIEW = Quality(max_side=1280, max_pixels=960 * 540, min_rate=5, max_rate=30, preset="ultrafast", crf=26)
-CUT = Quality(max_side=4096, max_pixels=4096 * 2160, min_rate=20, max_rate=60, preset="veryfast", crf=19)
+CUT = Quality(max_side=4096, max_pixels=4096 * 2160, min_rate=1, max_rate=FASTEST, preset="veryfast", crf=19)
 
 
 def write(source: Source, out: str, spans: Sequence[tuple[float, float]] | None) -> None:
     """Write the spans as a cut, or without any, the whole video as a preview."""
-    duration = survey(source).duration
+    found = survey(source)
+    duration = found.duration
     for start, _ in spans or ():
         if start >= duration:
             raise VideoError(
                 f"The span starts at {start:g} seconds, after the video's end at {duration:.1f}."
             )
     with av.open(f"file:{out}", "w", format="mp4", options={"movflags": "+faststart"}) as container:
-        writer = _Writer(container, source, CUT if spans else PREVIEW)
+        source.skip_to(
+            spans[0][0] if spans else 0
+        )  # The picture's shape may change, so the first span sets it.
+        writer = _Writer(container, source, found, spans[0][0] if spans else 0, CUT if spans else PREVIEW)
         for start, end in spans or [(0.0, duration)]:
             writer.add(start, min(end, duration))
         writer.finish()
@@ -52,12 +56,14 @@ def write(source: Source, out: str, spans: Sequence[tuple[float, float]] | None)
 class _Writer:
     """Writes at a constant frame rate, and after each frame exactly as much sound, so they cannot drift."""
 
-    def __init__(self, container: OutputContainer, source: Source, quality: Quality) -> None:
-        self.container, self.source = container, source
-        _, first = next(source.frames())
+    def __init__(
+        self, container: OutputContainer, source: Source, found: Survey, start: float, quality: Quality
+    ) -> None:
+        self.container, self.source, self.found = container, source, found
+        first, _ = next(source.sample([start + source.period / 2]))
         self.picture = Picture(source.stream, first)
         self.size = _frame_size(self.picture.size(first), quality)
-        self.rate = _frame_rate(source.period, quality)
+        self.rate = _frame_rate(source.rate, quality)
         options = {"preset": quality.preset, "crf": str(quality.crf), "g": str(math.ceil(2 * self.rate))}
         self.video = container.add_stream("libx264", self.rate, options)
         codec = self.video.codec_context
@@ -73,6 +79,7 @@ class _Writer:
     def add(self, start: float, end: float) -> None:
         source = Source(self.source.path, self.source.limits, self.source.beat)
         source.skip_to(start)
+        source.hold_last_frame(self.found.picture_end, self.found.duration)
         sound = Sound(source, start)
         count = max(round((end - start) * self.rate), 1)
         previous = None
@@ -95,16 +102,12 @@ class _Writer:
         inner = (max(round(shown[0] * scale), 1), max(round(shown[1] * scale), 1))
         if width - inner[0] <= 4 and height - inner[1] <= 4:
             inner = self.size
-        plain = not (self.picture.turns or self.picture.hdr or frame.interlaced_frame)
         if not begun:
             frame = VideoFrame.from_image(Image.new("RGB", self.size))
-        elif not plain or inner != self.size:
-            # At half the height, an interlaced frame's two fields blend.
-            lines = min(inner[1], frame.height // 2 or 1) if frame.interlaced_frame else inner[1]
-            image = self.picture.image(frame, (inner[0], lines)).resize(inner)
-            frame = VideoFrame.from_image(ImageOps.pad(image, self.size))
+        elif self.picture.turns or self.picture.hdr or self.picture.transparent or inner != self.size:
+            frame = VideoFrame.from_image(ImageOps.pad(self.picture.image(frame, inner), self.size))
         return self.reformatter.reformat(
-            frame, width, height, "yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range="MPEG"
+            frame, width, height, "yuv420p", matrix_of(frame), Colorspace.ITU709, dst_color_range="MPEG"
         )
 
     def _add_sound(self, sound: Sound) -> None:
@@ -128,9 +131,8 @@ def _frame_size(shown: tuple[int, int], quality: Quality) -> tuple[int, int]:
     return max(round(shown[0] * scale) // 2 * 2, 2), max(round(shown[1] * scale) // 2 * 2, 2)
 
 
-def _frame_rate(period: float, quality: Quality) -> Fraction:
-    """A whole multiple or fraction of the source's rate, so that motion stays even."""
-    rate = Fraction(max(1 / period, 0.01)).limit_denominator(1001)
+def _frame_rate(rate: Fraction, quality: Quality) -> Fraction:
+    """The source's rate, or past the limits a whole multiple or fraction of it, so that motion stays even."""
     if rate < quality.min_rate:
         return rate * math.ceil(quality.min_rate / rate)
     return (rate / math.ceil(rate / (quality.max_rate + 1))).limit_denominator(1001)

@@ -13,6 +13,7 @@ from app.lab.runs import Lab, Run, _still_times
 from app.server.samples import SAMPLE, Samples, Source, Unavailable
 from app.server.state import OWN, Setup
 from app.ui import cards, figures
+from app.ui.verdict import verdict
 from ddm_vtg import QueryError
 from ddm_vtg.files import assets_dir
 from ddm_vtg.video import frames_at
@@ -180,6 +181,6 @@ def test_both_bands_are_drawn_and_guesses_are_grey():
 
 
 def test_the_verdict_owns_up_to_a_weak_match_and_gives_presence_as_no_chance():
-    good, weak = (cards.verdict(make_answer(presence=presence)) for presence in (0.97, 0.6))
+    good, weak = (verdict(make_answer(presence=presence)) for presence in (0.97, 0.6))
     assert "look-alike" in weak and "look-alike" not in good and "97%" not in good
-    assert "score is 0.10, and it takes 0.40" in cards.verdict(make_answer(found=False, presence=0.1))
+    assert "score is 0.10, and it takes 0.40" in verdict(make_answer(found=False, presence=0.1))

@@ -17,6 +17,7 @@ from ddm_vtg import ModelError, VideoIndex
 from ddm_vtg.index.cache import Entry, IndexCache
 from ddm_vtg.index.indexing import index_chunks
 from ddm_vtg.index.stills import stand_ins
+from ddm_vtg.video import sha256_of
 from tests.helpers import ROOT, STORED
 from tests.helpers.videos import Quarters, assert_shows, ffmpeg, index, make_video, needs_ffmpeg
 
@@ -144,7 +145,7 @@ def test_past_the_cap_the_least_recently_used_go_and_so_do_abandoned_drafts(tmp_
 def test_an_index_stored_by_the_first_release_is_found_and_opens(tmp_path):
     (content := tmp_path / "video").write_bytes(b"The key depends on these bytes.")
     assert IndexCache.key(
-        content, backbone="quarters", precision="float32", clip_seconds=1, reader="pyav"
+        sha256_of(content), backbone="quarters", precision="float32", clip_seconds=1, reader="pyav"
     ) == (STORED_KEY)
     shutil.copy(STORED / "version-1.index", tmp_path / f"{STORED_KEY}.index")
     video = index(content, cache=IndexCache(tmp_path))

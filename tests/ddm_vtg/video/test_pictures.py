@@ -8,7 +8,8 @@ import pytest
 from PIL import Image
 
 from ddm_vtg.errors import VideoError
-from ddm_vtg.video import Supervisor, fit, write_cut, write_preview
+from ddm_vtg.export import write_cut
+from ddm_vtg.video import Supervisor, fit, write_preview
 from tests.helpers.videos import (
     H264,
     SIZE,

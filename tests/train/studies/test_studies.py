@@ -10,6 +10,7 @@ from tests.helpers.made_up import (
 from train.cli import main
 from train.data.annotations import read_annotations
 from train.evaluation.official import tvsum_top5_map
+from train.sampling.corruption import swap_words
 from train.sampling.masking import Noun
 from train.studies import STUDIES, probes, stats, tables, tvsum, variants
 from train.studies.runs import Runs
@@ -119,5 +120,5 @@ def test_the_measures_on_cases_worked_by_hand():
 
 def test_text_noise_replaces_that_share_of_the_tokens():
     text, other = EncodedText(np.ones(2), np.ones((4, 2))), EncodedText(-np.ones(2), -np.ones((3, 2)))
-    swapped = probes._swap(text, other, np.array([3, 0, 1, 2]), 0.5)
+    swapped = swap_words(text, other, np.array([3, 0, 1, 2]), 0.5)
     assert swapped.tokens[:, 0].tolist() == [-1, 1, 1, -1] and (text.tokens == 1).all()

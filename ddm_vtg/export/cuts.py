@@ -1,0 +1,22 @@
+"""Stretches of a video, as an MP4."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..index import VideoIndex
+from ..video import Limits, write_spans
+
+
+def write_cut(
+    path: str | os.PathLike[str] | VideoIndex,
+    spans: Iterable[tuple[float, float]],
+    out: str | os.PathLike[str],
+    overwrite: bool = False,
+    limits: Limits | None = None,
+) -> Path:
+    """Write the (start, end) spans, in seconds and in the order given, as one MP4 with its sound.
+
+    Given an index in place of a path, it refuses if the file has changed since it was indexed.
+    """
+    return write_spans(path.file() if isinstance(path, VideoIndex) else path, spans, out, overwrite, limits)

@@ -1,0 +1,273 @@
+"""Read an English query into a plan. A sentence that fits no rule is left whole.
+
+The rules are tried in the order of `RULES`, and each reads the parts that it splits off in the same way.
+`tests/ddm_vtg/query/test_grammar.py` is the table of what they take and what they leave.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+
+from .phrases import (
+    ANYTHING,
+    COLOUR,
+    COUNT,
+    EVERY,
+    FIXED,
+    IN_VIEW,
+    LENGTH,
+    NUMBERS,
+    PLACE,
+    SAYS,
+    STRETCH,
+    TALKS,
+    TIME,
+    UNIT,
+    UNSEEN_VOICE,
+    VIDEO,
+    WRITTEN,
+)
+from .plans import PLACES, Beside, During, Mark, Nth, Plan, Said, Seen, Without, parts_of
+from .wording import normalise, tidy
+
+LONGEST = 300  # Characters. A longer query is a description.
+SECONDS = {"s": 1, "m": 60, "h": 3600}
+SHARES = {"half": 1 / 2, "third": 1 / 3, "quarter": 1 / 4}
+NEAR = {"start": (0, 0.25), "middle": (0.35, 0.65), "end": (0.75, 1)}
+END = Mark(share=1)
+# Fixed phrases and quotations are hidden from the rules behind characters that `tidy` never lets through.
+HIDE, SHOW = str.maketrans(" -", "\ue000\ue001"), str.maketrans("\ue000\ue001", " -")
+
+
+@lru_cache(maxsize=1024)
+def parse(query: str) -> Plan:
+    whole = Seen(normalise(query))
+    if len(query) > LONGEST:
+        return whole
+    text = re.sub(r"(?<!\w)'(.+?)'(?!\w)", r'"\1"', tidy(query))
+    plan = _read(re.sub(r'"[^"]*"', _hidden, FIXED.sub(_hidden, text)))
+    return whole if plan is None or (isinstance(plan, Seen) and not re.match(EVERY, text)) else plan
+
+
+def asks_for_speech(query: str) -> bool:
+    return any(isinstance(part, Said) for part in parts_of(parse(query)))
+
+
+def _hidden(words: re.Match[str]) -> str:
+    return words[0] if re.fullmatch(r"\d+s?-\d+s?", words[0]) else words[0].translate(HIDE)
+
+
+def _plain(text: str) -> str:
+    return normalise(text.translate(SHOW))
+
+
+def _match(text: str, *patterns: str) -> re.Match[str] | None:
+    return next(filter(None, (re.fullmatch(pattern, text) for pattern in patterns)), None)
+
+
+def _read(text: str) -> Plan | None:
+    """None if it names nothing in particular, as "the part" does."""
+    text = re.sub(EVERY, "", text.strip(" ,"))
+    if not any(map(str.isalnum, text)) or re.fullmatch(ANYTHING, text):
+        return None
+    opening = rf"^(?:{STRETCH} (?:where|when|of|with|in which)|when|where|we see|you see) (?=.*\w)"
+    plans = (rule(text) for rule in RULES)
+    return next(filter(None, plans), None) or Seen(_plain(re.sub(opening, "", text)))
+
+
+def _order(text: str) -> Plan | None:
+    """As in "the second time X" and "X for the last time"."""
+    place = rf"(?:very )?(?P<place>{PLACE})"
+    match = _match(
+        text,
+        rf"(?:when was |when's |when is )?(?:the )?{place} (?:time|occurrence|appearance|instance|sighting"
+        r"|shot|scene|moment)(?: (?:that|when|where|of|with|we see|you see))? (?!before |after )(?P<of>.+)",
+        rf"(?P<of>.+?),? \(?(?:for )?(?:the|a) {place} time\)?",
+        rf"(?P<of>.+?)(?:, | \()(?:the )?{place}(?: time| one)?\)?",
+        rf"(?P<of>.+?)'s {place} appearance",
+        r"(?:when |where )?(?:does |do |is )?(?P<of>.+) (?P<place>first|last) (?:appears?|shows? up|seen)",
+        r"(?:when |where )?(?:we|you) (?P<place>first|last) see (?P<of>.+)",
+    )
+    return match and Nth(_place(match["place"]), _read(match["of"]))
+
+
+def _numbered(text: str) -> Plan | None:
+    """As in "the last car". It comes after the rule for time, since "the last minute" is a time."""
+    match = re.fullmatch(rf"(?:the )?(?:very )?({PLACE}) (?!(?:of|and|to|in|is|at)\b)(.+)", text)
+    if match is None:
+        return None
+    if re.fullmatch(rf"{STRETCH}{VIDEO}?", match[2]):
+        return Nth(_place(match[1]), None)
+    subject = re.sub(r" (?:that |who |to )(?:appears?|shows? up|we see)$", "", match[2])
+    if not re.match(r"(?:the|a|an|two|three) |\S+[^s]s$", subject):
+        subject = f"{'an' if subject[0] in 'aeiou' else 'a'} {subject}"
+    return Nth(_place(match[1]), _read(subject))
+
+
+def _place(words: str) -> int:
+    if words in PLACES:
+        return PLACES.index(words) + 1
+    if "last" in words or words in ("final", "penultimate"):
+        return -1 if words in ("last", "final") else -3 if words.startswith(("third", "3")) else -2
+    return max(int(words[:-2]), 1)
+
+
+def _seconds(text: str) -> float:
+    if clock := re.search(r"\d+(?::\d+)+(?:\.\d+)?", text):
+        return sum(float(part) * 60**n for n, part in enumerate(reversed(clock[0].split(":"))))
+    found = re.findall(rf"(?<![a-z])({COUNT})[ -]?([smh])", re.sub(r"(minute|second) (\d+)$", r"\2 \1", text))
+    return sum((NUMBERS.get(count) or float(count)) * SECONDS[unit] for count, unit in found)
+
+
+def _clock(seconds: float) -> str:
+    return f"{int(seconds // 60)}:{seconds % 60:02g}" if seconds % 1 == 0 else f"{seconds:g} s"
+
+
+def _between(match: re.Match[str]) -> During:
+    low, high = match["low"], match["high"]
+    if re.fullmatch(COUNT, low):  # Between 10 and 20 seconds.
+        low += " " + "".join(re.findall(r"(?<![a-z])[mh](?:in|our|\b)", high)[:1] or "s")
+    start, end = sorted((_seconds(low), _seconds(high)))
+    return During(Mark(start), Mark(end), f"between {_clock(start)} and {_clock(end)}", None)
+
+
+def _first_or_last(match: re.Match[str]) -> During:
+    size, share = match["length"], SHARES.get(match["length"], 0)
+    seconds = 0 if share else _seconds(size) or _seconds(f"1 {size}")
+    size = size if share else f"{seconds:g} seconds"
+    if match["which"] in ("first", "opening"):
+        return During(Mark(), Mark(seconds, share), f"the first {size}", None)
+    return During(Mark(-seconds, 1 - share), END, f"the last {size}", None)
+
+
+def _point(match: re.Match[str]) -> During:
+    time, word = _seconds(match["time"]), match.groupdict().get("word", "at")
+    if word in ("after", "from", "past", "since"):
+        return During(Mark(time), END, f"after {_clock(time)}", None)
+    if word in ("before", "until", "till", "up to"):
+        return During(Mark(), Mark(time), f"before {_clock(time)}", None)
+    reach = 2 if word == "at" else 5
+    return During(Mark(time - reach), Mark(time + reach), f"at {_clock(time)}", None, trims=False)
+
+
+def _roughly(match: re.Match[str]) -> During:
+    word = match["where"]
+    name = "end" if word.startswith(("end", "late")) else "middle" if word.startswith(("m", "h")) else "start"
+    return During(Mark(share=NEAR[name][0]), Mark(share=NEAR[name][1]), f"near the {name}", None, trims=False)
+
+
+WHEN: dict[str, Callable[[re.Match[str]], During]] = {
+    rf"(?:(?:between|from) |(?<!\S)(?=\d+:))(?P<low>{TIME}|{COUNT}) ?(?:and|to|until|till|-|\N{{EN DASH}}) ?"
+    rf"(?P<high>{TIME})": _between,
+    r"(?:(?:in|during|within|from) )?(?:the )?(?P<which>first|opening|last|final|second(?= half)) "
+    rf"(?P<length>{LENGTH}|{UNIT}|half|third|quarter){VIDEO}?": _first_or_last,
+    r"(?:(?:just|right|shortly|starting) )?(?P<word>after|from|past|since|before|until|till|up to|at|around"
+    rf"|near|about)(?: about| around)? (?P<time>{TIME})(?: onwards?| on| to the end)?{VIDEO}?": _point,
+    rf"(?P<time>^\d+:[0-5]\d$|{LENGTH}(?= in(?:,|$)|{VIDEO}))(?: in|{VIDEO})?": _point,
+    r"(?:(?:right )?(?:at|near|towards?|in|around|close to) |^)the (?:very )?"
+    rf"(?P<where>end|ending|beginning|start){VIDEO}?": _roughly,
+    rf"(?:(?:in|around|near) |^)the (?P<where>middle){VIDEO}": _roughly,
+    r"(?P<where>half ?way through|early on|(?:early|late) in)(?:(?<!in)| the (?:video|clip))": _roughly,
+}
+
+
+def _time(text: str) -> Plan | None:
+    """It ends the sentence, or begins it."""
+    rest = r"(?!(?:of|line|zone|screen|card|credits|scene|before|after|long)\b)"
+    for when, stretch in WHEN.items():
+        match = _match(text, rf"(?P<of>(?:.*?,? )??)(?:{when})", rf"(?:{when}),? {rest}(?P<of>.+)")
+        if match and not (match.start("of") and re.match(r"the (?:end|start|beginning) ", text)):
+            subject = re.sub(r" (?:that |who )?(?:is|are|appears?) $", "", match["of"])
+            return replace(stretch(match), of=_read(subject))
+    return None
+
+
+def _relation(text: str) -> Plan | None:
+    """As in "X after Y", "after Y, X", "the shot before Y" and "the 5 seconds after Y"."""
+    side = r"(?:(?:just|right|immediately|shortly|directly) )?(?P<side>before|after)"
+    comes = r"(?: (?:(?:who|that|which) )?(?:comes?|came|coming|is|appears?|happens?|shown))?"
+    match = _match(
+        text,
+        rf"{side} (?P<anchor>[^,]+), (?P<of>.+)",
+        rf"(?P<of>(?:.*?)??){comes},?(?:^| ){side} (?P<anchor>.+)",
+        rf"(?P<of>{STRETCH}) (?P<side>following|preceding) (?P<anchor>.+)",
+    )
+    if match is None or re.fullmatch(r"it|that|this|him|her|them|a while", match["anchor"]):
+        return None
+    length = re.fullmatch(rf"(?:the )?({LENGTH})", match["of"])
+    of = None if length else _read(re.sub(r"^the (?:next|previous) ", "the ", match["of"]))
+    anchor = _read(_named(match["anchor"], match["of"]) if of else match["anchor"])
+    before = match["side"] in ("before", "preceding")
+    return anchor and Beside("before" if before else "after", anchor, of, length and _seconds(length[1]))
+
+
+def _named(text: str, earlier: str) -> str:
+    """After "the car", "the red one" is the red car."""
+    return re.sub(r"(?<= )one$", lambda _: earlier.rpartition(" ")[2] or "one", text)
+
+
+def _without(absent: str, of: str = "") -> Plan | None:
+    absent = re.sub(rf"^(?:any|more) |(?: (?:is|are))?(?: {IN_VIEW})+$| in it$| left$| at all$", "", absent)
+    absent = re.sub(r"^(?:any|some|no) ?(?:body|one)\b", "a person", absent)
+    if re.match(r"(?:sound|audio|music|noise|speech|talking)\b", absent) or not (plan := _read(absent)):
+        return None
+    return Without(plan, _read(re.sub(r",?(?: (?:that|which|who))?(?: (?:is|are|has|have))?$", "", of)))
+
+
+def _absence(text: str) -> Plan | None:
+    """As in "no cars", "nobody in the room", "X without Y" and "a car that isn't white"."""
+    there, nobody = r"(?:(?:where|when|while|and|but) )?(?:there(?: is| are|'s) )?", r"no ?(?:body|one)\b"
+    if match := re.fullmatch(rf"{there}({nobody}) (?:is )?(?!{IN_VIEW}$)(?:in|on|at|inside) (.+)", text):
+        return _without(match[1], match[2])
+    no = rf"(?:no (?!one\b|longer)|(?={nobody}))"
+    if match := re.fullmatch(rf"(?:(.*?),? )??(?:with |has |have |containing )?{there}{no}(.+)", text):
+        place = None if match[1] else re.fullmatch(rf"(.+?) (?!{IN_VIEW}$)(?:on|in|at) (the .+)", match[2])
+        return _without(*place.groups()) if place else _without(match[2], match[1] or "")
+    but = r"without|except(?: for| when| where)?|(?:empty|free) of|other than|apart from|excluding|but not"
+    if match := re.fullmatch(rf"(.*?),? ?\b(?:{but}) (.+)", text):
+        return _without(_named(match[2], match[1]), match[1])
+    denies = r"(?:(?:is|are|does|do|was)(?:n'?t| not| no longer)|not)"
+    if match := re.fullmatch(rf"(?:when |where )?(.+?)(?: that| who| which)? {denies} (.+)", text):
+        subject, denied = match.groups()
+        if re.fullmatch(rf"(?:{IN_VIEW} ?)+|appear|here", denied):
+            return _without(subject)
+        if re.fullmatch(COLOUR, denied):
+            return _without(f"a {denied} {subject.rpartition(' ')[2]}", subject)
+        return _without(f"{subject} {denied}", subject)
+    match = _match(text, r"not (.+)", r"(?:when |where )?(.+) (?:is|are) (?:gone|absent|missing|off screen)")
+    return match and _without(match[1])
+
+
+def _said(text: str) -> Said | None:
+    if quote := re.search(r'"([^"]*[^\W_][^"]*)"', text):
+        around, words = (text[: quote.start()] + text[quote.end() :]).translate(SHOW), _plain(quote[1])
+        if re.search(WRITTEN, around):
+            return None
+        if re.search(rf"\b(?:{SAYS}|{TALKS}|sings?|hears?|heard|words?|line|phrase|quote|tells?)\b", around):
+            return Said(words, quoted=not re.search(rf"\b{TALKS}", around))
+        # People also put a description in quotation marks, as a command line needs them.
+        return None if around.strip() else Said(words, True, words if re.match(r"an? ", words) else "", True)
+    passive = r"(?:is |are |gets? |was )?(?:mentioned|discussed|talked about|explained|said)"
+    if match := re.fullmatch(rf"(?:where |when )?(?:is |are )?(.+?) {passive}", text):
+        return Said(_plain(match[1]), quoted=False)
+    says = rf"{SAYS}(?! .*\bquestions?$)(?: that)?"
+    match = re.fullmatch(rf"(?P<who>.*?) ?\b(?:(?P<talks>{TALKS})|{says}),? (?P<topic>.*[^\W_].*)", text)
+    if match is None or (re.search(WRITTEN, match["who"]) and not match["talks"]):
+        return None
+    topic = _plain(re.sub(r"^(?:(?:(?:some|any)thing )?about|the words?) (?=.*\w)", "", match["topic"]))
+    if topic in ("something", "it", "things", "anything"):
+        return None
+    unseen = bool(re.fullmatch(UNSEEN_VOICE, match["who"]))
+    return Said(topic, False, "" if unseen and not match["talks"] else _plain(text), not unseen)
+
+
+def _speech(text: str) -> Plan | None:
+    """What someone says may hold any words, so "before" and "after" count only outside it."""
+    if (said := _said(text)) is None:
+        return None
+    outside = text if '"' in text else re.split(rf"\b(?:{SAYS}|{TALKS})", text)[0]
+    return (re.search(r"\b(?:before|after) ", outside) and _relation(text)) or said
+
+
+RULES: tuple[Callable[[str], Plan | None], ...] = (_order, _time, _speech, _numbered, _relation, _absence)

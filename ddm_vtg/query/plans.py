@@ -1,0 +1,115 @@
+"""What a query asks for, as a small tree. Each node's `str` is the plain phrase that an answer shows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TypeAlias
+
+PLACES = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
+PARTS = ("of", "anchor", "absent")
+
+
+@dataclass(frozen=True)
+class Seen:
+    """A description for the network."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
+class Said:
+    """Words, or a topic, for the transcript."""
+
+    text: str
+    quoted: bool
+    picture: str = ""
+    """The whole sentence, if it also describes a picture."""
+    speaker_seen: bool = False
+    """Whether it describes who speaks, so that the picture may answer although the speech does not."""
+
+    def __str__(self) -> str:
+        return f"the words “{self.text}”, spoken" if self.quoted else f"speech about: {self.text}"
+
+
+@dataclass(frozen=True)
+class Nth:
+    place: int
+    """From 1, or from -1 for the last."""
+    of: "Plan | None"
+    """None counts shots."""
+
+    def __str__(self) -> str:
+        count = abs(self.place)
+        name = PLACES[count - 1] if count <= len(PLACES) else f"number {count}"
+        name = name if self.place > 0 else "last" if count == 1 else f"{name} from last"
+        return f"the {name} of: {self.of}" if self.of else f"the {name} shot"
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A time: `share` of the video's length, plus `seconds`."""
+
+    seconds: float = 0
+    share: float = 0
+
+    def of(self, duration: float) -> float:
+        return self.share * duration + self.seconds
+
+
+@dataclass(frozen=True)
+class During:
+    start: Mark
+    end: Mark
+    words: str
+    of: "Plan | None"
+    """None is the stretch itself."""
+    trims: bool = True
+    """Whether a moment is cut to the stretch, or only has to touch it."""
+
+    def __str__(self) -> str:
+        return f"{self.words}: {self.of}" if self.of else self.words
+
+
+@dataclass(frozen=True)
+class Beside:
+    side: str
+    """"before" or "after"."""
+    anchor: "Plan"
+    of: "Plan | None"
+    """None is whatever is there."""
+    seconds: float | None = None
+    """How much of that. None is the neighbouring shot."""
+
+    def __str__(self) -> str:
+        subject = self.of or (f"the {self.seconds:g} seconds" if self.seconds else "what comes")
+        return f"{subject}, {self.side}: {self.anchor}"
+
+
+@dataclass(frozen=True)
+class Without:
+    absent: "Plan"
+    of: "Plan | None"
+    """None is the whole video."""
+
+    def __str__(self) -> str:
+        return f"{self.of or 'everything'}, but not: {self.absent}"
+
+
+Plan: TypeAlias = Seen | Said | Nth | During | Beside | Without
+
+
+def parts_of(plan: Plan | None) -> Iterator[Seen | Said]:
+    if isinstance(plan, Seen | Said):
+        yield plan
+    else:
+        for name in PARTS if plan else ():
+            yield from parts_of(getattr(plan, name, None))
+
+
+def looks_to_the_end(plan: Plan | None) -> bool:
+    """Whether its answer depends on where the video ends."""
+    if (isinstance(plan, Nth) and plan.place < 0) or (isinstance(plan, During) and plan.start.share > 0):
+        return True
+    return any(looks_to_the_end(getattr(plan, name)) for name in PARTS if hasattr(plan, name))

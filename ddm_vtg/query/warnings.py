@@ -1,0 +1,66 @@
+"""What the wording alone gives away."""
+
+import re
+import unicodedata
+
+from ..backbones import SIGLIP_2, EncodedText
+from .spelling import WORD, uses
+from .wording import is_picture
+
+READ_BY_SIGLIP_2 = ("LATIN", "CYRILLIC", "CJK", "HIRAGANA", "KATAKANA", "HANGUL", "ARABIC")
+LIMITS = {
+    "The query asks for a sound (“{}”). Only speech is heard, so the answer is from the picture.": (
+        r"sounds?(?! (?:system|desk|board))|noises?|noisy|audio|hears?|heard|loud(?:ly|est)?|silence|silent"
+        r"|applause|laughter|(?:the |background )music(?! \w)|music (?:plays|playing|starts|stops|begins)"
+        r"|^music$|(?<!tree )bark(?:s|ing)|meow(?:s|ing)?|beep(?:s|ing)?|honk(?:s|ing)?|gunshots?|thunder"
+        r"|sirens?|(?:phone|bell|alarm) (?:rings|ringing|goes off)"
+    ),
+    "The query asks for a count (“{}”), and the model cannot count: it may show more or fewer.": (
+        r"(?:exactly|only|just|at least|more than|fewer than) (?:one|two|three|four|five|\d+)|how many|both"
+        r"|(?:two|three|four|five|six|seven|eight|nine|ten|(?<![:.\d])\d{1,2})"
+        r"(?= (?:\w+ )?(?:\w+s|people|men|women|children)\b)"
+    ),
+    "The query asks for a direction or a speed of motion (“{}”), which one frame a second does not show.": (
+        r"(?:left|right) to (?:left|right)|(?:counter|anti)?-?clockwise|backwards?|in reverse|reversing"
+        r"|(?:mov|walk|driv|run|turn|fl|go|pan|swim|com|head)\w* (?:to the |from the )?"
+        r"(?:left|right|north|south|east|west)(?:wards?)?|slow[ -]motion|(?:towards?|away from) the camera"
+        r"|zoom(?:s|ing)? (?:in|out)|(?:speeds?|speeding) up|slow(?:s|ing) down|walk(?:s|ing) away"
+        r"|walk(?:s|ing) (?:in|out)$"
+        r"|(?:sits|sitting) down|(?:stands|standing|gets) up$|puts? (?:\w+ ){1,3}back"
+    ),
+}
+
+
+def limit_warnings(description: str) -> list[str]:
+    """One for each kind of thing that it asks for and the model cannot see."""
+    found = ((text, re.search(rf"\b(?:{words})\b", description)) for text, words in LIMITS.items())
+    return [text.format(match[0]) for text, match in found if match]
+
+
+def query_warnings(query: str, text: EncodedText, backbone: str) -> list[str]:
+    """`text` is the encoding of the normalised query."""
+    warnings = []
+    scripts = [unicodedata.name(c, "").partition(" ")[0].partition("-")[0] for c in query if c.isalpha()]
+    if backbone == SIGLIP_2:
+        if unread := [script for script in scripts if script not in READ_BY_SIGLIP_2]:
+            warnings += [f"The model reads the {unread[0].title()} script badly: try English."] * (
+                len(unread) > 0.3 * len(scripts)
+            )
+    elif not _is_english(query):
+        warnings.append(
+            "The query is not English, or not everyday English: this model knows no other language."
+        )
+    if text.truncated:
+        warnings.append("The query was cut at the encoder's limit: only its beginning was read.")
+    return warnings
+
+
+def symbol_warnings(query: str) -> list[str]:
+    return ["The query has emoji or symbols, which were left out."] * any(map(is_picture, query))
+
+
+def _is_english(query: str) -> bool:
+    """One strange word alone may be a name, or too new for the dictionary."""
+    words = WORD.findall(query)[:60]
+    strange = [word for word in words if not uses(word)]
+    return 2 * len(strange) <= len(words) or (len(strange) == 1 and strange[0].isascii())

@@ -1,0 +1,67 @@
+"""Which file an index was made from, and what an editing program needs to know of it."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..errors import VideoError
+from ..files import cause_of
+
+
+@dataclass(frozen=True)
+class Recording:
+    path: str
+    sha256: str
+    stamp: tuple[int, int]
+    """The file's size and time of change. While they hold, it need not be hashed again."""
+    duration: float
+    rate: tuple[int, int]
+    """Frames a second, as a fraction."""
+    timecode: str
+    """Of its first frame, with a semicolon if it is drop-frame. Empty if the file gives none."""
+    has_sound: bool
+    cache: str = ""
+    """The folder of the cache that holds its index, and so its transcript. Empty if there is none."""
+
+    @classmethod
+    def of(cls, file: Path, sha256: str, stamp: tuple[int, int], facts: dict[str, Any]) -> "Recording":
+        frames, seconds = facts["rate"]
+        return cls(
+            str(file),
+            sha256,
+            stamp,
+            facts["duration"],
+            (frames, seconds),
+            facts["timecode"],
+            facts["has_sound"],
+        )
+
+    @property
+    def frames_a_second(self) -> float:
+        return self.rate[0] / self.rate[1]
+
+    def unchanged_file(self) -> Path:
+        file = Path(self.path)
+        if not file.is_file():
+            raise VideoError(f"{file.name!r} has been moved or deleted since it was indexed.")
+        if stamp_of(file) != self.stamp and sha256_of(file) != self.sha256:
+            raise VideoError(f"{file.name!r} has changed since it was indexed: index it again.")
+        return file
+
+
+def stamp_of(file: Path) -> tuple[int, int]:
+    """Zeros for a file that is gone."""
+    try:
+        status = file.stat()
+    except OSError:
+        return 0, 0
+    return status.st_size, status.st_mtime_ns
+
+
+def sha256_of(file: Path) -> str:
+    try:
+        with file.open("rb") as content:
+            return hashlib.file_digest(content, "sha256").hexdigest()
+    except OSError as error:
+        raise VideoError(f"The file cannot be read: {cause_of(error)}.") from None

@@ -1,0 +1,114 @@
+"""The grammar, as a table: a query, and the phrase that says how it was read."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ddm_vtg.errors import QueryError
+from ddm_vtg.query import Said, Seen, normalise, parse, parts_of
+
+READ = """
+the first car | the first of: a car
+The last car. | the last of: a car
+the second woman | the second of: a woman
+the 3rd elephant | the third of: an elephant
+the first person | the first of: a person
+the second time a white car drives past | the second of: a white car drives past
+Find the part where the dog jumps for the last time | the last of: the dog jumps
+first time we see the dog | the first of: the dog
+a dog barks, the third time | the third of: a dog barks
+when does the bird first appear? | the first of: the bird
+the final shot of the beach | the last of: the beach
+the second to last car | the second from last of: a car
+the last shot | the last shot
+every time a car passes | a car passes
+the person at 1:20 | at 1:20: the person
+at 0:45, a dog | at 0:45: a dog
+what happens at 1:02:03 | at 62:03
+1:20 | at 1:20
+a car after 0:30 | after 0:30: a car
+a car before 45s | before 0:45: a car
+a car after the 2 minute mark | after 2:00: a car
+a cat between 1:00 and 2:00 | between 1:00 and 2:00: a cat
+a cat from 10 to 20 seconds | between 0:10 and 0:20: a cat
+between 2 and 3 minutes | between 2:00 and 3:00
+0:10-0:20 | between 0:10 and 0:20
+the first 10 seconds | the first 10 seconds
+the last minute of the video | the last 60 seconds
+a goal in the second half | the last half: a goal
+a dog in the first thirty seconds | the first 30 seconds: a dog
+a dog near the end | near the end: a dog
+at the start, a title | near the start: a title
+a car 30 seconds in | at 0:30: a car
+a car halfway through | near the middle: a car
+the first car after 0:30 | after 0:30: the first of: a car
+the car after the red one | the car, after: the red car
+a dog before the cat appears | a dog, before: the cat appears
+the shot before the bird | what comes, before: the bird
+after he pours the flour | what comes, after: he pours the flour
+what happens right after the crash | what comes, after: the crash
+after the goal, the crowd cheers | the crowd cheers, after: the goal
+the 5 seconds before the jump | the 5 seconds, before: the jump
+the person who comes after the woman | the person, after: the woman
+the first car after the bus | the first of: a car, after: the bus
+no cars | everything, but not: cars
+when there are no people in the shot | everything, but not: people
+nobody in the room | the room, but not: a person
+no one is visible | everything, but not: a person
+no cars on the road | the road, but not: cars
+the branch without the bird | the branch, but not: the bird
+the burrow with no title text | the burrow, but not: title text
+a car that isn't white | a car, but not: a white car
+a man who is not wearing a hat | a man, but not: a man wearing a hat
+everything except the interview | everything, but not: the interview
+a street empty of people | a street, but not: people
+the dog isn't there | everything, but not: the dog
+where he says "technology helps kids learn" | the words “technology helps kids learn”, spoken
+she says “not before the first of May” | the words “not before the first of may”, spoken
+'we shall fight' | the words “we shall fight”, spoken
+the last time she says "okay" | the last of: the words “okay”, spoken
+a dog after he says "fetch" | a dog, after: the words “fetch”, spoken
+she says thank you | speech about: thank you
+someone mentions life after death | speech about: life after death
+a man talks about cars | speech about: cars
+when do they discuss the budget? | speech about: the budget
+where is inflation mentioned | speech about: inflation
+"""
+
+WHOLE = """
+first aid | the last supper | a no-entry sign | after-school club | a 3:2 score | a no smoking sign
+first person view of a bike ride | a second hand shop | 21st century skyline | a woman looks after a child
+a dog runs after a ball | cars pass one after another | before and after photos | the end credits
+a man at the end of the table | a boat in the middle of a lake | a clock shows 10:30 | a party at 9:00 pm
+a nobleman knots a rope | the afternoon sun | a lasting impression | a man stands before a judge
+a sign that says "open" | text that says hello | a t-shirt saying "no" | a 10 second countdown
+two men talk | a reporter asks a question | a cat tries not to fall | runners at the start line
+a woman sings a song | the city after dark | the number 2 jersey | a 100m sprint
+"""
+
+
+@pytest.mark.parametrize(("query", "phrase"), [row.split(" | ") for row in READ.strip().splitlines()])
+def test_what_is_read(query, phrase):
+    assert str(parse(query)) == phrase
+
+
+@pytest.mark.parametrize("query", WHOLE.strip().replace("\n", " | ").split(" | "))
+def test_what_only_looks_like_a_rule_is_left_whole(query):
+    assert parse(query) == Seen(normalise(query))
+
+
+def test_talk_describes_a_picture_too_and_a_quotation_does_not():
+    assert parse("a man talks about cars") == Said("cars", False, "a man talks about cars", True)
+    assert parse('a man says "cars"') == Said("cars", True)
+
+
+WORDS = "the first last time after before no not at 1:20 between and 5 seconds \" ' , dog says about _ ? one"
+
+
+@given(st.lists(st.sampled_from(WORDS.split()), max_size=8).map(" ".join) | st.text(max_size=30))
+def test_whatever_can_be_asked_has_a_plan(query):
+    try:
+        normalise(query)
+    except QueryError:
+        return
+    assert all(part.text for part in parts_of(parse(query)))
