@@ -1,6 +1,6 @@
 """Measure edges at cuts, and pictures as queries, on reels that are joined from val clips.
 
-    python benchmarks/reels.py DATA FOLDER [cuts|bunny|pictures ...]
+    python benchmarks/reels.py DATA FOLDER [cuts|bunny|pictures|val|test ...]
 
 FOLDER keeps the reels. Needs the `ffmpeg` command. `cuts` also asks PySceneDetect, if it is installed.
 """
@@ -9,6 +9,7 @@ import argparse
 import contextlib
 import io
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -55,7 +56,8 @@ class Bench:
                 start, end = row["relevant_windows"][0]
                 counts.append(int((min(end - start, 9) - 1 - rng.random()) * rate))
                 inputs += ["-ss", start + 0.4, "-i", self.data / f"moments/videos/{row['vid']}.mp4"]
-                graph += f"[{n}:v]scale=320:240,setsar=1,framerate={rate},fps={rate},trim=end_frame={counts[-1]}[v{n}];"
+                graph += f"[{n}:v]scale=320:240,setsar=1,framerate={rate},fps={rate},"
+                graph += f"trim=end_frame={counts[-1]}[v{n}];"
             if not path.exists():
                 graph += (
                     "".join(f"[v{n}]" for n in range(PIECES)) + f"concat={PIECES},settb=1/({rate}),setpts=N"
@@ -97,6 +99,32 @@ class Bench:
             flash = any(0 < cut - best.start < 1 or 0 < best.end - cut < 1 for cut in video.known_shots)
             print(f"  {query}: {best.start}-{best.end}" + ", with a flash" * flash)
 
+    def clips(self, split: str) -> None:
+        """The labels fall on whole seconds, so edges are also scored after rounding to those."""
+        rows, scores = read_rows(self.data / f"moments/{split}.jsonl"), dict[str, list[bool]]()
+        videos = {
+            vid: self.grounder.index(self.data / f"moments/videos/{vid}.mp4")
+            for vid in {x["vid"] for x in rows}
+        }
+        for row in rows:
+            video, windows = videos[row["vid"]], np.array(row["relevant_windows"], float)
+            for name, index in (("without shots", replace(video, shots=())), ("with shots", video)):
+                best = self.grounder.find(index, row["query"]).moments[0]
+                span = np.array([[best.start, best.end]])
+                if np.ptp(windows, axis=1).sum() < 0.8 * video.duration:
+                    scores.setdefault(f"R1@0.7 {name}", []).append(iou(span, windows).max() >= 0.7)
+                    scores.setdefault(f"R1@0.7 {name}, rounded", []).append(
+                        iou(span.round(), windows.round()).max() >= 0.7
+                    )
+                if (overlaps := iou(span, windows)[0]).max() > 0:
+                    truth = np.minimum(windows[overlaps.argmax()], video.duration)
+                    held = [
+                        low - 1e-3 <= x <= high + 1e-3
+                        for (low, high), x in zip((best.start_band, best.end_band), truth, strict=True)
+                    ]
+                    scores.setdefault(f"Bands hold {name}", []).extend(held)
+        print(*(f"{name}: {share(each)}" for name, each in sorted(scores.items())), sep="\n")
+
     def pictures(self) -> None:
         """A random 60 to 90% of each side of a frame, at half its size, as a JPEG of quality 50."""
         reels, rng, placed, rejected = list(self.reels()), np.random.default_rng(0), [], []
@@ -128,7 +156,7 @@ def main() -> None:
     args.folder.mkdir(parents=True, exist_ok=True)
     bench = Bench(args.data, args.folder)
     for row in args.rows:
-        getattr(bench, row)()
+        bench.clips(row) if row in ("val", "test") else getattr(bench, row)()
 
 
 if __name__ == "__main__":

@@ -33,5 +33,5 @@ class Tuning:
     alike_share: float = 0.38
     alike_gap: float = 0.03
     """So is a stretch whose match is within this share of the video's range of the best, and this gap."""
-    like_threshold: float = 0.6
+    like_threshold: float = 0.34
     """The likeness of a picture to a frame at which it counts as found."""

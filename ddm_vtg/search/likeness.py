@@ -26,7 +26,7 @@ FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
 MOST_PIXELS = 64 * 10**6
 WORKING_SIDE = 1024  # Pixels. A larger picture is shrunk to this first.
 SLOPE = 25  # Of the logit of presence, by likeness.
-SAME_MOMENT = 0.12  # A clip is in the moment while its likeness is within this of the best clip's.
+SAME_MOMENT = 0.35  # A clip is in the moment while its likeness is within this share of the best clip's.
 MOST_MOMENTS = 20
 SUREST = 0.95
 NOT_FITTED = "For a picture, the confidence and the bands are rough scores: they are not fitted to examples."
@@ -74,9 +74,10 @@ def _upright(image: Image.Image) -> np.ndarray:
 
 def likeness(model: Checkpoint, frames: np.ndarray, picture: np.ndarray) -> np.ndarray:
     """(L,) cosines, after taking away what all pictures have in common."""
-    means = model.network.similarities
-    usual = model.familiar.mean if model.familiar else 0 if means is None else means.frame_mean.numpy()
-    return unit(unit(frames) - usual) @ unit(unit(picture) - usual)
+    rows = unit(np.vstack([frames, picture]))
+    if model.familiar is not None:
+        rows = unit((rows - model.familiar.mean) @ model.familiar.whitening)
+    return rows[:-1] @ rows[-1]
 
 
 def find_like(
@@ -91,7 +92,9 @@ def find_like(
     presence = float(expit(SLOPE * (best - model.tuning.like_threshold)))
     # In a fixed camera's video every frame is alike, so a moment also ends halfway down to the usual
     # likeness.
-    drop = min(SAME_MOMENT, max((best - float(np.quantile(scores, 0.25))) / 2, 0.02))
+    drop = max(min(SAME_MOMENT * best, (best - float(np.quantile(scores, 0.25))) / 2), 0.02)
+    chances = expit(SLOPE * (scores.astype(np.float64) - model.tuning.like_threshold))
+    chances *= 2 ** -(((best - scores) / drop) ** 2)
     while free.any() and len(moments) < MOST_MOMENTS:
         peak = int(np.where(free, scores, -2).argmax())
         outside = np.flatnonzero(~free | (scores < scores[peak] - drop))
@@ -104,8 +107,7 @@ def find_like(
             float(first * step), min(float(stop * step), video.duration), video.known_shots, step
         )
         bands = [(max(edge - step, 0), min(edge + step, video.duration)) for edge in (start, end)]
-        chance = SUREST * presence * 2 ** -(((best - float(scores[peak])) / drop) ** 2)
+        chance = SUREST * float(chances[peak])
         moments.append(Moment(start, end, round(chance, 4), bands[0], bands[1]))
-    saliency = presence * 2 ** -(((best - scores.astype(np.float64)) / drop) ** 2)
     answer = plain_answer(video, level, moments, presence)
-    return noted(replace(answer, saliency=tuple(saliency.round(4).tolist()), calibrated=False), NOT_FITTED)
+    return noted(replace(answer, saliency=tuple(chances.round(4).tolist()), calibrated=False), NOT_FITTED)

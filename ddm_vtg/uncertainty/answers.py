@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from ..arguments import number
 from ..errors import DDMError
-from ..index import VideoIndex, snapped
+from ..index import VideoIndex, to_shots
 from ..results import Answer, Moment, StudentT
 from .calibration import Calibration, boundary_scales, conformal_factor, rank, t_quantile
 from .measurements import MeasuredSpan, Measurements
@@ -104,7 +104,7 @@ def make_answer(
             (edge, reach(n)[0][side], reach(n)[1][side])
             for side, (edge, n) in enumerate(zip((start, end), ranks, strict=True))
         ]
-        return _moment(beliefs, confidence * min(1.0, 2 * presence), level, video, shots)
+        return _moment(beliefs, confidence * min(1.0, 2 * presence), level, video)
 
     # A later candidate never claims more than an earlier one.
     chances = np.minimum.accumulate([chance(*each) for each in enumerate(measured.spans)]).tolist()
@@ -143,7 +143,6 @@ def _moment(
     confidence: float,
     level: float,
     video: VideoIndex,
-    shots: Sequence[float],
 ) -> Moment:
     """`edges` has the start's and the end's place, scale and degrees of freedom."""
 
@@ -160,7 +159,7 @@ def _moment(
         beliefs.append(
             StudentT(seconds(centre), float(reach / quantile * video.clip_seconds), float(freedom))
         )
-    start, end = snapped(seconds(edges[0][0]), seconds(edges[1][0]), shots, video.clip_seconds)
+    start, end = to_shots(seconds(edges[0][0]), seconds(edges[1][0]), video)
     first, last = (
         (min(low, edge), max(high, edge)) for (low, high), edge in zip(bands, (start, end), strict=True)
     )

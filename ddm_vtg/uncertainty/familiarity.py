@@ -1,6 +1,7 @@
 """Signs that footage or a sentence is unlike what the model learnt from. Larger always means stranger."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -62,12 +63,19 @@ class Familiar:
             "residual": np.sqrt(((along / self.deviations) ** 2).mean(1)),
         }
 
+    @cached_property
+    def whitening(self) -> np.ndarray:
+        """(D, D). It shrinks the directions in which all pictures vary, so that what is particular counts."""
+        spread = self.centres - self.mean
+        variances, axes = np.linalg.eigh(spread.T @ spread / len(spread))
+        return (axes * (variances + variances.mean() + 1e-9) ** -0.25).astype(np.float32)
+
     def expected_match(self, sentence: np.ndarray) -> float:
         """A plain object, such as a dog, scores higher when it is there than a gesture or a fade does."""
         return float(self.expectation[:-1] @ sentence + self.expectation[-1])
 
     def to_tensors(self) -> dict[str, np.ndarray]:
-        return {key: value.astype(np.float16) for key, value in vars(self).items()}
+        return {field.name: getattr(self, field.name).astype(np.float16) for field in fields(self)}
 
     @classmethod
     def from_tensors(cls, tensors: dict[str, np.ndarray]) -> "Familiar":
