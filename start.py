@@ -3,17 +3,44 @@
 python start.py [options of ddm-vtg-app]
 python start.py test [--all] [options of pytest]
 
-The environment is `.venv`, or the folder that DDM_VTG_VENV names.
+The environment is `.venv`, or the folder that DDM_VTG_VENV names. DDM_VTG_TORCH chooses PyTorch's build:
+`auto` (by the NVIDIA driver, if any), `cpu`, one such as `cu126`, or `plain` for whatever pip finds.
 """
 
 import hashlib
 import os
+import platform
 import subprocess
 import sys
+import sysconfig
 import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
+TORCH, UV = ("torch>=2.8", "torchvision"), "uv>=0.9"
+
+
+def refusal(system: str, machine: str) -> str:
+    """Why PyTorch cannot be had for a Python built for this, if that is so."""
+    if system == "darwin" and machine == "x86_64":
+        return (
+            "PyTorch is no longer made for Intel Macs, so DDM-VTG cannot run here. "
+            "If this Mac has an Apple chip, use an arm64 Python."
+        )
+    if system == "win32" and "arm" in machine:
+        return "PyPI has no PyTorch for Windows on Arm, so DDM-VTG cannot run on this Python."
+    return ""
+
+
+def install_torch(python: Path) -> None:
+    """The plain package holds gigabytes of CUDA on Linux, and none on Windows. A Mac has only one build."""
+    build = os.environ.get("DDM_VTG_TORCH") or "auto"
+    if build == "plain" or sys.platform == "darwin":
+        return
+    run = [str(python), "-m"]
+    choose = [*run, "uv", "pip", "install", "--python", str(python), "--torch-backend", build, *TORCH]
+    if subprocess.call([*run, "pip", "install", "--quiet", UV]) or subprocess.call(choose):
+        print("The PyTorch for this machine could not be had, so the plain one is used.", file=sys.stderr)
 
 
 def set_up(extra: str) -> Path:
@@ -26,6 +53,7 @@ def set_up(extra: str) -> Path:
         print(f"Installing into {folder}. The first time, this takes a few minutes.", file=sys.stderr)
         if not python.exists() or not any(python.parent.glob("pip*")):
             venv.create(folder, with_pip=True, symlinks=os.name != "nt")
+        install_torch(python)
         install = [str(python), "-m", "pip", "install", "--no-compile", "--editable", f".{extra}"]
         if subprocess.call(install, cwd=ROOT):
             sys.exit("The packages could not be installed: see pip's message above.")
@@ -36,6 +64,9 @@ def set_up(extra: str) -> Path:
 def main(arguments: list[str]) -> int:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("DDM-VTG needs Python 3.11 or later.")
+    machine = sysconfig.get_platform() if sys.platform == "win32" else platform.machine()
+    if why := refusal(sys.platform, machine):
+        sys.exit(why)
     if arguments[:1] == ["test"]:
         return subprocess.call([str(set_up("[test]")), "-m", "pytest", *arguments[1:]], cwd=ROOT)
     return subprocess.call([str(set_up("")), str(ROOT / "app.py"), "--open", *arguments])

@@ -25,11 +25,15 @@ ROOT = Path(__file__).resolve().parents[1]
 STORED = ROOT / "tests" / "stored" / "checkpoint-v1"
 ERRORS = {"DDMError", "DataError", "ModelError", "QueryError", "VideoError"}
 CALLS = {
-    "Grounder.load": "source=None, *, device=None, exact=False",
+    "Grounder.load": "source=None, *, device=None, exact=False, verifier=None",
     "Grounder.index": "self, path, *, cache=True, limits=None, reader='pyav', progress=False",
     "Grounder.index_chunks": "self, path, *, cache=True, limits=None, reader='pyav'",
-    "Grounder.find": "self, video, query, *, level=0.9, strictness=0.0",
-    "Grounder.find_all": "self, video, queries, *, level=0.9, strictness=0.0",
+    "Grounder.find": "self, video, query, *, level=0.9, strictness=0.0, verify=False",
+    "Grounder.find_all": "self, video, queries, *, level=0.9, strictness=0.0, verify=False",
+    "Grounder.find_like": "self, video, picture, *, level=0.9, strictness=0.0",
+    "Grounder.search": "self, videos, query, *, level=0.9, strictness=0.0, verify=False",
+    "Grounder.transcribe": "self, video, *, progress=False",
+    "Transcript.save": "self, out, *, overwrite=False",
     "Grounder.attention": "self, video, query",
     "Answer.to_dict": "self",
     "highlights": "answer, seconds",
@@ -40,9 +44,12 @@ CALLS = {
 }
 FIELDS = {
     "Answer": "query duration found presence threshold moments level aleatoric epistemic warnings "
-    "clip_seconds saliency aleatoric_curve epistemic_curve head_aleatoric head_epistemic partial calibrated",
+    "clip_seconds saliency aleatoric_curve epistemic_curve head_aleatoric head_epistemic partial calibrated "
+    "occurrences understood verified shots",
     "Moment": "start end confidence start_band end_band",
-    "VideoIndex": "features duration backbone clip_seconds path partial expected_duration warnings",
+    "VideoIndex": "features duration backbone clip_seconds path partial expected_duration warnings shots",
+    "Hit": "video answer moment",
+    "Transcript": "lines source",
     "Limits": "max_bytes max_seconds max_pixels decode_seconds",
 }
 SURFACE = json.loads((ROOT / "tests" / "stored" / "surface-1.json").read_text())

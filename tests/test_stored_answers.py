@@ -57,5 +57,5 @@ def test_a_pickled_index_opens_whole(video):
 def test_each_checkpoint_gives_the_answers_that_it_gave(video, case):
     if rows := case["rows"]:
         video = replace(video, features=video.features[rows], duration=float(len(rows)))
-    grounder = Grounder(Checkpoint.load(case["checkpoint"]), StoredSentences())
+    grounder = Grounder(Checkpoint.load(case["checkpoint"], StoredSentences.name), StoredSentences())
     assert_holds(grounder.find(video, case["answer"]["query"]).to_dict(), case["answer"])
