@@ -36,10 +36,9 @@ cooking, swimming, running, dancing, laughing, crying, eating, driving, jumping,
 fireworks, explosion, sunrise, selfie, subtitles, credits, intro, outro, whiteboard, slide, diagram, a boy,
 a girl, an owl, an egg, a van, a pen, a bee, a toy, a box, a key, blue sky, green field, tall building,
 man talking, woman walking, baby sleeping, cat jumping, bird flying, train station, parking lot, living room,
-traffic light, coffee cup, chopping onions, pouring water, opening door, waving goodbye, high five, team
-photo,
-product shot, aerial view, time lapse, lower third, talking head, screen recording, sand dunes, snowy peak,
-tv, pov shot, skateboard trick, a deer
+traffic light, coffee cup, chopping onions, pouring water, opening door, waving goodbye, high five,
+team photo, product shot, aerial view, time lapse, lower third, talking head, screen recording,
+sand dunes, snowy peak, tv, pov shot, skateboard trick, a deer, a kite
 """
 
 

@@ -3,73 +3,44 @@
     python benchmarks/speed.py DATA [ROW ...]
 
 DATA holds `moments/` and `footage/`, as docs/speed.md describes. Needs decord, psutil and the `ffmpeg`
-command, which joins the clips. Loading a model is never timed.
+command, which joins the clips; `speech` needs `piper-tts`. Only `start` times the loading of a model.
 """
 
 import argparse
-import contextlib
 import itertools
-import json
 import multiprocessing
 import os
-import platform
 import statistics
 import subprocess
+import sys
 import tempfile
-import threading
-import time
-from collections.abc import Callable, Iterator
+import tomllib
+from collections import deque
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
 import numpy as np
-import psutil
 import torch
+from common import ffmpeg, peak_memory, processor, read_rows, timed
+from plain import Baseline
+from spoken import narrated
 
-from ddm_vtg import Grounder, VideoIndex
+from ddm_vtg import Grounder, Limits, VideoIndex
+from ddm_vtg.index import IndexCache
 from ddm_vtg.inference.spans import iou
+from ddm_vtg.video import frames_at
+from ddm_vtg.video.decoder.shots import Shots
+from ddm_vtg.video.decoder.source import Source
 
-ROWS = ("edited", "720p", "fixed", "short", "query", "length")
+ROWS = ("edited", "720p", "shots", "fixed", "short", "query", "search", "start", "length", "look", "speech")
 SMALL = "scale=298:224,setsar=1"
 # The clips have 3 frames a second. Blending and grain make all 30 differ, so that decoding costs its usual.
 LARGE = "scale=640:360,setsar=1,framerate=30:scene=100,noise=alls=4:allf=t,scale=1280:720:flags=bilinear"
 QUERIES = ("a dog runs on the grass", "a woman talks to the camera", "someone slices an onion in a kitchen")
-
-
-class Baseline:
-    """What a user would write: decord, then SigLIP in float32, one frame a second, in batches of 16."""
-
-    def __init__(self, name: str, device: torch.device) -> None:
-        import transformers
-
-        transformers.logging.set_verbosity_error()
-        self.model = transformers.AutoModel.from_pretrained(name, dtype=torch.float32).eval().to(device)
-        self.processor, self.device = transformers.AutoProcessor.from_pretrained(name), device
-        self.encode([np.zeros((224, 224, 3), np.uint8)])
-
-    @torch.inference_mode()
-    def encode(self, frames: list[np.ndarray]) -> np.ndarray:
-        inputs = self.processor(images=frames, return_tensors="pt").to(self.device)
-        return self.model.vision_model(**inputs).pooler_output.cpu().numpy()
-
-    def index(self, path: Path, rows: int) -> tuple[np.ndarray, float]:
-        """The features, and the seconds that the encoder took."""
-        import decord
-
-        reader = decord.VideoReader(str(path))
-        starts = reader.get_frame_timestamp(range(len(reader)))[:, 0]
-        frames = list(reader.get_batch(np.searchsorted(starts, np.arange(rows) + 0.502) - 1).asnumpy())
-        del reader  # An open reader goes on decoding in the background, which would slow the encoder.
-        seconds, parts = timed(lambda: [self.encode(frames[n : n + 16]) for n in range(0, rows, 16)])
-        return np.concatenate(parts), seconds
-
-    @torch.inference_mode()
-    def read(self, query: str) -> None:
-        inputs = self.processor(text=[query], padding="max_length", max_length=64, return_tensors="pt")
-        self.model.text_model(**inputs.to(self.device)).pooler_output.cpu()
 
 
 class Bench:
@@ -81,7 +52,7 @@ class Bench:
     @cached_property
     def baseline(self) -> Baseline:
         backbone: Any = self.grounder.backbone
-        return Baseline(str(backbone.folder), backbone.device)
+        return Baseline(str(backbone.folder), backbone.place.device)
 
     def joined(self, count: int, picture: str, name: str) -> Path:
         """`count` test clips, evenly spread through the list, end to end."""
@@ -143,9 +114,37 @@ class Bench:
                     best = iou(np.array(windows), spans).max(1).round(2).tolist()
                     print(f"  {name:5} {row['query']:26} {answer.found!s:5} {best}")
 
+    @cached_property
+    def edited(self) -> VideoIndex:
+        return self.grounder.index(self.joined(self.clips, "null", "edited"), cache=False)
+
+    def indexing_time(self) -> float:
+        """Seconds for each second of edited footage."""
+        return timed(lambda: self.grounder.index(self.edited.file(), cache=False))[0] / self.edited.duration
+
+    def shots(self) -> None:
+        """Without shots, frames that no other depends on could be left undecoded. That is counted too."""
+        path = self.joined(self.clips, LARGE, "720p")
+
+        def decode(watch: bool, skip: bool) -> None:
+            source = Source(path, Limits())
+            source.codec.skip_frame = "NONREF" if skip else "DEFAULT"
+            deque(Shots().watching(source.frames()) if watch else source.frames(), maxlen=0)
+
+        whole = core_seconds(lambda: self.grounder.index(path, cache=False))
+        watched, decoded, skipped = (
+            core_seconds(partial(decode, *how)) for how in ((True, False), (False, False), (False, True))
+        )
+        extra = watched - skipped
+        print(f"Finding shots at 720p30 adds {extra / (whole - extra):.1%} to indexing")
+        print(
+            f"  of {whole:.1f} core-seconds, {watched - decoded:.1f} compare frames, "
+            f"and {decoded - skipped:.1f} decode those that could be skipped"
+        )
+
     def query(self) -> None:
-        parts = [np.load(self.data / f"moments/features/{vid}.npz")["features"] for vid in self.vids]
-        video = VideoIndex(np.concatenate(parts)[:600].astype(np.float32), 600.0, self.grounder.backbone.name)
+        features = np.resize(self.edited.features, (600, self.grounder.backbone.dim))
+        video = VideoIndex(features, 600.0, self.grounder.backbone.name)
         pairs = []
         for number, query in zip(range(21), itertools.cycle(QUERIES)):
             text = f"{query}, take {number}"
@@ -153,6 +152,49 @@ class Bench:
         found, read = (statistics.median(times) * 1000 for times in zip(*pairs[1:], strict=True))
         print(f"Another query on 10 minutes: {found / read:.2f} times one float32 text pass")
         print(f"  {found:.0f} ms against {read:.0f} ms, each the median of 20")
+
+    def search(self) -> None:
+        whole = self.edited
+        videos = [VideoIndex(np.roll(whole.features, n, 0)[:16], 16.0, whole.backbone) for n in range(200)]
+        self.grounder.search(videos, QUERIES[0])
+        once, _ = timed(self.grounder.search, videos, QUERIES[1])
+        each, _ = timed(
+            lambda: [(self.baseline.read(QUERIES[1]), self.grounder.find(x, QUERIES[1])) for x in videos]
+        )
+        print(f"Another query on 200 videos of 16 s: {each / once:.1f} times as fast as a text pass for each")
+        print(f"  {once:.1f} s against {each:.1f} s")
+
+    def start(self) -> None:
+        def run(*arguments: object) -> float:
+            command = [sys.executable, *map(str, arguments)]
+            return timed(lambda: subprocess.run(command, check=True, capture_output=True, env=kept))[0]
+
+        kept = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+        find = ("-m", "ddm_vtg", "find", self.edited.file(), QUERIES[0])
+        pairs = [(run(*find), run("-c", "import torch")) for _ in range(8)][1:]
+        ours, theirs = map(statistics.median, zip(*pairs, strict=True))
+        print(f"`ddm-vtg find` on an indexed video: {ours / theirs:.2f} times `import torch`")
+        print(f"  {ours:.2f} s against {theirs:.2f} s, each the median of 7")
+
+    def look(self) -> None:
+        verifier, frame = self.grounder.senses.looker.verifier(), self.indexing_time()
+        frames = frames_at(self.edited.file(), [10.0 * n for n in range(1, 10)], verifier.frame_height)
+        verifier.agreement(verifier.encode(frames[:1]), QUERIES[0])
+        seeing, pairs = timed(lambda: [verifier.encode(frames[n : n + 2]) for n in range(1, 9, 2)])
+        asking, _ = timed(lambda: [verifier.agreement([x], QUERIES[0]) for pair in pairs for x in pair])
+        print(f"The second look at a frame: {(seeing + asking) / 8 / frame:.1f} times indexing one")
+        print(f"  {seeing / 8:.2f} s to encode it and {asking / 8:.2f} s to ask, against {frame:.3f} s")
+
+    def speech(self) -> None:
+        script = tomllib.loads(Path(__file__).with_name("narration.toml").read_text("utf-8"))["dev"]
+        narrated(path := self.folder / "steady.mp4", "john", script["passages"] * 2, (0.2, 0.5))
+        for _ in range(2):  # The first loads the model.
+            with tempfile.TemporaryDirectory() as cache:
+                video = self.grounder.index(path, cache=IndexCache(cache))
+                seconds, _ = timed(self.grounder.transcribe, video)
+        indexing = self.indexing_time() * video.duration
+        print(f"Transcribing steady speech: {seconds / indexing:.2f} times indexing as much edited footage")
+        print(f"  {seconds:.1f} s against {indexing:.1f} s, for {video.duration:.0f} s")
 
     def length(self) -> None:
         runs = []
@@ -166,6 +208,13 @@ class Bench:
         print(f"  {long:.0f} s against {short:.1f} s; {large / 1e9:.2f} GB against {small / 1e9:.2f} GB")
 
 
+def core_seconds(call: Callable[[], object]) -> float:
+    """With those of its child processes."""
+    before = sum(os.times()[:4])
+    call()
+    return sum(os.times()[:4]) - before
+
+
 def index_and_ask(path: Path, device: str | None) -> tuple[float, int]:
     """In a process of its own: the seconds taken, and the peak memory with the decoder's."""
     with peak_memory() as peaks:
@@ -174,52 +223,11 @@ def index_and_ask(path: Path, device: str | None) -> tuple[float, int]:
     return seconds, max(peaks)
 
 
-@contextlib.contextmanager
-def peak_memory() -> Iterator[list[int]]:
-    samples, done, process = [0], threading.Event(), psutil.Process()
-
-    def watch() -> None:
-        while not done.wait(0.05):
-            with contextlib.suppress(psutil.Error):
-                # A child that has forked but not yet started its program would count this process twice.
-                children = [child for child in process.children() if child.cmdline() != process.cmdline()]
-                samples.append(sum(one.memory_info().rss for one in [process, *children]))
-
-    threading.Thread(target=watch, daemon=True).start()
-    try:
-        yield samples
-    finally:
-        done.set()
-
-
 def ready(device: str | None) -> Grounder:
     grounder = Grounder.load(device=device)
     grounder.backbone.encode_texts(["warm"])
     grounder.backbone.encode_frames(np.zeros((2, *grounder.backbone.frame_size, 3), np.uint8))
     return grounder
-
-
-def timed(call: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
-    began = time.perf_counter()
-    result = call(*arguments)
-    return time.perf_counter() - began, result
-
-
-def read_rows(path: Path) -> list[dict[str, Any]]:
-    return [json.loads(line) for line in path.read_text("utf-8").splitlines()]
-
-
-def ffmpeg(out: Path, *arguments: object) -> None:
-    draft = out.with_stem("draft")
-    subprocess.run(["ffmpeg", "-nostdin", "-v", "error", "-y", *map(str, arguments), str(draft)], check=True)
-    draft.replace(out)
-
-
-def processor() -> str:
-    with contextlib.suppress(OSError, StopIteration):
-        lines = Path("/proc/cpuinfo").read_text().splitlines()
-        return next(line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
-    return platform.processor() or platform.machine()
 
 
 def main() -> None:
@@ -240,19 +248,16 @@ def main() -> None:
         backbone: Any = bench.grounder.backbone
         print(
             f"{processor()} ({torch.backends.cpu.get_cpu_capability()}), {torch.get_num_threads()} threads, "
-            f"device {backbone.device}, {backbone.precision}"
+            f"device {backbone.place.device}, {backbone.precision}"
         )
         fixed = args.data / "footage/videos/one-by-one-person-detection.mp4"
         rows: dict[str, Callable[[], None]] = {
             "edited": lambda: bench.indexing("Edited footage", bench.joined(args.clips, "null", "edited")),
             "720p": lambda: bench.indexing("The same at 720p30", bench.joined(args.clips, LARGE, "720p")),
             "fixed": lambda: bench.indexing("Fixed camera", fixed),
-            "short": bench.short,
-            "query": bench.query,
-            "length": bench.length,
         }
         for row in args.rows or ROWS:
-            rows[row]()
+            (rows.get(row) or getattr(bench, row))()
 
 
 if __name__ == "__main__":

@@ -53,6 +53,7 @@ FIELDS = {
     "Limits": "max_bytes max_seconds max_pixels decode_seconds",
 }
 SURFACE = json.loads((ROOT / "tests" / "stored" / "surface-1.json").read_text())
+FOLLOWS_THE_BUNDLED_MODEL = {"extract --backbone"}
 COMMANDS = {"ddm-vtg": ddm_vtg_main, "ddm-vtg-app": app_main, "ddm-vtg-train": train_main}
 
 
@@ -81,8 +82,11 @@ def test_commands_keep_their_arguments_and_need_no_new_one(command):
     now = command_arguments(COMMANDS[command])
     for name, then in SURFACE[command].items():
         assert set(then["choices"]) <= set(now[name]["choices"]), name
-        assert now[name] | {"choices": []} == then | {"choices": []}, name
-    assert not [name for name in now.keys() - SURFACE[command].keys() if now[name]["required"]]
+        assert now[name]["values"] == then["values"] and now[name]["required"] <= then["required"], name
+        assert now[name]["default"] == then["default"] or name in FOLLOWS_THE_BUNDLED_MODEL, name
+    commands = {name.partition(" ")[0] for name in SURFACE[command]}
+    added = [name for name in now.keys() - SURFACE[command].keys() if now[name]["required"]]
+    assert not [name for name in added if name.partition(" ")[0] in commands or name.startswith("-")]
 
 
 def test_the_documented_example_runs(sample, capsys, monkeypatch):

@@ -2,6 +2,7 @@
 
 import math
 import shutil
+from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -135,7 +136,7 @@ class Lab:
             own = self._own()
             return Footage(own.upload.name, "", own.path, own.playable, own.so_far(self.wanted))
         path = self._path(video, LONG_WAIT)
-        index = self.host.models.get().index(path, cache=self.host.kept, limits=self.host.settings.limits)
+        [index] = deque(self.host.models.index_chunks(path, self.host.kept), maxlen=1)
         with self.visit.files.new("lab sample", "sample.mp4") as copy:
             shutil.copyfile(path, copy)
         if video in BUNDLED:

@@ -85,8 +85,7 @@ def against_paper(claim: str, a: Run, b: Run) -> str:
     return (
         f"The paper says that {claim}. {verdict}: the paper's own quantity, the evidential head's epistemic "
         f"uncertainty, {move}, from {x:.2f} s to {y:.2f} s. The “Unfamiliar” gauge, which comes from "
-        "signs that "
-        f"are not the paper's, {added}, from {before:.2f} to {after:.2f}."
+        f"signs that are not the paper's, {added}, from {before:.2f} to {after:.2f}."
     )
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -15,7 +16,7 @@ from .devices import Placement
 from .hub import WEIGHTS, model_folder, quiet_transformers, reporting_damage
 from .int8 import Session, Shape, converted, each_on_a_thread
 from .lazy import Shared
-from .tokens import Tokeniser
+from .tokens import SECOND_FILE, Tokeniser
 from .towers import FrameEncoder, TextEncoder, TorchFrames, TwoTowers
 
 PRECISION = "int8, graph 2"  # Names caches: count up whenever the graph changes.
@@ -39,6 +40,8 @@ class Siglip(TwoTowers):
         if vision is None:
             raise ModelError(f"{name} is not a SigLIP model; name any other as open_clip:ARCH:PRETRAINED.")
         self.shape, self.text_shape = Shape.of(vision), Shape.of(config.get("text_config", {}))
+        if (self.folder / SECOND_FILE).is_file():  # SigLIP 2's first block would make 90% of the error.
+            self.shape = replace(self.shape, delicate_blocks=1)
         self.dim = self.shape.hidden_size
         self.frame_size = (self.shape.image_size, self.shape.image_size)
         if (preprocessor := self.folder / "preprocessor_config.json").is_file():

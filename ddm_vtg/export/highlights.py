@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -35,7 +36,7 @@ def highlights(answer: Answer, seconds: float) -> list[Span]:
         matching[first : max(round(moment.end / step), first + 1)] = True
     order = [n for n in np.argsort(-smooth, kind="stable").tolist() if matching[n]]
     edges = [*(n * step for n in range(len(smooth))), answer.duration]
-    return _take([snapped(edges[n], edges[n + 1], answer.shots, step) for n in order], seconds)
+    return _take([snapped(edges[n], edges[n + 1], answer.shots, step) for n in order], seconds, answer.shots)
 
 
 def shortfall(spans: list[Span], seconds: float, duration: float) -> list[str]:
@@ -77,7 +78,8 @@ def summarise(video: VideoIndex, seconds: float) -> list[Span]:
         order.append(int(gain.argmax()))
         covered = np.maximum(covered, similarity[order[-1]])
         length += cells[order[-1] * stride][1] - cells[order[-1] * stride][0]
-    return _take([cells[n * stride] for n in order], seconds)
+    chosen = [cells[n * stride] for n in order]
+    return _take(list(dict.fromkeys(chosen + cells)), seconds, video.known_shots)
 
 
 def _stretches(video: VideoIndex, length: float) -> list[Span]:
@@ -96,15 +98,18 @@ def _checked(seconds: float) -> float:
     return seconds
 
 
-def _take(cells: list[Span], seconds: float) -> list[Span]:
-    """Take cells in order until they add up to `seconds`, and join those that touch."""
+def _take(cells: list[Span], seconds: float, shots: Sequence[float]) -> list[Span]:
+    """Take cells in order until they add up to `seconds`, and join those that touch.
+
+    A short piece is taken only to lengthen a stretch within its shot: anywhere else it would be a flash.
+    """
     taken: dict[float, Span] = {}
     for start, end in cells:
         part = min(end - start, seconds)
-        if part > 1e-6 and (
-            part >= SHORTEST_PIECE or not taken or any(x in (start, end) for y in taken.values() for x in y)
-        ):
-            taken[start] = (end - part, end) if end in taken else (start, start + part)
+        joins = {edge for span in taken.values() for edge in span} & {start, end}
+        if part > 1e-6 and (part >= SHORTEST_PIECE or not taken or joins.difference(shots)):
+            backwards = end in joins and (end not in shots or start not in joins)
+            taken[start] = (end - part, end) if backwards else (start, start + part)
             seconds -= part
     spans: list[Span] = []
     for start, end in sorted(taken.values()):

@@ -23,9 +23,7 @@ def snapped(start: float, end: float, shots: Sequence[float], clip_seconds: floa
 
 
 def to_shots(start: float, end: float, video: VideoIndex) -> tuple[float, float]:
-    """As `snapped`, but an edge that is one frame short of a change goes on to it, if that frame looks the
-    same.
-    """
+    """As `snapped`, but an edge one frame short of a change goes on to it, if that frame looks the same."""
     shots, step = video.known_shots, video.clip_seconds
     if not shots:
         return start, end

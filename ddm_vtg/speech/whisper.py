@@ -24,6 +24,7 @@ JOIN = RATE // 4  # Samples of silence between two stretches in a window.
 MOST_GAIN = 30
 TOKENS_A_SECOND = 8  # More than anyone says, so it only ends a loop.
 LONGEST_WORD = 1.2  # Seconds.
+HUM = re.compile(r"([^\W\d])\1{7}")  # What Whisper makes of a yawn or a held note.
 
 Stretch = tuple[int, int]
 """In samples."""
@@ -79,9 +80,8 @@ class Whisper:
     def _decode(self, windows: list[np.ndarray]) -> list[list[Word]]:
         model, device = self._model, self._place.device
         inputs = self._processor(windows, sampling_rate=RATE, return_tensors="pt", return_attention_mask=True)
-        model.set_attn_implementation(
-            "sdpa"
-        )  # Timing the words turns it off, and only the decoder needs that.
+        # Timing the words turns it off, and only the decoder needs that.
+        model.set_attn_implementation("sdpa")
         encoded = model.get_encoder()(inputs.input_features.to(device))
         with quiet_transformers(MODEL, model_folder(MODEL)):
             output = model.generate(
@@ -113,7 +113,7 @@ class Whisper:
                     Word(last.start, time if any(map(str.isalnum, text)) else last.end, last.text + text)
                 )
             waiting, began = [], time
-        return words
+        return [word for word in words if not HUM.search(word.text)]
 
 
 def _levelled(sound: np.ndarray) -> np.ndarray:

@@ -84,7 +84,7 @@ def make_answer(
 
     def chance(rank: int, span: MeasuredSpan) -> float:
         if calibration is None:
-            return span.candidate.score
+            return min(span.candidate.score, 1.0)
         logit = calibration.confidence(span.confidence_cues)
         shown = look and any(each.rank == rank for each in measured.looks)
         return float(expit(look.confidence(measured.look_cues(logit, rank)) if look and shown else logit))

@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 
 from ddm_vtg import DDMError, Grounder, ModelError, QueryError, VideoError
+from ddm_vtg.backbones import FIRST_SIGLIP
 from ddm_vtg.files import assets_dir
+from ddm_vtg.query import query_warnings
 from train.evaluation.official import top_iou
 
 EXAMPLES = json.loads((assets_dir() / "samples" / "samples.json").read_text())["examples"]
@@ -106,16 +108,23 @@ def test_strictness_moves_only_the_threshold(grounder, sample):
     [
         ("a cartoon rabbit stretches on the grass", "looks like animation"),
         ("the meaning of it all", "names nothing visible"),
-        ("ein weißer Hund liegt auf dem Boden", "not English"),
-        ("un perro blanco en el suelo", "not English"),
-        ("白い犬が床に寝ている", "not English"),
+        ("สุนัขสีขาวนอนอยู่บนพื้น", "reads the Thai script badly"),
         (f"{DOG} and " * 20, "cut at the encoder's limit"),
         ("a dog \N{DOG FACE}", "emoji"),
     ],
-    ids=["cartoon", "abstract", "German", "Spanish", "Japanese", "paragraph", "emoji"],
+    ids=["cartoon", "abstract", "Thai", "paragraph", "emoji"],
 )
 def test_odd_input_is_answered_with_its_reason(grounder, sample, query, reason):
     assert any(reason in warning for warning in grounder.find(sample, query).warnings)
+
+
+@pytest.mark.parametrize(
+    "query", ["ein weißer Hund liegt auf dem Boden", "un perro blanco en el suelo", "白い犬が床に寝ている"]
+)
+def test_other_languages_find_the_dog_and_only_the_first_siglip_warns_of_them(grounder, sample, query):
+    answer = grounder.find(sample, query)
+    assert answer.found and spans(answer)[0] == (7, 11) and not answer.warnings
+    assert "not English" in query_warnings(query, grounder.backbone.encode_texts([query])[0], FIRST_SIGLIP)[0]
 
 
 def test_ordinary_input_gets_no_warning_and_less_doubt(grounder, sample):

@@ -37,8 +37,7 @@ def check_unseen(seen: np.ndarray | None, rows: Sequence[Row], corpus: Corpus) -
     ]:
         raise DataError(
             f"The checkpoint was trained on {len(trained)} of these rows, such as {trained[0].source}, so "
-            "its "
-            "bands would be far too narrow: calibrate on rows that were held out, such as val.jsonl."
+            "its bands would be far too narrow: calibrate on rows that were held out, such as val.jsonl."
         )
     if videos := {vid for row in true for vid in row.videos if _fingerprint(corpus, vid) in known}:
         message = f"{len(videos)} of these videos were trained on, so the bands may be too narrow."

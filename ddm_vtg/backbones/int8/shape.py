@@ -15,6 +15,8 @@ class Shape:
     patch_size: int = 16
     layer_norm_eps: float = 1e-6
     hidden_act: str = "gelu_pytorch_tanh"
+    delicate_blocks: int = 0
+    """In this many of the first blocks, the two products after attention stay in float32."""
 
     @classmethod
     def of(cls, config: dict[str, Any]) -> Self:

@@ -79,7 +79,7 @@ class _Tower:
     def blocks(self, tokens: str) -> str:
         layers = range(self.shape.num_hidden_layers)
         for layer in tqdm(layers, "Preparing the encoder, once", unit="layer", leave=False, delay=1):
-            tokens = self.block(tokens, f"encoder.layers.{layer}")
+            tokens = self.block(tokens, f"encoder.layers.{layer}", layer < self.shape.delicate_blocks)
         return tokens
 
     def unturned(self, tokens: str, norm: str) -> str:
@@ -87,8 +87,9 @@ class _Tower:
         identity = np.eye(self.width, dtype=np.float32), np.zeros(self.width, np.float32)
         return self.op.linear(self.normalise(tokens), self.reading(norm, identity))
 
-    def block(self, tokens: str, name: str) -> str:
+    def block(self, tokens: str, name: str, delicate: bool) -> str:
         op = self.op
+        write, widen = (op.linear, op.linear) if delicate else (op.linear_by_row, op.linear_normal)
         (query, query_bias), (key, key_bias), (value, value_bias) = (
             self.reading(f"{name}.layer_norm1", self.layer(f"{name}.self_attn.{part}_proj")) for part in "qkv"
         )
@@ -100,9 +101,9 @@ class _Tower:
         out, out_bias = self.layer(f"{name}.self_attn.out_proj")
         # Attention sums to one, so the values' bias can be added here, outside the 8 bits.
         written = self._writing((self.turn_values.T @ out, out_bias + value_bias @ out))
-        tokens = op("Add", tokens, op.linear_by_row(mixed, written))
+        tokens = op("Add", tokens, write(mixed, written))
         up = self.reading(f"{name}.layer_norm2", self.layer(f"{name}.mlp.fc1"))
-        hidden = op("FastGelu", op.linear_normal(self.normalise(tokens), up))
+        hidden = op("FastGelu", widen(self.normalise(tokens), up))
         down = self._writing(self.layer(f"{name}.mlp.fc2"))
         return op("Add", tokens, op.linear_by_row(hidden, down, after_gelu=True))
 

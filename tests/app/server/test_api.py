@@ -20,6 +20,7 @@ import numpy as np
 import pytest
 from gradio_client import handle_file
 from gradio_client.exceptions import AppError
+from PIL import Image
 
 from app import main
 from app.server.host import Host
@@ -27,7 +28,7 @@ from app.server.problems import DISK_FULL, sentence
 from app.server.settings import Settings
 from app.ui import downloads
 from ddm_vtg import DDMError, Limits, ModelError, VideoError
-from ddm_vtg.video import child
+from ddm_vtg.video import child, frames_at
 from tests.app.rig import PATIENCE, ROOT, QuickBackbone, clock, files_under, length, until, upload
 from tests.helpers.surface import api_routes
 
@@ -75,6 +76,35 @@ def test_each_endpoint_works_and_forget_leaves_no_file(quick, client, tmp_path):
     assert "the limit is 12" in refusal(client, "/moments", video, "\n".join("abcdefghijklm"))
     client.predict(video, api_name="/forget")
     assert "No video has that id" in refusal(client, "/find", video, "a dog")
+    assert set(files_under(quick.host.settings.served)) == before
+
+
+def test_speech_pictures_and_many_videos_are_reached_and_leave_no_file(quick, client, tmp_path):
+    before = set(files_under(quick.host.settings.served))
+    paths = [clock(tmp_path / f"{seed}.mp4", seed=seed) for seed in (20, 21)]
+    one, other = (upload(client, path) for path in paths)
+    (srt := tmp_path / "lines.srt").write_text(
+        "1\n00:00:01,000 --> 00:00:02,000\nGood morning.\n\n2\n00:00:05,000 --> 00:00:07,000\nGood morning.\n"
+    )
+    client.predict(other, handle_file(srt), api_name="/subtitles")
+    saved, lines = client.predict(other, api_name="/transcript")
+    assert lines[0] == {"start": 1, "end": 2, "text": "Good morning."} and saved.endswith(".srt")
+    query = 'she says "good morning"'
+    best = client.predict([one, other], query, api_name="/search")[0]
+    assert (best["video"], best["found"], best["source"]) == (other, True, "speech")
+    reel, spans = client.predict(other, query, api_name="/cut_all")
+    assert spans == [[1, 2], [5, 7]] and length(reel) == pytest.approx(3, abs=0.11)
+    assert "nothing to cut" in refusal(client, "/cut_all", one, query)
+    for suffix in ("otio", "edl", "xml", "srt"):
+        assert "good morning" in Path(client.predict(other, query, suffix, api_name="/moments")).read_text()
+
+    Image.fromarray(frames_at(paths[0], [5.5], 96)[0]).save(picture := tmp_path / "frame.png")
+    like = client.predict(one, handle_file(picture), api_name="/find_like")
+    assert like["found"] and like["moments"][0]["start"] <= 5.5 <= like["moments"][0]["end"]
+    assert "not a picture" in refusal(client, "/find_like", one, handle_file(srt))
+    assert "no subtitles" in refusal(client, "/subtitles", one, handle_file(picture))
+    for video in (one, other):
+        client.predict(video, api_name="/forget")
     assert set(files_under(quick.host.settings.served)) == before
 
 

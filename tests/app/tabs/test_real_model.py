@@ -164,6 +164,46 @@ def test_the_four_cases_a_filter_a_sweep_and_the_report(you, visit, tmp_path):
     expect(you["#run-b .asked"]).to_contain_text("a white cat lies on the floor")
 
 
+def test_every_time_frames_speech_a_picture_a_closer_look_and_a_restart(real, visit, tmp_path):
+    you = visit(real.url)
+    you.open(write_cut(SAMPLE, [(7, 11), (0, 4.5), (7, 11)], tmp_path / "twice.mp4"))
+    you.ask(DOG)
+    expect(you["#verdict"]).to_contain_text("2 times")
+    you.unfold("Take it away")
+    you.press("Cut all 2 times")
+    assert length(you.download(you["#clip a"].click, tmp_path)) == pytest.approx(8, abs=0.15)
+    expect(you["#last-frame img"]).to_be_visible()
+    before = you["#last-frame"].inner_text()
+    you["#last-frame"].get_by_role("button", name="A frame earlier").click()
+    expect(you["#last-frame"]).not_to_have_text(before, use_inner_text=True)
+    assert DOG in you.download(lambda: you.press("EDL"), tmp_path).read_text()
+
+    you.press("Look closer")
+    expect(you["#verdict"]).to_contain_text("A closer look")
+    you.ask(f"the second time {DOG}")
+    expect(you["#verdict"]).to_contain_text(f"the second of: {DOG}")
+    you.player_reaches(8.4, 12.5)
+
+    you.click_timeline(0.5)
+    you.player_reaches(6, 6.5)
+    you.press("More like this frame")
+    expect(you["#verdict h2"]).to_contain_text("Found at 0:04")
+
+    (srt := tmp_path / "lines.srt").write_text("1\n00:00:05,000 --> 00:00:07,000\nWhat a view.\n")
+    you.unfold("What is said")
+    with you.page.expect_file_chooser() as chooser:
+        you.press("Use my subtitles")
+    chooser.value.set_files(srt)
+    expect(you["#transcript"]).to_contain_text("What a view.")
+    you.ask('he says "what a view"')
+    expect(you["#verdict h2"]).to_contain_text("Said at 0:05")
+
+    real.kill()
+    real.start()
+    you.page.reload()
+    expect(you["#verdict h2"]).to_contain_text("Said at 0:05")
+
+
 def test_the_documented_client_example_runs(real, tmp_path):
     [example] = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "page.md").read_text("utf-8"), re.S)
     assert example.count("http://127.0.0.1:7860") == 1

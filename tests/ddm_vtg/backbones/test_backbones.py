@@ -38,7 +38,7 @@ def pictures(sample_path):
 
 
 def resized(pictures, side):
-    return np.stack([picture.resize((side, side), Image.Resampling.BICUBIC) for picture in pictures])
+    return np.stack([picture.resize((side, side), Image.Resampling.BILINEAR) for picture in pictures])
 
 
 @pytest.fixture(scope="module")
@@ -67,8 +67,8 @@ def test_the_exact_path_is_what_transformers_gives(pictures, reference):
     assert cosines(text.sentence, reference[1]) > 0.9999
 
 
-def test_the_exact_path_gives_the_features_that_the_checkpoint_learnt_from(shared_data):
-    exact = load_backbone(device="cpu", exact=True)
+def test_the_first_siglips_exact_path_gives_the_published_features(shared_data):
+    exact = load_backbone(FIRST_SIGLIP, "cpu", exact=True)
     video = index(shared_data / "moments/videos/video7026.mp4", exact, clip_seconds=5)
     published = np.load(shared_data / "moments/features/video7026.npz")["features"][2::5]
     assert cosines(video.features, published.astype(np.float32)).min() > 0.999

@@ -8,10 +8,14 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import av
 import pytest
+from PIL import Image
 
+from ddm_vtg import write_cut
 from ddm_vtg.cli.arguments import main
+from ddm_vtg.video import frames_at
 
 DOG, GUITAR = "a white dog lies on the floor", "a man plays the guitar"
+SAID = {"a": "Good morning to all of you.", "b": "Technology helps kids learn."}
 
 
 @pytest.fixture
@@ -68,6 +72,36 @@ def test_a_folder_is_ranked_and_a_bad_file_is_skipped(run, sample_path, tmp_path
 def test_videos_are_saved_at_their_length(run, sample_path, tmp_path, command, options, seconds):
     run(command[0], sample_path, *command[1:], tmp_path / "out.mp4", *options)
     assert length_of(tmp_path / "out.mp4") == pytest.approx(seconds, abs=0.25)
+
+
+def test_cut_says_how_sure_it_is_and_takes_every_time(run, sample_path, tmp_path):
+    twice = write_cut(sample_path, [(7, 11), (0, 6), (7, 11)], tmp_path / "twice.mp4")
+    out = run("cut", twice, DOG, tmp_path / "one.mp4").out
+    assert "Confidence" in out and "It happens 2 times: --all" in out
+    run("cut", twice, DOG, tmp_path / "all.mp4", "--all")
+    assert length_of(tmp_path / "all.mp4") == pytest.approx(8, abs=0.25)
+    with pytest.raises(SystemExit, match="nothing to cut"):
+        run("cut", twice, GUITAR, tmp_path / "none.mp4", "--all", "--strictness", "1")
+
+
+def test_a_folder_is_asked_by_words_speech_and_a_picture_and_saved(run, sample_path, tmp_path):
+    (folder := tmp_path / "Łódź").mkdir()
+    for name in "ab":
+        shutil.copy(sample_path, folder / f"{name}.mp4")
+        (folder / f"{name}.srt").write_text(f"1\n00:00:01,000 --> 00:00:03,000\n{SAID[name]}\n")
+    Image.fromarray(frames_at(sample_path, [9], 200)[0]).save(picture := tmp_path / "dog.jpg")
+    lines = run("find", folder, f'he says "{SAID["b"]}"', "--like", picture, "--json").out.splitlines()
+    said, like = (json.loads(line)["moments"][0] for line in lines)
+    assert (said["video"], said["source"], said["line"]) == ("b.mp4", "speech", SAID["b"])
+    assert like["found"] and (like["start"], like["end"]) == (7, 11)
+    run("find", folder, DOG, "--save", tmp_path / "dogs.edl")
+    assert all(name in (tmp_path / "dogs.edl").read_text("utf-8") for name in ("a.mp4", "b.mp4"))
+    assert SAID["a"] in run("transcript", folder / "a.mp4").out
+
+
+def test_a_verifier_that_is_missing_leaves_the_quick_answer(run, sample_path, tmp_path):
+    out = run("find", sample_path, DOG, "--verify", "--verifier", tmp_path).out
+    assert f'"{DOG}": found' in out and "this is the quick answer" in out
 
 
 def test_a_file_is_overwritten_only_when_asked(run, sample_path, tmp_path):

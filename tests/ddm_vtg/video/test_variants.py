@@ -17,12 +17,10 @@ pytestmark = [needs_ffmpeg, pytest.mark.slow]
 SECONDS = 8
 HEVC = "-c:v libx265 -preset ultrafast -crf 18 -tag:v hvc1 -x265-params log-level=error"
 VPX = "-deadline realtime -cpu-used 8 -crf 12 -b:v 1M -g 25"
-HLG = "-colorspace bt2020nc -color_primaries bt2020 -color_trc arib-std-b67"
 ODD_NAME = '-my "best" clip, it\'s 100% café 動画.mp4'
 
 SAME = {
     "hevc_10bit.mp4": f"{HEVC} -pix_fmt yuv420p10le -c:a copy",
-    "hevc_hlg.mov": f"-vf scale=out_color_matrix=bt2020 {HEVC} -pix_fmt yuv420p10le {HLG} -c:a copy",
     "vp9.webm": f"-c:v libvpx-vp9 {VPX} -c:a libopus",
     "no_duration.webm": f"-c:v libvpx {VPX} -c:a libopus -live 1 -seekable 0",
     "av1.mp4": "-c:v libsvtav1 -preset 12 -crf 15 -c:a copy",

@@ -43,7 +43,7 @@ def folder(tmp_path_factory):
     rows = write_rows(folder, "test", 120, rng)
     absent = [row | {"vid": rows[n - 1]["vid"], "relevant_windows": []} for n, row in enumerate(rows[:40])]
     (folder / "absent.jsonl").write_text("\n".join(map(json.dumps, absent)))
-    replace(Checkpoint.load(), calibration=None).save(folder / "model")
+    replace(Checkpoint.load("siglip1"), calibration=None).save(folder / "model")
     run(folder, "calibrate", "val.jsonl")
     return folder
 
@@ -73,7 +73,7 @@ def test_a_verdict_is_learnt_with_no_absent_query_given(folder, capsys):
 
 
 def test_calibration_leaves_the_weights_alone(folder):
-    before, after = Checkpoint.load(), Checkpoint.load(folder / "model")
+    before, after = Checkpoint.load("siglip1"), Checkpoint.load(folder / "model")
     assert after.calibration.fitted_on == "val.jsonl"
     assert all(x.equal(after.network.state_dict()[name]) for name, x in before.network.state_dict().items())
 

@@ -150,7 +150,6 @@ def test_all_bad_rows_are_reported_together(read):
     rows = {
         "v,a cat,5,4": "not after its start",
         "v,,1,2": "no sentence",
-        ",a cat,1,2": "names no video",
         "v,a cat,1,": "only one of a start and an end",
         "v,a cat,1,5,2,5": "more cells than the header",
         "v,a cat": "2 of the header's 4 cells",
@@ -159,12 +158,17 @@ def test_all_bad_rows_are_reported_together(read):
         "../v,a cat,1,2": "inside the folder of videos",
         'v,"a cat,1,2\nv,a bird",3,4': "close its quotation mark",
     }
-    with pytest.raises(DataError, match="10 bad rows") as error:
+    with pytest.raises(DataError, match="9 bad rows") as error:
         read(HEADER + "v,a dog,1,2\n" + "\n".join(rows))
     reported = str(error.value).splitlines()[1:]
     for number, (line, cause) in enumerate(zip(reported, rows.values(), strict=True), 3):
         assert line.startswith(f"  line {number}: ")
         assert cause in line
+
+
+def test_a_blank_name_with_none_above_it_is_reported(read):
+    with pytest.raises(DataError, match="names no video"):
+        read(HEADER + ",a cat,1,2\nv,a dog,1,2")
 
 
 def test_a_long_report_counts_what_it_leaves_out(read):

@@ -77,6 +77,7 @@ def test_videos_and_a_spreadsheet_become_a_checkpoint_that_answers(command, tmp_
     command(f"fit finetune --data data --out tuned {short}")
     small = "--set model={width=16,blocks=1} --set schedule={min_steps=80,rate=0.01,average=0}"
     assert "val.jsonl: R1@0.5" in command(f"fit scratch --data data --out run {small}")
+    assert "was trained on" in command("calibrate run data/train.jsonl --features data/features", status=1)
     command("calibrate run data/val.jsonl --features data/features")
     assert "test.jsonl" in json.loads(command("evaluate run data/test.jsonl --features data/features --json"))
 
@@ -194,11 +195,8 @@ sys.exit(main("extract videos labels.csv --out data".split()))
 def test_a_split_keeps_each_video_whole_and_is_read_back_as_it_was(tmp_path):
     rows = [Row(n, "ein Bär", f"v{n // 2}", 9.0, ((1.0, 2.5),) * (n % 2), kind="k") for n in range(40)]
     parts, backwards = split_by_video(rows, 0.15), split_by_video(rows[::-1], 0.15)
-    assert [(len(part), len({row.vid for row in part})) for part in parts.values()] == [
-        (28, 14),
-        (6, 3),
-        (6, 3),
-    ]
+    sizes = [(len(part), len({row.vid for row in part})) for part in parts.values()]
+    assert sizes == [(24, 12), (10, 5), (6, 3)]  # Val grows until it has five labelled moments.
     assert parts["test"] == backwards["test"][::-1]
     (tmp_path / "rows.jsonl").write_bytes(as_json_lines(rows))
     assert [Row(**vars(row) | {"source": ""}) for row in read_annotations(tmp_path / "rows.jsonl")] == rows

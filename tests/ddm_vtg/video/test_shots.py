@@ -1,0 +1,103 @@
+"""Changes of shot, and the edges that move to them."""
+
+import shutil
+from dataclasses import replace
+from fractions import Fraction
+
+import av
+import numpy as np
+import pytest
+
+from ddm_vtg import VideoError, write_cut
+from ddm_vtg.index import IndexCache, snapped
+from ddm_vtg.index.cache import Entry
+from tests.helpers import STORED
+from tests.helpers.videos import Quarters, index
+
+
+def scene(seed, shift=0):
+    rng = np.random.default_rng(seed)
+    cells = rng.integers(0, 120, (8, 40, 3)) + rng.integers(0, 130, 3)
+    return np.roll(cells.repeat(12, 0).repeat(12, 1), shift, 1)[:, :160].astype(np.uint8)
+
+
+def film(path, frames, rate=25):
+    with av.open(str(path), "w") as out:
+        stream = out.add_stream("libx264", rate=Fraction(rate), options={"preset": "veryfast"})
+        stream.width, stream.height = 160, 96
+        for frame in frames:
+            out.mux(stream.encode(av.VideoFrame.from_ndarray(frame.astype(np.uint8), format="rgb24")))
+        out.mux(stream.encode())
+    return path
+
+
+def edited(path, rate=25):
+    return film(path, [scene(seed, n) for seed, count in enumerate((43, 61, 50)) for n in range(count)], rate)
+
+
+@pytest.mark.parametrize("rate", [24, 25, Fraction(30000, 1001)])
+def test_each_cut_is_found_on_its_very_frame(tmp_path, rate):
+    shots = index(edited(tmp_path / "a.mp4", rate)).shots
+    assert [time * rate for time in shots] == pytest.approx([43, 104], abs=0.05)
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        lambda n: scene(0, n) // 4 + 190 if n in (40, 41) else scene(0, n),
+        lambda n: scene(0, 25 * min(max(n - 30, 0), 30)),
+        lambda n: scene(n // 50) * min(abs(n - 50) / 20, 1),
+    ],
+    ids=["flash", "fast pan", "fade"],
+)
+def test_these_are_no_cut(tmp_path, frame):
+    assert index(film(tmp_path / "a.mp4", map(frame, range(100)))).shots == ()
+
+
+def test_an_edge_moves_only_to_a_cut_between_the_frames_that_were_read_round_it():
+    assert snapped(12, 16, (11.875, 15.75), 1) == (11.875, 15.75)
+    assert snapped(12, 16, (11.25, 16.75), 1) == (12, 16)
+
+
+def test_a_version_1_index_gains_its_shots_without_being_encoded(tmp_path):
+    path, cache = edited(tmp_path / "a.mp4"), IndexCache(tmp_path / "cache")
+    whole = index(path, cache=cache)
+    [stored] = cache.folder.glob("*.index")
+    cache.save(stored.stem, Entry(replace(whole, shots=None), (160, 96), None, True))
+    again = index(path, backbone := Quarters(), cache=cache)
+    assert (again.shots, backbone.encoded) == (whole.shots, 0) and len(again.shots) == 2
+    assert np.array_equal(again.features, whole.features)
+
+
+def test_a_version_2_index_opens_whole(tmp_path):
+    shutil.copy(STORED / "version-2.index", tmp_path / "stored.index")
+    entry = IndexCache(tmp_path).load("stored")
+    assert np.array_equal(entry.index.features, np.arange(36).reshape(3, 12))
+    assert (entry.index.shots, entry.facts["timecode"], entry.first_release) == (
+        (1.24,),
+        "01:00:00;00",
+        False,
+    )
+
+
+@pytest.mark.parametrize("rate", [3, Fraction(25, 2), Fraction(30000, 1001)])
+def test_a_cut_keeps_the_frame_rate_and_holds_no_frame_of_another_shot(tmp_path, rate):
+    video = index(edited(tmp_path / "a.mp4", rate))
+    with av.open(write_cut(video, [video.shots], tmp_path / "cut.mp4")) as cut:
+        frames = [frame.to_ndarray(format="rgb24") for frame in cut.decode(video=0)]
+        assert (cut.streams.video[0].average_rate, len(frames)) == (rate, 61)
+    assert all(np.abs(frames[n].astype(int) - scene(1, n)).mean() < 12 for n in (0, 60))
+
+
+def test_a_cut_from_an_index_refuses_a_file_that_has_changed(tmp_path):
+    video = index(edited(tmp_path / "a.mp4"))
+    edited(tmp_path / "a.mp4", 24)
+    with pytest.raises(VideoError, match="has changed"):
+        write_cut(video, [(0, 1)], tmp_path / "cut.mp4")
+
+
+def test_the_stream_ends_before_the_bird(grounder, shared_data):
+    video = grounder.index(shared_data / "footage/videos/big_buck_bunny.mp4")
+    best = grounder.find(video, "the stream").moments[0]
+    assert (best.start, best.end) == pytest.approx((11.875, 15.75), abs=0.001)
+    assert best.end_band[0] <= best.end <= best.end_band[1]
