@@ -21,6 +21,7 @@ from .phrases import (
     PLACE,
     SAYS,
     STRETCH,
+    SYNONYMS,
     TALKS,
     TIME,
     UNIT,
@@ -46,7 +47,10 @@ def parse(query: str) -> Plan:
     if len(query) > LONGEST:
         return whole
     text = re.sub(r"(?<!\w)'(.+?)'(?!\w)", r'"\1"', tidy(query))
-    plan = _read(re.sub(r'"[^"]*"', _hidden, FIXED.sub(_hidden, text)))
+    masked = re.sub(r'"[^"]*"', _hidden, FIXED.sub(_hidden, text))
+    for words, plainer in SYNONYMS.items():
+        masked = re.sub(words, plainer, masked) if not re.match(EVERY, masked) else masked
+    plan = _read(masked)
     return whole if plan is None or (isinstance(plan, Seen) and not re.match(EVERY, text)) else plan
 
 
@@ -158,13 +162,13 @@ def _roughly(match: re.Match[str]) -> During:
 
 
 WHEN: dict[str, Callable[[re.Match[str]], During]] = {
-    rf"(?:(?:between|from) |(?<!\S)(?=\d+:))(?P<low>{TIME}|{COUNT}) ?(?:and|to|until|till|-|\N{{EN DASH}}) ?"
-    rf"(?P<high>{TIME})": _between,
+    rf"(?:(?:between|from) |(?<!\S)(?=\d+:)|^(?=\d+s))(?P<low>{TIME}|{COUNT})"
+    rf" ?(?:and|to|until|till|-|\N{{EN DASH}}) ?(?P<high>{TIME})": _between,
     r"(?:(?:in|during|within|from) )?(?:the )?(?P<which>first|opening|last|final|second(?= half)) "
     rf"(?P<length>{LENGTH}|{UNIT}|half|third|quarter){VIDEO}?": _first_or_last,
     r"(?:(?:just|right|shortly|starting) )?(?P<word>after|from|past|since|before|until|till|up to|at|around"
     rf"|near|about)(?: about| around)? (?P<time>{TIME})(?: onwards?| on| to the end)?{VIDEO}?": _point,
-    rf"(?P<time>^\d+:[0-5]\d$|{LENGTH}(?= in(?:,|$)|{VIDEO}))(?: in|{VIDEO})?": _point,
+    rf"(?P<time>^\d+(?::[0-5]\d){{1,2}}$|{LENGTH}(?= in(?:,|$)|{VIDEO}))(?: in|{VIDEO})?": _point,
     r"(?:(?:right )?(?:at|near|towards?|in|around|close to) |^)the (?:very )?"
     rf"(?P<where>end|ending|beginning|start){VIDEO}?": _roughly,
     rf"(?:(?:in|around|near) |^)the (?P<where>middle){VIDEO}": _roughly,
@@ -179,7 +183,11 @@ def _time(text: str) -> Plan | None:
         match = _match(text, rf"(?P<of>(?:.*?,? )??)(?:{when})", rf"(?:{when}),? {rest}(?P<of>.+)")
         if match and not (match.start("of") and re.match(r"the (?:end|start|beginning) ", text)):
             subject = re.sub(r" (?:that |who )?(?:is|are|appears?) $", "", match["of"])
-            return replace(stretch(match), of=_read(subject))
+            during, of = stretch(match), _read(subject)
+            # "The first car after 0:30" counts from 0:30.
+            if isinstance(of, Nth) and of.of and during.trims:
+                return replace(of, of=replace(during, of=of.of))
+            return replace(during, of=of)
     return None
 
 
@@ -255,7 +263,7 @@ def _said(text: str) -> Said | None:
     match = re.fullmatch(rf"(?P<who>.*?) ?\b(?:(?P<talks>{TALKS})|{says}),? (?P<topic>.*[^\W_].*)", text)
     if match is None or (re.search(WRITTEN, match["who"]) and not match["talks"]):
         return None
-    topic = _plain(re.sub(r"^(?:(?:(?:some|any)thing )?about|the words?) (?=.*\w)", "", match["topic"]))
+    topic = _plain(re.sub(r"^(?:(?:(?:some|any)thing )?about|the words?|for) (?=.*\w)", "", match["topic"]))
     if topic in ("something", "it", "things", "anything"):
         return None
     unseen = bool(re.fullmatch(UNSEEN_VOICE, match["who"]))

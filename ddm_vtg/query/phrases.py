@@ -20,7 +20,10 @@ ANYTHING = (
     rf"(?:{STRETCH}|what(?: happens| comes|'s| is)?(?: next)?|everything|anything|where|when|whenever"
     r"|show(?: me)?|(?:go|jump|skip) to)"
 )
-EVERY = r"^(?:(?:every|each|any) time|whenever|all the times?)(?: that| when)? "
+EVERY = (
+    r"^(?:(?:(?:every|each|any) time|whenever|all the times?)(?: that| when)?"
+    r"|(?:every|each|all(?: the)?) (?:shot|scene)s? (?:of|with(?! no)|where)) "
+)
 PLACE = (
     r"(?:(?:second|next|third|2nd|3rd)[ -](?:to[ -]|from )?last|penultimate|last|final"
     rf"|{'|'.join(PLACES)}|\d+(?:st|nd|rd|th))"
@@ -45,11 +48,26 @@ WRITTEN = (
     r"|sticker|billboard|menu|graffiti|lettering|credits|page|cover|book|reads?|reading|written|printed)\b"
 )
 
+SYNONYMS = {
+    r"\bprior to\b": "before",
+    r"^following (?=the [^,]+,)|^once (?=the |he |she |they )": "after ",
+    r"\bearliest\b|\bopening(?= (?:shot|scene)$)": "first",
+    r"\bclosing(?= (?:shot|scene)$)": "last",
+    r"^(?:when )?(.+) (?:(?:appears|shows up|comes back) again|reappears)$": r"the second time \1",
+    r"(?<=thing) but(?! not)\b": " except",
+    r"(?:when it(?:'s| is) )?\b(?:devoid|clear) of\b": "without",
+    r"(?:that|which) do(?:es)?(?:n'?t| not) (?:have|show|contain|include)\b": "without",
+    r"\bthere (?:is|are)(?:n'?t| not) (?:any|a single|an?)\b|^not a single\b|^zero(?= \w+s$)": "no",
+    r"^(?:all|any)(?: the)? (?=(?:shot|scene|part)s? )": "",
+}
+"""Other ways to say what the rules read."""
+
 FIXED = re.compile(
     r"""\b(?:
     first\ (?:aid|person\ (?:view|shooter|perspective|game\w*)|lady|class|dance|base(?:man)?|responders?
         |floor|place|prize|steps|communion|gear|light)
     | second\ (?:hand\ \w+|floor|base|place|world\ war) | third\ (?:person\ (?:view|shooter)|base|floor|place)
+    | last\ (?:minute|second)\ (?:goal|save|shopping|win\w*) | (?:clock|watch|timer)\ at
     | fourth\ of\ july | \w+\ (?:century|birthday|anniversary|avenue|grade|graders?)
     | last\ (?:supper|night|name|lap|judge?ment|samurai|jedi|post|of\ us)
     | final\ (?:score|whistle|exam|fantasy|boss|lap|cut)

@@ -21,6 +21,22 @@ when does the bird first appear? | the first of: the bird
 the final shot of the beach | the last of: the beach
 the second to last car | the second from last of: a car
 the last shot | the last shot
+the first car after 0:30 | the first of: after 0:30: a car
+the last person before 1:00 | the last of: before 1:00: a person
+the earliest moment with a boat | the first of: a boat
+the dog appears again | the second of: the dog
+the closing scene | the last shot
+every shot of the bird | the bird
+00:01:20 | at 1:20
+10s-20s | between 0:10 and 0:20
+a car prior to the crash | a car, before: the crash
+following the explosion, smoke | smoke, after: the explosion
+there aren't any people | everything, but not: people
+all shots that don't have the rabbit | everything, but not: the rabbit
+all the shots with no people | everything, but not: people
+everything but the title | everything, but not: the title
+the road when it's clear of cars | the road, but not: cars
+he asks for help | speech about: help
 every time a car passes | a car passes
 the person at 1:20 | at 1:20: the person
 at 0:45, a dog | at 0:45: a dog
@@ -41,7 +57,6 @@ a dog near the end | near the end: a dog
 at the start, a title | near the start: a title
 a car 30 seconds in | at 0:30: a car
 a car halfway through | near the middle: a car
-the first car after 0:30 | after 0:30: the first of: a car
 the car after the red one | the car, after: the red car
 a dog before the cat appears | a dog, before: the cat appears
 the shot before the bird | what comes, before: the bird
@@ -83,6 +98,7 @@ a man at the end of the table | a boat in the middle of a lake | a clock shows 1
 a nobleman knots a rope | the afternoon sun | a lasting impression | a man stands before a judge
 a sign that says "open" | text that says hello | a t-shirt saying "no" | a 10 second countdown
 two men talk | a reporter asks a question | a cat tries not to fall | runners at the start line
+a last minute goal | last minute goal | a clock at 3:15 | zero gravity | once upon a time
 a woman sings a song | the city after dark | the number 2 jersey | a 100m sprint
 """
 
