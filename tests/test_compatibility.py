@@ -116,20 +116,27 @@ def stored_answer(folder=STORED):
     return Grounder(Checkpoint.load(folder), Waves()).find(video, "a b c").to_dict()
 
 
-def test_a_version_1_checkpoint_gives_the_answer_that_it_gave():
-    then, now = json.loads((STORED / "answer.json").read_text()), stored_answer()
+each_version = pytest.mark.parametrize(
+    "stored", [STORED, STORED.with_name("checkpoint-v2")], ids=lambda folder: folder.name
+)
+
+
+@each_version
+def test_a_stored_checkpoint_gives_the_answer_that_it_gave(stored):
+    then, now = json.loads((stored / "answer.json").read_text()), stored_answer(stored)
     for key in ("presence", "aleatoric", "epistemic", "saliency", "head_aleatoric", "head_epistemic"):
         np.testing.assert_allclose(now[key], then[key], atol=2e-3, err_msg=key)
     for key, value in then["moments"][0].items():
         np.testing.assert_allclose(now["moments"][0][key], value, atol=0.02, err_msg=key)
 
 
-def test_a_version_1_checkpoint_opens_whole(tmp_path):
-    Checkpoint.load(STORED).save(tmp_path)
-    before, after = (load_file(folder / "model.safetensors") for folder in (STORED, tmp_path))
+@each_version
+def test_a_stored_checkpoint_opens_whole(stored, tmp_path):
+    Checkpoint.load(stored).save(tmp_path)
+    before, after = (load_file(folder / "model.safetensors") for folder in (stored, tmp_path))
     assert before.keys() == after.keys()
     assert all(np.array_equal(before[key], after[key]) for key in before)
-    then, now = (json.loads((folder / "config.json").read_text()) for folder in (STORED, tmp_path))
+    then, now = (json.loads((folder / "config.json").read_text()) for folder in (stored, tmp_path))
     assert now["model"].items() >= then.pop("model").items()
     assert now.items() >= (then | {"format_version": 2}).items()
 
