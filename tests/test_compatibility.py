@@ -126,8 +126,8 @@ def test_a_stored_checkpoint_gives_the_answer_that_it_gave(stored):
     then, now = json.loads((stored / "answer.json").read_text()), stored_answer(stored)
     for key in ("presence", "aleatoric", "epistemic", "saliency", "head_aleatoric", "head_epistemic"):
         np.testing.assert_allclose(now[key], then[key], atol=2e-3, err_msg=key)
-    for key, value in then["moments"][0].items():
-        np.testing.assert_allclose(now["moments"][0][key], value, atol=0.02, err_msg=key)
+    for key in FIELDS["Moment"].split():
+        np.testing.assert_allclose(now["moments"][0][key], then["moments"][0][key], atol=0.02, err_msg=key)
 
 
 @each_version

@@ -131,6 +131,7 @@ def test_each_query_gets_its_own_stretch_and_times_are_the_videos_own(
 ):
     host = make_host(lab_seconds=4)
     host.models.get().backbone = grounder.backbone
+    host.backbone.encode_texts = grounder.backbone.encode_texts
     (visit := host.visit("a")).update()
     setups = [
         Setup("sample", "skyscrapers at night"),

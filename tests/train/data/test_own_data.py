@@ -64,7 +64,11 @@ def mean_colour(monkeypatch):
 
 def test_videos_and_a_spreadsheet_become_a_checkpoint_that_answers(command, tmp_path):
     """With the real backbone. Each sentence is the wrong colour's, so only training can get it right."""
-    shown = {"red": "a blue screen", "green": "a red screen", "blue": "a green screen"}
+    shown = {
+        "red": "the blue sea",
+        "green": "a ripe red tomato on a plate",
+        "blue": "cows graze on green grass",
+    }
     lines = ["My labels", "", "Video;Sentence;Start;End"]
     for number, order in enumerate(["red green blue", "green blue red", "blue red green"] * 2):
         colours = order.split()[:: 1 if number < 3 else -1]
