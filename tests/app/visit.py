@@ -2,6 +2,8 @@
 
 from playwright.sync_api import expect
 
+from tests.app.rig import until
+
 
 class Visit:
     def __init__(self, browser, url, ready="#drawn i", also="data:"):
@@ -74,9 +76,11 @@ class Visit:
         return self[f"{selector} .js-plotly-plot"].evaluate("p => ({data: p.data, layout: p.layout})")
 
     def click_timeline(self, share, selector="#timeline"):
-        area = self[f"{selector} .nsewdrag"].first
-        area.scroll_into_view_if_needed()
-        box = area.bounding_box()
+        """The chart is drawn again when its strip of frames arrives, so that is waited for."""
+        if selector == "#timeline":
+            expect(self["#timeline .imagelayer image"].first).to_be_attached()
+        self[selector].scroll_into_view_if_needed()
+        box = until(self[f"{selector} .nsewdrag"].first.bounding_box)
         self.page.mouse.click(box["x"] + share * box["width"], box["y"] + box["height"] / 2)
         return box["x"] + share * box["width"]
 

@@ -2,8 +2,11 @@
 
 import math
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
+import av.logging
 import numpy as np
 from av.stream import Stream
 
@@ -38,7 +41,7 @@ class Survey:
 
 def survey(source: Source) -> Survey:
     """Raises `VideoError` as soon as the packets pass the length limit."""
-    with open_container(source.path) as container:
+    with open_container(source.path) as container, _errors() as errors:
         picture = source.stream.index
         sounds: list[Stream] = list(filter(None, [sound_stream(container)]))
         ticks = {stream.index: float(stream.time_base or 1) for stream in (source.stream, *sounds)}
@@ -69,7 +72,19 @@ def survey(source: Source) -> Survey:
         else duration
     )
     source.limits.check_seconds(whole - TOLERANCE)
-    return Survey(ordered, times, duration, whole, cut_short, packets.damaged)
+    skipped = any(name == source.container.format.name for _, name, _ in errors)
+    return Survey(ordered, times, duration, whole, cut_short, packets.damaged or skipped)
+
+
+@contextmanager
+def _errors() -> Iterator[list[tuple[int, str, str]]]:
+    """FFmpeg's log is the only sign that it has skipped a damaged stretch of a Matroska file."""
+    av.logging.set_level(av.logging.ERROR)
+    try:
+        with av.logging.Capture() as errors:
+            yield errors
+    finally:
+        av.logging.set_level(None)  # Logging through Python can deadlock a decoder's threads.
 
 
 def _ends_early(source: Source, reach: float, duration: float) -> bool:

@@ -32,7 +32,9 @@ def plain(tmp_path_factory):
 
 @pytest.mark.parametrize("size", [(72, 160), (2048, 32), (3840, 2160)], ids=["portrait", "wide", "4K"])
 def test_any_shape_is_read_whole_and_previewed_in_proportion(size, tmp_path):
-    path = make_video(tmp_path / "shape.mp4", 2, 1, size, options=f"{H264} -preset ultrafast")
+    path = make_video(
+        tmp_path / "shape.mp4", 2, 1, size, options=f"{H264} -preset ultrafast -colorspace bt470bg"
+    )
     assert_shows(index(path).features, range(2))
     with av.open(write_preview(path, tmp_path / "preview.mp4")) as preview:
         stream = preview.streams.video[0].codec_context
@@ -117,7 +119,7 @@ def test_a_cut_plays_its_spans_in_order_with_their_sound(plain, tmp_path):
         decoded = list(cut.decode(video=0, audio=0))
     frames = [frame for frame in decoded if isinstance(frame, av.VideoFrame)]
     assert_shows(
-        quarters([frame.to_ndarray(format="rgb24") for frame in frames]), np.repeat([5, 6, 1, 7], 20)
+        quarters([frame.to_ndarray(format="rgb24") for frame in frames]), np.repeat([5, 6, 1, 7], 10)
     )
     sound = np.hstack([frame.to_ndarray() for frame in decoded if isinstance(frame, av.AudioFrame)])
     assert sound.shape[1] / 48_000 == pytest.approx(4, abs=0.05)

@@ -12,7 +12,7 @@ pytestmark = [needs_ffmpeg, pytest.mark.slow]
 
 GREEN, RED = (0, 190, 0), (190, 0, 0)
 TO_HLG = (
-    "scale=out_color_matrix=bt709,setparams=range=tv:color_primaries=bt709:color_trc=bt709:colorspace=bt709,"
+    "setparams=range=tv:color_primaries=bt709:color_trc=bt709:colorspace=bt709,"
     "zscale=t=linear:npl=203,format=gbrpf32le,zscale=p=bt2020,"
     "zscale=t=arib-std-b67:m=bt2020nc:r=tv:npl=203,format=yuv420p10le"
 )
@@ -71,7 +71,7 @@ def test_a_still_picture_is_held_while_the_sound_goes_on(base, tmp_path, suffix)
             "320x180",
             f"-vf {TO_HLG} -c:v libx265 -x265-params log-level=error "
             "-colorspace bt2020nc -color_primaries bt2020 -color_trc arib-std-b67",
-            25,
+            15,
         ),
     ],
     ids=["untagged HD", "HLG"],
