@@ -187,7 +187,7 @@ class Bench:
 
     def speech(self) -> None:
         script = tomllib.loads(Path(__file__).with_name("narration.toml").read_text("utf-8"))["dev"]
-        narrated(path := self.folder / "steady.mp4", "john", script["passages"] * 2, (0.2, 0.5))
+        narrated(path := self.folder / "steady.mp4", "john", script["passages"][:24], (0.2, 0.5))
         for _ in range(2):  # The first loads the model.
             with tempfile.TemporaryDirectory() as cache:
                 video = self.grounder.index(path, cache=IndexCache(cache))

@@ -30,6 +30,13 @@ def uses(word: str) -> int:
     return 0 if at < 0 else int(re.findall(rb"\d+", _dictionary()[at + len(key) : at + len(key) + 16])[0])
 
 
+def plain_english(text: str) -> bool:
+    """Judged from a sample of its words. The bar is high, as half of a French sentence is English words."""
+    words = WORD.findall(text)
+    sample = words[:: len(words) // 100 + 1]
+    return sum(uses(word) > 0 for word in sample) > 0.85 * len(sample)
+
+
 @cache
 def _checker() -> Any:
     from spellchecker import SpellChecker

@@ -4,7 +4,18 @@ from dataclasses import dataclass, field, replace
 
 from ..errors import ModelError, VideoError
 from ..index import VideoIndex
-from ..query import Plan, Said, Seen, answer_plan, looks_to_the_end, mend, normalise, parse, symbol_warnings
+from ..query import (
+    Plan,
+    Said,
+    Seen,
+    answer_plan,
+    looks_to_the_end,
+    mend,
+    normalise,
+    parse,
+    plain_english,
+    symbol_warnings,
+)
 from ..results import Answer
 from ..speech import Listener, Meanings, Report, quotations, topics
 from ..verify import Looker
@@ -70,11 +81,13 @@ class Question:
     def _hear(self, part: Said) -> Answer:
         try:
             transcript = self.senses.listener.transcript(self.video, self.report)
-            matches = (
-                quotations(transcript, part.text)
-                if part.quoted
-                else topics(transcript, part.text, self.senses.meanings)
-            )
+            if part.quoted:
+                matches = quotations(transcript, part.text)
+            else:
+                english = plain_english(part.text) and plain_english(
+                    " ".join(x.text for x in transcript.lines)
+                )
+                matches = topics(transcript, part.text, self.senses.meanings, english)
         except (ModelError, VideoError) as error:
             if not part.picture:
                 raise

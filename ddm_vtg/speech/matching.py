@@ -4,12 +4,13 @@ import itertools
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
+from .meanings import Meanings
 from .transcript import Transcript
 
 MOST_MATCHES = 50
@@ -31,7 +32,8 @@ SPELT_OUT = {
     "gonna": "going to",
 }
 TOPIC_NEEDS, TOPIC_SLOPE = 0.31, 16  # The cosine that is enough among ten lines, and the logit's slope.
-BY_CHANCE = 0.02  # What it rises by as the lines multiply by e.
+ENGLISH_NEEDS = 0.27  # The same for the mean of two models, which is less often high by chance.
+BY_CHANCE = 0.02  # What either rises by as the lines multiply by e.
 SAME_PASSAGE = 4.0  # Seconds. Lines further apart are not read together.
 
 
@@ -92,10 +94,8 @@ def quotations(transcript: Transcript, quotation: str) -> list[Match]:
     return _apart(matches)
 
 
-def topics(
-    transcript: Transcript, topic: str, meanings: Callable[[Sequence[str]], np.ndarray]
-) -> list[Match]:
-    """Best first, in whole lines.
+def topics(transcript: Transcript, topic: str, meanings: Meanings, english: bool) -> list[Match]:
+    """Best first, in whole lines. `english` says that both the topic and the speech are.
 
     A line counts by its meaning, or because it holds the topic's very words.
     """
@@ -106,8 +106,9 @@ def topics(
     near = [after.start - line.end < SAME_PASSAGE for line, after in itertools.pairwise(lines)] + [False]
     pairs = [n for n in range(len(lines)) if near[n]]
     texts = [line.text for line in lines] + [f"{lines[n].text} {lines[n + 1].text}" for n in pairs]
-    cosines = meanings(texts) @ meanings([topic])[0]
-    needed = TOPIC_NEEDS + BY_CHANCE * math.log(max(len(lines) / 10, 0.5))
+    cosines = meanings.cosines(texts, topic, english)
+    needed = ENGLISH_NEEDS if english else TOPIC_NEEDS
+    needed += BY_CHANCE * math.log(max(len(lines) / 10, 0.5))
     alone, matches = cosines[: len(lines)], []
     for (first, last), cosine in zip(
         [(n, n) for n in range(len(lines))] + [(n, n + 1) for n in pairs], cosines.tolist(), strict=True

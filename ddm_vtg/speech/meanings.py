@@ -9,16 +9,27 @@ from ..backbones import unit
 from ..backbones.hub import model_folder, quiet_transformers
 from ..backbones.lazy import ForkSafeLock
 
-MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+ANY_LANGUAGE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+ENGLISH = "sentence-transformers/all-mpnet-base-v2"
 BATCH = 32
-REMEMBERED = 50_000  # Sentences, of 1.5 kB each.
+REMEMBERED = 50_000  # Sentences, of up to 3 kB each.
 
 
 class Meanings:
-    """It loads at its first use, and is small enough to stay on the processor."""
+    """Each model loads at its first use, and is small enough to stay on the processor."""
 
     def __init__(self) -> None:
-        self._lock = ForkSafeLock()
+        self._any_language, self._english = _Encoder(ANY_LANGUAGE), _Encoder(ENGLISH)
+
+    def cosines(self, texts: Sequence[str], topic: str, english: bool) -> np.ndarray:
+        """(N,). In English two models are averaged, as they seldom go wrong on the same line."""
+        encoders = [self._any_language, *[self._english] * english]
+        return np.mean([encode(texts) @ encode([topic])[0] for encode in encoders], 0)
+
+
+class _Encoder:
+    def __init__(self, name: str) -> None:
+        self._name, self._lock = name, ForkSafeLock()
         self._known: dict[str, np.ndarray] = {}
         self._model: Any = None
 
@@ -36,8 +47,8 @@ class Meanings:
         import torch
 
         if self._model is None:
-            folder = model_folder(MODEL, ("config.json", "tokenizer.json"))
-            with quiet_transformers(MODEL, folder) as transformers:
+            folder = model_folder(self._name, ("config.json", "tokenizer.json"))
+            with quiet_transformers(self._name, folder) as transformers:
                 self._tokenizer = transformers.PreTrainedTokenizerFast(
                     tokenizer_file=str(folder / "tokenizer.json"), pad_token="<pad>"
                 )

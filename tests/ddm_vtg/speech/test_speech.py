@@ -116,6 +116,18 @@ def test_a_topic_matches_by_meaning(grounder, talk):
     assert not grounder.find(talk, "she talks about football").found
 
 
+@pytest.mark.slow
+def test_a_topic_is_found_in_speech_of_another_language(grounder, sample, sample_path, tmp_path):
+    (tmp_path / "fr.srt").write_text(
+        "1\n00:00:01,000 --> 00:00:03,000\nDemain il va pleuvoir sur la côte et le soir sera froid.\n\n"
+        "2\n00:00:11,000 --> 00:00:14,000\nMon frère a marqué deux buts pendant le match.\n",
+        "utf-8",
+    )
+    french = replace(sample, path=shutil.copy(sample_path, tmp_path / "fr.mp4"))
+    answer = grounder.find(french, "the narrator mentions the weather")
+    assert answer.found and (answer.moments[0].start, answer.moments[0].end) == (1, 3)
+
+
 def test_a_transcript_saves_as_text_that_reads_back(tmp_path):
     said = Transcript.of_words([Word(0, 1, " Hello"), Word(1, 2, " there."), Word(5, 6, f" {HOSTILE}")])
     back = read_subtitles(said.save(tmp_path / "said.srt"))
