@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from .config import ModelConfig
 from .inputs import Inputs
+from .similarities import centred_cosines
 
 SIGNS = 5
 NEAREST = slice(1, 8)  # Without the very nearest centre, which for a training frame is its own.
@@ -54,12 +55,12 @@ class Novelty(nn.Module):
     @torch.no_grad()
     def signs(self, frames: Tensor, sentence: Tensor, best_match: Tensor) -> Tensor:
         """(B, L, D), (B, D) and (B,) to (B, L, SIGNS). Larger is stranger."""
-        centred, centres = (F.normalize(x - self.frame_mean, dim=-1) for x in (frames, self.frame_centres))
+        centres = F.normalize(self.frame_centres - self.frame_mean, dim=-1)
         usual = _nearest(frames @ self.frame_centres.T, NEAREST_NOISE)
         along = torch.einsum("bd,kad->kba", sentence - self.sentence_mean, self.sentence_axes)
         main, rare = (along.square().mean(-1) + 1e-6).log()[..., None]
         signs = [
-            -_nearest(centred @ centres.T, NEAREST),
+            -_nearest(centred_cosines(frames, self.frame_mean, centres.T), NEAREST),
             _nearest(frames @ self.noise.T, NEAREST_NOISE) - usual,
             -main,  # It says little that other sentences say.
             rare,

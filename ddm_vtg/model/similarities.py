@@ -48,6 +48,12 @@ def _softmax(values: Tensor, mask: Tensor) -> Tensor:
     return values.masked_fill(~mask, -1e4).softmax(-1)
 
 
+def centred_cosines(frames: Tensor, mean: Tensor, directions: Tensor) -> Tensor:
+    """`normalize(frames - mean) @ directions`, without the two slow copies of the frames."""
+    squares = frames.norm(dim=-1, keepdim=True) ** 2 - frames @ (2 * mean[:, None]) + mean @ mean
+    return (frames @ directions - mean[None] @ directions) / squares.clamp(min=1e-6).sqrt()
+
+
 class Similarities(nn.Module):
     """Has no parameters. Its buffers summarise the training set, and travel with the weights."""
 
@@ -129,7 +135,7 @@ class Similarities(nn.Module):
         rivals = torch.logsumexp(frames @ self.sentence_bank.T * RIVAL_SHARPNESS, -1) / RIVAL_SHARPNESS
         usual = sentence @ self.frame_bank.T
         direction = F.normalize(sentence - self.sentence_mean, dim=-1)
-        centred = (F.normalize(frames - self.frame_mean, dim=-1) @ direction[..., None])[..., 0]
+        centred = centred_cosines(frames, self.frame_mean, direction[..., None])[..., 0]
         scores = [raw * self.scale - 1, (raw - rivals) * self.scale + 1, centred * 12 - 1]
         return [
             *scores,

@@ -3,7 +3,7 @@
 import gzip
 import re
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,7 @@ def _dictionary() -> bytes:
     return gzip.decompress((Path(spec.origin).with_name("resources") / "en.json.gz").read_bytes())
 
 
+@lru_cache(4096)  # A folder reads one sentence for each of its videos.
 def uses(word: str) -> int:
     """How common an English word is; 0 if it is not one."""
     at = _dictionary().find(key := f'"{word.lower()}":'.encode(errors="replace"))

@@ -12,6 +12,7 @@ from ddm_vtg.model.config import ModelConfig
 from ddm_vtg.model.fusion import Attention, Biases, RFFBlock
 from ddm_vtg.model.inputs import make_inputs
 from ddm_vtg.model.network import Network
+from ddm_vtg.model.similarities import centred_cosines
 from train.loop.losses import Objective, focal, saliency_loss
 from train.recipes.recipe import Loss
 from train.sampling.augment import Footage
@@ -52,6 +53,21 @@ def test_padding_changes_no_output(variant, clips):
             torch.testing.assert_close(one[0], other[0, :clips], atol=2e-4, rtol=1e-3)
     torch.testing.assert_close(alone.presence[0], padded.presence[0], atol=1e-4, rtol=1e-3)
     torch.testing.assert_close(alone.tokens[0], padded.tokens[0, :3], atol=2e-4, rtol=1e-3)
+
+
+@pytest.mark.parametrize("shape", [(DIM, 5), (2, DIM, 1)], ids=["shared", "one for each video"])
+def test_centred_cosines_are_those_of_the_centred_frames(shape):
+    torch.manual_seed(0)
+    frames = torch.nn.functional.normalize(torch.randn(2, 9, DIM) + 1, dim=-1)
+    frames[1, 6:] = 0  # Padding.
+    mean, directions = frames[0].mean(0), torch.randn(shape)
+    plain = torch.nn.functional.normalize(frames - mean, dim=-1) @ directions
+    torch.testing.assert_close(centred_cosines(frames, mean, directions), plain, atol=1e-5, rtol=1e-4)
+
+
+def test_centred_cosines_stay_finite_for_a_frame_at_the_mean():
+    mean = torch.full((DIM,), DIM**-0.5)
+    assert centred_cosines(mean[None, None], mean, torch.eye(DIM)).abs().max() < 1e-3
 
 
 def test_one_cross_attention_serves_both_directions():
