@@ -15,7 +15,7 @@ from app.lab.probes import STRENGTHS, garble
 from app.lab.runs import FRAME_HEIGHT
 from ddm_vtg import Answer, Grounder
 from ddm_vtg.index import index_frames
-from ddm_vtg.video import frames_at
+from ddm_vtg.video import frames_at, probe
 
 
 def at_best_clip(answer: Answer) -> float:
@@ -36,7 +36,8 @@ def main() -> None:
     values, step = defaultdict(list), grounder.clip_seconds
     for vid in list(queries)[: args.clips]:
         path = args.videos / f"{vid}.mp4"
-        duration = grounder.index(path).duration
+        if not (duration := probe(path).duration):
+            parser.error(f"{path} states no length.")
         frames = frames_at(path, np.arange(step / 2, duration, step).tolist(), FRAME_HEIGHT)
         videos = [
             index_frames(filters.apply(frames, "noise", strength), duration, grounder.backbone, step)
