@@ -5,6 +5,7 @@ import json
 import re
 import shutil
 from dataclasses import replace
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -18,75 +19,54 @@ from ddm_vtg.backbones import Backbone, EncodedText
 from ddm_vtg.checkpoint import Checkpoint
 from ddm_vtg.cli.arguments import main as ddm_vtg_main
 from ddm_vtg.inference import Tuning
-from tests.helpers.surface import command_arguments
+from tests.helpers.surface import SURFACE_FILES, command_arguments, library_surface
 from train.cli import main as train_main
 
 ROOT = Path(__file__).resolve().parents[1]
 STORED = ROOT / "tests" / "stored" / "checkpoint-v1"
-ERRORS = {"DDMError", "DataError", "ModelError", "QueryError", "VideoError"}
-CALLS = {
-    "Grounder.load": "source=None, *, device=None, exact=False, verifier=None",
-    "Grounder.index": "self, path, *, cache=True, limits=None, reader='pyav', progress=False",
-    "Grounder.index_chunks": "self, path, *, cache=True, limits=None, reader='pyav'",
-    "Grounder.find": "self, video, query, *, level=0.9, strictness=0.0, verify=False",
-    "Grounder.find_all": "self, video, queries, *, level=0.9, strictness=0.0, verify=False",
-    "Grounder.find_like": "self, video, picture, *, level=0.9, strictness=0.0",
-    "Grounder.search": "self, videos, query, *, level=0.9, strictness=0.0, verify=False",
-    "Grounder.transcribe": "self, video, *, progress=False",
-    "Transcript.save": "self, out, *, overwrite=False",
-    "Grounder.attention": "self, video, query",
-    "Answer.to_dict": "self",
-    "highlights": "answer, seconds",
-    "summarise": "video, seconds",
-    "moment_span": "moment, duration, *, nudge_start=0, nudge_end=0, pad_to_bands=False",
-    "save_moments": "answers, out, *, overwrite=False",
-    "write_cut": "path, spans, out, overwrite=False, limits=None",
-}
-FIELDS = {
-    "Answer": "query duration found presence threshold moments level aleatoric epistemic warnings "
-    "clip_seconds saliency aleatoric_curve epistemic_curve head_aleatoric head_epistemic partial calibrated "
-    "occurrences understood verified shots",
-    "Moment": "start end confidence start_band end_band",
-    "VideoIndex": "features duration backbone clip_seconds path partial expected_duration warnings shots",
-    "Hit": "video answer moment",
-    "Transcript": "lines source",
-    "Limits": "max_bytes max_seconds max_pixels decode_seconds",
-}
-SURFACE = json.loads((ROOT / "tests" / "stored" / "surface-1.json").read_text())
+SURFACES = [json.loads(path.read_text()) for path in SURFACE_FILES]
+ADDED = set()
+"""Public names that no release has pinned yet."""
 FOLLOWS_THE_BUNDLED_MODEL = {"extract --backbone"}
 COMMANDS = {"ddm-vtg": ddm_vtg_main, "ddm-vtg-app": app_main, "ddm-vtg-train": train_main}
 
 
 def test_the_public_names_are_these():
-    assert set(ddm_vtg.__all__) == {name.split(".")[0] for name in (*ERRORS, *CALLS, *FIELDS)}
-    assert all(issubclass(getattr(ddm_vtg, name), ddm_vtg.DDMError) for name in ERRORS)
+    assert library_surface().keys() == SURFACES[-1]["library"].keys() | ADDED
+    errors = [getattr(ddm_vtg, name) for name in ddm_vtg.__all__ if name.endswith("Error")]
+    assert len(errors) == 5 and all(issubclass(error, ddm_vtg.DDMError) for error in errors)
 
 
-@pytest.mark.parametrize("name", CALLS)
-def test_calls_keep_their_arguments(name):
-    function = ddm_vtg
-    for part in name.split("."):
-        function = getattr(function, part)
-    bare = [p.replace(annotation=p.empty) for p in inspect.signature(function).parameters.values()]
-    assert str(inspect.Signature(bare)) == f"({CALLS[name]})"
+def test_calls_keep_their_arguments_and_values_their_fields_in_order():
+    now = library_surface()
+    for name, then in SURFACES[-1]["library"].items():
+        assert now[name][: len(then)] == then, name
+        if inspect.isroutine(attrgetter(name)(ddm_vtg)):
+            assert all("=" in added for added in now[name][len(then) :]), name
 
 
-@pytest.mark.parametrize("name", FIELDS)
-def test_values_keep_their_fields_in_order(name):
-    promised = FIELDS[name].split()
-    assert list(getattr(ddm_vtg, name).__dataclass_fields__)[: len(promised)] == promised
-
-
+@pytest.mark.parametrize("surface", SURFACES, ids=["first", "second"])
 @pytest.mark.parametrize("command", COMMANDS)
-def test_commands_keep_their_arguments_and_need_no_new_one(command):
+def test_commands_keep_their_arguments_and_need_no_new_one(command, surface):
     now = command_arguments(COMMANDS[command])
-    for name, then in SURFACE[command].items():
+    for name, then in surface[command].items():
         assert set(then["choices"]) <= set(now[name]["choices"]), name
         assert now[name]["values"] == then["values"] and now[name]["required"] <= then["required"], name
         assert now[name]["default"] == then["default"] or name in FOLLOWS_THE_BUNDLED_MODEL, name
-    commands = {name.partition(" ")[0] for name in SURFACE[command]}
-    added = [name for name in now.keys() - SURFACE[command].keys() if now[name]["required"]]
+    commands = {name.partition(" ")[0] for name in surface[command]}
+    added = [name for name in now.keys() - surface[command].keys() if now[name]["required"]]
     assert not [name for name in added if name.partition(" ")[0] in commands or name.startswith("-")]
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_flag_that_could_be_shortened_still_can(command):
+    """argparse takes any beginning that only one flag has, so a new flag can spoil one."""
+    then, now = SURFACES[-1][command], command_arguments(COMMANDS[command])
+    for name in then:
+        if "--" in name and (command != "ddm-vtg-train" or name.startswith(("calibrate", "evaluate"))):
+            for short in (name[:n] for n in range(name.index("--") + 3, len(name))):
+                before, after = ([x for x in flags if x.startswith(short)] for flags in (then, now))
+                assert before != [name] or after == [name] or short in now, short
 
 
 def test_the_documented_example_runs(sample, capsys, monkeypatch):
@@ -126,7 +106,7 @@ def test_a_stored_checkpoint_gives_the_answer_that_it_gave(stored):
     then, now = json.loads((stored / "answer.json").read_text()), stored_answer(stored)
     for key in ("presence", "aleatoric", "epistemic", "saliency", "head_aleatoric", "head_epistemic"):
         np.testing.assert_allclose(now[key], then[key], atol=2e-3, err_msg=key)
-    for key in FIELDS["Moment"].split():
+    for key in ("start", "end", "confidence", "start_band", "end_band"):
         np.testing.assert_allclose(now["moments"][0][key], then["moments"][0][key], atol=0.02, err_msg=key)
 
 

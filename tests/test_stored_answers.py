@@ -1,4 +1,4 @@
-"""Whole answers of the first release. Never remake the files that they are compared with."""
+"""Whole answers of earlier releases. Never remake the files that they are compared with."""
 
 import json
 import pickle
@@ -59,3 +59,32 @@ def test_each_checkpoint_gives_the_answers_that_it_gave(video, case):
         video = replace(video, features=video.features[rows], duration=float(len(rows)))
     grounder = Grounder(Checkpoint.load(case["checkpoint"], StoredSentences.name), StoredSentences())
     assert_holds(grounder.find(video, case["answer"]["query"]).to_dict(), case["answer"])
+
+
+SECOND = STORED.with_name("release-2")
+SECOND_CASES = [json.loads(line) for line in (SECOND / "answers.jsonl").read_text().splitlines()]
+
+
+class SecondSentences(StoredSentences):
+    name = "google/siglip2-base-patch16-224"
+
+    def encode_texts(self, texts):
+        pieces = json.loads((SECOND / "pieces.json").read_text())
+        with np.load(SECOND / "sentences.npz") as stored:
+            vectors = {text: stored[text].astype(np.float32) for text in texts}
+        return [EncodedText(vectors[text][0], vectors[text][1:], tuple(pieces[text])) for text in texts]
+
+
+@pytest.mark.parametrize("case", SECOND_CASES, ids=lambda case: case["case"])
+def test_the_second_releases_checkpoint_gives_the_answers_that_it_gave(case):
+    video = pickle.loads((SECOND / "sample.pickle").read_bytes())
+    if rows := case["rows"]:
+        video = replace(video, features=video.features[rows], duration=float(len(rows)))
+    grounder = Grounder(Checkpoint.load(SECOND / "default"), SecondSentences())
+    assert_holds(grounder.find(video, case["answer"]["query"], **case["options"]).to_dict(), case["answer"])
+
+
+def test_a_pickled_answer_and_transcript_open_whole():
+    answer, said = pickle.loads((SECOND / "values.pickle").read_bytes())
+    assert_holds(answer.to_dict(), SECOND_CASES[0]["answer"])
+    assert [(line.start, line.end, line.text) for line in said.lines] == [(5, 7, "What a view.")]

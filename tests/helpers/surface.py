@@ -1,7 +1,15 @@
-"""What the three commands and the HTTP API accept, as plain data that can be stored and compared."""
+"""What the library, the three commands and the HTTP API accept, as plain data that can be stored."""
 
 import argparse
+import dataclasses
+import inspect
 from unittest.mock import patch
+
+import ddm_vtg
+
+from . import STORED
+
+SURFACE_FILES = [STORED / "surface-1.json", STORED / "release-2" / "surface.json"]
 
 
 class _Built(Exception):
@@ -51,3 +59,29 @@ def api_routes(client):
         }
         for name, route in client.view_api(print_info=False, return_format="dict")["named_endpoints"].items()
     }
+
+
+def library_surface():
+    """Each public function and method with its parameters, and each public value with its fields."""
+    found = {}
+    for name in ddm_vtg.__all__:
+        value = getattr(ddm_vtg, name)
+        if inspect.isfunction(value):
+            found[name] = _parameters(value)
+            continue
+        found[name] = (
+            [each.name for each in dataclasses.fields(value)] if dataclasses.is_dataclass(value) else []
+        )
+        if name in ("Grounder", "Answer", "Moment", "Transcript"):
+            methods = inspect.getmembers(value, inspect.isroutine)
+            found |= {f"{name}.{key}": _parameters(method) for key, method in methods if key[0] != "_"}
+    del found["Transcript.of_words"]  # Internal.
+    return found
+
+
+def _parameters(function):
+    """A star marks one that can only be given by name."""
+    return [
+        "*" * (each.kind is each.KEYWORD_ONLY) + str(each.replace(annotation=each.empty))
+        for each in inspect.signature(function).parameters.values()
+    ]

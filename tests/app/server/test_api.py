@@ -23,8 +23,8 @@ from app.server.settings import Settings
 from app.ui import downloads
 from ddm_vtg import DDMError, Limits, VideoError
 from ddm_vtg.video import child, frames_at
-from tests.app.rig import PATIENCE, ROOT, clock, files_under, length, until, upload
-from tests.helpers.surface import api_routes
+from tests.app.rig import PATIENCE, clock, files_under, length, until, upload
+from tests.helpers.surface import SURFACE_FILES, api_routes
 
 
 @pytest.fixture
@@ -40,9 +40,10 @@ def refusal(client, name, *values):
     return str(caught.value)
 
 
-def test_the_endpoints_and_their_arguments_are_the_promised_ones(client):
+@pytest.mark.parametrize("stored", SURFACE_FILES, ids=["first", "second"])
+def test_the_endpoints_and_their_arguments_are_the_promised_ones(client, stored):
     now = api_routes(client)
-    for name, then in json.loads((ROOT / "tests/stored/surface-1.json").read_text())["api"].items():
+    for name, then in json.loads(stored.read_text())["api"].items():
         count = len(then["parameters"])
         assert (now[name]["parameters"][:count], now[name]["returns"]) == tuple(then.values()), name
         assert all(len(added) == 2 for added in now[name]["parameters"][count:]), "it needs a default"

@@ -310,3 +310,19 @@ def test_a_stored_visit_opens_and_a_damaged_one_starts_afresh(tmp_path):
     )
     (tmp_path / "state.json").write_text("{")
     assert State.load(tmp_path / "state.json") is None
+
+
+def test_a_visit_that_the_second_release_left_comes_back_whole(you, instant):
+    stored, visit = STORED / "release-2" / "visit.json", you.visit
+    for folder in (visit.private, visit.folder / "0f"):
+        folder.mkdir(parents=True, exist_ok=True)
+    shutil.copy(stored, visit.private / "state.json")
+    shutil.copy(you.folder / "middle.mp4", visit.folder / "0f" / "video.mp4")
+    (visit.folder / "0f" / "video.srt").write_text("1\n00:00:01,000 --> 00:00:02,000\nGood morning.\n")
+    you.restart()
+    answer, work = you.settle(), you.visit.work
+    assert (answer.query, answer.level, answer.duration) == ("a red square", 0.8, 11)
+    assert json.loads(work[CUT].value.read_text())["spans"] == [[1, 3]]
+    assert [each.query for each in work[ANSWERS].value] == ["a red square", "a white corner"]
+    assert work[REEL].value and [run.setup.query for run in work[FINDING].value.runs] == ["a dog", "a cat"]
+    assert "Good morning." in you.drawn(you.page.find)[you.page.find.speech.lines]
