@@ -1,8 +1,10 @@
 """The named endpoints. `/upload` gives a video's id, which is the only key to it."""
 
+import contextlib
 import secrets
 from collections.abc import Callable, Sequence
 from functools import wraps
+from pathlib import Path
 from typing import Any
 
 import gradio as gr
@@ -12,7 +14,6 @@ from ddm_vtg.errors import DDMError, QueryError, VideoError
 from ddm_vtg.export import highlights, summarise
 from ddm_vtg.results import Answer
 
-from .server.gate import uploaded
 from .server.host import Host
 from .server.problems import sentence
 from .server.videos import Video
@@ -53,7 +54,7 @@ class Api:
         self._offer(self.cut_all, [video, query, strictness, verify], [file, result], **HEAVY)
         self._offer(self.moments, [video, query, suffix, level, strictness, verify], [file])
         self._offer(self.cut, [video, start, end], [file], **HEAVY)
-        self._offer(self.highlights, [video, query, seconds], [file, result], **HEAVY)
+        self._offer(self.highlights, [video, query, seconds, strictness], [file, result], **HEAVY)
         self._offer(self.summary, [video, seconds], [file, result], **HEAVY)
         self._offer(self.forget, [video], [])
 
@@ -63,20 +64,28 @@ class Api:
         @wraps(method)
         def endpoint(*values: Any) -> Any:
             try:
-                return method(*values)
+                result = method(*values)
             except Exception as error:
                 raise gr.Error(sentence(error), print_exception=False) from None
+            return tuple(map(self._sent, result)) if len(outputs) > 1 else self._sent(result)
 
-        # Gradio's own reading of a wrong value fails with no word of which it was. The gate checks paths.
-        options = {"concurrency_limit": None, "preprocess": False} | options
+        # Gradio's own reading of a wrong value fails with no word of which it was. The gate checks files.
+        options = {"concurrency_limit": None, "preprocess": False, "postprocess": False} | options
         self._trigger.click(endpoint, inputs, outputs, api_name=method.__name__, **options)
+
+    def _sent(self, value: Any) -> Any:
+        if not isinstance(value, Path):
+            return value
+        link = self.host.links.to(value)
+        return gr.FileData(path=link.token, orig_name=link.name, size=value.stat().st_size).model_dump()
 
     def upload(self, file: Any) -> dict[str, Any]:
         """Index a video. Returns its id, under "video", with its duration and any warnings."""
-        path = uploaded(file)
         video = secrets.token_urlsafe(24)
         try:
-            index = self.host.visit(f"api:{video}").open(path, cache=self.host.expiring).whole()
+            with self.host.uploads.claim(file) as path:
+                own = self.host.visit(f"api:{video}").open(path, cache=self.host.resumable)
+            index = own.whole()
         except Exception:
             self.forget(video)
             raise
@@ -89,7 +98,7 @@ class Api:
 
     def find_like(self, video: str, picture: Any, level: float, strictness: float) -> dict[str, Any]:
         """The same, with a picture as the query."""
-        with self.host.used_once(uploaded(picture)) as path:
+        with self.host.uploads.claim(picture) as path:
             index = self._video(video).whole()
             return self.host.models.get().find_like(index, path, level=level, strictness=strictness).to_dict()
 
@@ -107,11 +116,11 @@ class Api:
         ]
 
     def subtitles(self, video: str, file: Any) -> None:
-        """Take the video's transcript from this .srt, .vtt or .ass file."""
-        with self.host.used_once(uploaded(file)) as path:
-            self._video(video).add_subtitles(path)
+        """Take the video's transcript from this .srt, .vtt or .ass file. None removes the last one."""
+        with contextlib.nullcontext() if file is None else self.host.uploads.claim(file) as path:
+            self._video(video).use_subtitles(path)
 
-    def transcript(self, video: str) -> tuple[str, list[dict[str, Any]]]:
+    def transcript(self, video: str) -> tuple[Path, list[dict[str, Any]]]:
         """What is said, as an .srt file and as a list of lines."""
         own = self._video(video)
         with own.supervisor.watching():
@@ -119,36 +128,33 @@ class Api:
                 own.whole(), lambda _: own.supervisor.check()
             )
         lines = [{"start": line.start, "end": line.end, "text": line.text} for line in said.lines]
-        return str(downloads.transcript_file(own, said)), lines
+        return downloads.transcript_file(own, said), lines
 
     def moments(
         self, video: str, queries: str, format: str, level: float, strictness: float, verify: bool
-    ) -> str:
+    ) -> Path:
         """The moments for each line of `queries`, as a list, as subtitles or as an editor's timeline."""
         if format not in downloads.SUFFIXES:
             raise DDMError(f"format must be one of {', '.join(downloads.SUFFIXES)}.")
         answers = self._ask(video, self.host.settings.check_queries(queries), level, strictness, verify)
-        return str(downloads.moments_file(self._video(video), answers, format))
+        return downloads.moments_file(self._video(video), answers, format)
 
-    def cut_all(self, video: str, query: str, strictness: float, verify: bool) -> tuple[str, Spans]:
+    def cut_all(self, video: str, query: str, strictness: float, verify: bool) -> tuple[Path, Spans]:
         """An MP4 of every time that it happens, and the spans that it joins."""
-        [answer] = self._ask(video, [self.host.settings.check_query(query)], 0.9, strictness, verify)
-        if not answer.found:
-            raise QueryError("This does not seem to be in the video, so there is nothing to cut.")
+        answer = self._found(video, query, strictness, verify)
         spans = [(moment.start, moment.end) for moment in answer.occurrences]
-        return self._cut(video, spans), spans
+        return self._cut(video, spans, query), spans
 
-    def cut(self, video: str, start: float, end: float) -> str:
+    def cut(self, video: str, start: float, end: float) -> Path:
         """An MP4 of the video from `start` to `end`, in seconds."""
         return self._cut(video, [(number("start", start), number("end", end))])
 
-    def highlights(self, video: str, query: str, seconds: float) -> tuple[str, Spans]:
+    def highlights(self, video: str, query: str, seconds: float, strictness: float) -> tuple[Path, Spans]:
         """An MP4 of the best `seconds` for a query, and the spans that it joins."""
-        [answer] = self._ask(video, [self.host.settings.check_query(query)], 0.9, 0)
-        spans = highlights(answer, seconds)
+        spans = highlights(self._found(video, query, strictness), seconds)
         return self._cut(video, spans, "highlights"), spans
 
-    def summary(self, video: str, seconds: float) -> tuple[str, Spans]:
+    def summary(self, video: str, seconds: float) -> tuple[Path, Spans]:
         """An MP4 of the `seconds` that best cover the video, and the spans that it joins."""
         spans = summarise(self._video(video).whole(), seconds)
         return self._cut(video, spans, "summary"), spans
@@ -164,10 +170,16 @@ class Api:
         visit.touch()
         return visit.need_video()
 
-    def _cut(self, video: str, spans: Spans, name: str = "") -> str:
+    def _cut(self, video: str, spans: Spans, name: str = "") -> Path:
         own = self._video(video)
         with own.supervisor.watching():
-            return str(downloads.cut(own, spans, self.host.settings.limits, name))
+            return downloads.cut(own, spans, self.host.settings.limits, name)
+
+    def _found(self, video: str, query: str, strictness: float, verify: bool = False) -> Answer:
+        [answer] = self._ask(video, [self.host.settings.check_query(query)], 0.9, strictness, verify)
+        if not answer.found:
+            raise QueryError("This does not seem to be in the video, so there is nothing to cut.")
+        return answer
 
     def _ask(
         self, video: str, queries: Sequence[str], level: float, strictness: float, verify: bool = False

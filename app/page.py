@@ -19,9 +19,10 @@ motion and no event shorter than a second, and of the sound it hears only speech
 
 class Blocks(gr.Blocks):
     def validate_inputs(self, block_fn: Any, inputs: list[Any]) -> None:
-        """A caller may leave out `verify`, which routes gained later. Gradio would refuse the request."""
-        if len(inputs) == len(block_fn.inputs) - 1 and getattr(block_fn.inputs[-1], "label", "") == "verify":
-            inputs.append(False)
+        """A caller may leave out the settings that a route has gained. Gradio would refuse the request."""
+        missing = block_fn.inputs[len(inputs) :]
+        if all(getattr(each, "value", None) is not None for each in missing):
+            inputs += [each.value for each in missing]
         super().validate_inputs(block_fn, inputs)
 
 

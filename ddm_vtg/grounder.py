@@ -13,13 +13,13 @@ from tqdm import tqdm
 
 from .arguments import instance, listed, path_of
 from .backbones import FIRST_SIGLIP, Backbone, load_backbone
-from .backbones.lazy import Shared
 from .checkpoint import EARLIER, Checkpoint
 from .errors import ModelError, QueryError, VideoError
 from .index import IndexCache, VideoIndex, index_chunks, precision_of, with_shots
 from .inference import predict
 from .query import normalise
 from .results import Answer, Hit
+from .runtime import Shared
 from .search import Finder, Picture, Question, Senses, find_like, judged, open_picture, rank_videos
 from .speech import Listener, Report, Transcript
 from .uncertainty import check_options

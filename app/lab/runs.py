@@ -1,7 +1,6 @@
 """Lab runs: a video, a query and a model, perhaps under a filter. Nothing here knows the page."""
 
 import math
-import shutil
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -137,14 +136,12 @@ class Lab:
             return Footage(own.upload.name, "", own.path, own.playable, own.so_far(self.wanted))
         path = self._path(video, LONG_WAIT)
         [index] = deque(self.host.models.index_chunks(path, self.host.kept), maxlen=1)
-        with self.visit.files.new("lab sample", "sample.mp4") as copy:
-            shutil.copyfile(path, copy)
         if video in BUNDLED:
             title, seconds = BUNDLED[video]
             clips = math.ceil(min(seconds, index.duration) / index.clip_seconds)
-            return Footage(title, SAMPLE_CREDIT, path, copy, index).part(0, clips)
+            return Footage(title, SAMPLE_CREDIT, path, path, index).part(0, clips)
         source = self.host.samples.sources[video]
-        return Footage(source.title, f"{source.credit}; {source.licence}", path, copy, index)
+        return Footage(source.title, f"{source.credit}; {source.licence}", path, path, index)
 
     def _must_encode(self, setup: Setup, footage: Footage) -> bool:
         grounder, index = self.host.models.get(setup.model), footage.index

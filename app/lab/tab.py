@@ -17,7 +17,7 @@ from ..server.visit import Visit
 from ..server.work import Job, Slot
 from ..ui import cards
 from ..ui.verdict import verdict
-from ..ui.wiring import Field, Lazy, Parts, Wiring, chart, figure, notice, panel, within
+from ..ui.wiring import Field, Lazy, Parts, Wiring, chart, figure, moves, notice, panel
 from . import filters, probes, summaries
 from .cases import load_cases
 from .report import Finding
@@ -52,12 +52,16 @@ class Controls:
         self.inputs: list[Any] = [self.video, self.query, self.model, self.filter, self.strength]
         self.stills = Slot[list[np.ndarray]](f"stills {name}", heavy=True)
 
-    def read(self, values: Sequence[Any], before: Setup) -> Setup:
-        """A strength that is still being typed stays as it was."""
+    def read(self, values: Sequence[Any]) -> Setup:
         *texts, strength = values
         video, query, model, effect = (str(text or "") for text in texts)
-        strength = strength if within(self.strength, strength) else before.strength
-        return Setup(video, query, model, effect if effect in filters.FILTERS else "", strength)
+        return Setup(
+            video,
+            query,
+            model,
+            effect if effect in filters.FILTERS else "",
+            strength,
+        )
 
     def plan(self, visit: Visit, setup: Setup) -> None:
         if setup.effect:
@@ -86,13 +90,14 @@ class Side:
         with gr.Column(min_width=320, elem_classes="scene", elem_id=f"run-{name.lower()}"):
             self.screen, self.timeline, self.verdict = panel(), chart(timeline=True), panel()
 
-    def draw(self, job: Job[Finding]) -> Parts:
+    def draw(self, visit: Visit, job: Job[Finding]) -> Parts:
         key, finding = job.latest
         if finding is None:
             return {self.screen: "", self.timeline: None, self.verdict: ""}
         run = finding.runs[self.number]
         return {
-            self.screen: summaries.heading(self.name, run) + cards.player(run.footage.playable, NO_PREVIEW),
+            self.screen: summaries.heading(self.name, run)
+            + cards.player(visit.link(run.footage.playable), NO_PREVIEW),
             self.timeline: figure(job, lambda _: finding.timelines()[self.number]),
             self.verdict: verdict(run.on_own_clock(), key),
         }
@@ -125,8 +130,7 @@ class LabTab:
         tools = self.tools = LabTools(wiring)
 
         inputs = [each for controls in self.controls for each in controls.inputs]
-        edits = [each.blur if isinstance(each, gr.Textbox) else each.input for each in inputs]
-        wiring.on(edits, "controls", self.edit, inputs)
+        wiring.on(moves(*inputs), "controls", self.edit, inputs)
         wiring.on(
             [compare.click, *(each.query.submit for each in self.controls)], "lab", self.compare, inputs
         )
@@ -146,21 +150,20 @@ class LabTab:
         return first, replace(first, model=BASELINE)
 
     def edit(self, visit: Visit, *values: Any) -> None:
-        setups = self._read(visit, values)
+        setups = self._read(values)
         if setups != self.setups(visit):
             visit.work.retry(*(controls.stills for controls in self.controls))
             visit.update(controls=setups)
 
     def run_case(self, visit: Visit, title: str) -> None:
         visit.work.forget(FINDING)  # Its real videos may have arrived since.
-        self._forget_refusals(visit)
         visit.update(controls=(), comparison=Comparison(case=title))
 
     def compare(self, visit: Visit, *values: Any) -> None:
-        self._run(visit, self._read(visit, values))
+        self._run(visit, self._read(values))
 
     def against_baseline(self, visit: Visit, *values: Any) -> None:
-        setup = self._read(visit, values)[0]
+        setup = self._read(values)[0]
         model = DEFAULT if setup.model == BASELINE else setup.model
         self._run(visit, [replace(setup, model=model), replace(setup, model=BASELINE)])
 
@@ -181,7 +184,7 @@ class LabTab:
 
         if comparison is not None:
             lab, own = Lab(visit), video and any(setup.video == OWN for setup in comparison.setups)
-            footage = (video.origin, video.complete, video.playable) if video and own else None
+            footage = (video.upload, video.starts, video.complete, video.playable) if video and own else None
             visit.work.need(FINDING, (comparison.setups, comparison.case, footage), finding)
         for controls, setup in zip(self.controls, self.setups(visit), strict=True):
             controls.plan(visit, setup)
@@ -199,12 +202,12 @@ class LabTab:
             self.finding: cards.revealed(summary, None if refused else stamp, "start"),
         }
         for controls, side, setup in zip(self.controls, self.sides, self.setups(visit), strict=True):
-            parts |= controls.draw(visit, setup) | side.draw(job)
+            parts |= controls.draw(visit, setup) | side.draw(visit, job)
         return parts | self.tools.draw(visit)
 
-    def _read(self, visit: Visit, values: Sequence[Any]) -> tuple[Setup, ...]:
+    def _read(self, values: Sequence[Any]) -> tuple[Setup, ...]:
         halves = values[: len(values) // 2], values[len(values) // 2 :]
-        return tuple(map(Controls.read, self.controls, halves, self.setups(visit)))
+        return tuple(map(Controls.read, self.controls, halves))
 
     def _run(self, visit: Visit, setups: Sequence[Setup]) -> None:
         """Whatever can be refused is, before the comparison on show is given up."""
@@ -215,9 +218,4 @@ class LabTab:
             elif setup.video not in (*BUNDLED, *self.host.samples.sources):
                 raise DDMError("Choose a video for each run.")
         visit.work.retry(FINDING)
-        self._forget_refusals(visit)
         visit.update(controls=checked, comparison=Comparison(checked))
-
-    def _forget_refusals(self, visit: Visit) -> None:
-        for place in ("lab", "swap", "report", *self.tools.places):
-            visit.notices.pop(place, None)

@@ -125,11 +125,9 @@ class LabTools:
 
     def draw(self, visit: Visit) -> Parts:
         comparison, finding, report = visit.state.comparison, visit.work[FINDING].value, visit.work[REPORT]
-        link = report.value and cards.download(
-            report.value, "Download finding.html", visit.stamps.get("report")
-        )
+        link = cards.download(visit.link(report.value), "Download finding.html", visit.stamps.get("report"))
         parts: Parts = {
-            self.link: notice(visit, "report", report, "Writing the report…") or link or "",
+            self.link: notice(visit, "report", report, "Writing the report…") or link,
             self.table: summaries.table(finding.runs) if finding else "",
             self.swap_notice: notice(visit, "swap"),
         }

@@ -1,14 +1,24 @@
-"""A visit's files. Each is in a folder whose name cannot be guessed."""
+"""A visit's files, and their deletion."""
 
 import contextlib
 import logging
 import secrets
 import shutil
+import threading
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from pathlib import Path
 
+from ddm_vtg.index import Entry, IndexCache
+
 FILES_KEPT = 8  # Of each kind, for one visit. A ninth cut deletes the first.
+
+
+def link_or_copy(source: Path, target: Path) -> None:
+    try:
+        target.hardlink_to(source)
+    except OSError:
+        shutil.copyfile(source, target)
 
 
 class Bin:
@@ -49,3 +59,32 @@ class Files:
         self._kept[kind].append(folder)
         if len(self._kept[kind]) > FILES_KEPT:
             self._rubbish.delete(self._kept[kind].popleft())
+
+
+class OwnCache(IndexCache):
+    """One video's use of a cache. It knows which entries are the video's, and so can delete them."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        self._keys: set[str] | None = set()
+        self._lock = threading.Lock()
+
+    def load(self, key: str) -> Entry | None:
+        with self._lock:
+            if self._keys is None:
+                return None
+            self._keys.add(key)
+        return super().load(key)
+
+    def save(self, key: str, entry: Entry) -> None:
+        with self._lock:
+            if self._keys is not None:
+                super().save(key, entry)
+
+    def delete(self) -> None:
+        """Work that is still ending saves nothing after this."""
+        with self._lock:
+            keys, self._keys = self._keys or set(), None
+        for key in keys:
+            with contextlib.suppress(OSError):  # Or the sweep gets it.
+                self.path(key).unlink()

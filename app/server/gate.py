@@ -1,11 +1,11 @@
 """Refusals that must come before Gradio reads a request.
 
-Gradio downloads any address that is given in a file's place, relays addresses through `/file=`, and answers
-a full disk with a bare 500. It keeps the parts of a dropped upload, and gives equal uploads one path.
+Gradio downloads any address that is given in a file's place, serves its whole folder through `/file=`, and
+answers a full disk with a bare 500. It keeps the parts of a dropped upload, and gives equal uploads one path.
 """
 
 import json
-import secrets
+import mimetypes
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,27 +13,27 @@ from pathlib import Path
 from starlette.concurrency import run_in_threadpool
 from starlette.formparsers import MultiPartException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse, PlainTextResponse
+from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ddm_vtg.errors import VideoError
-
+from .host import Host
 from .problems import DISK_FULL, is_disk_full
-from .settings import Settings
 
 SPARE_BYTES = 50_000_000  # An upload must leave this much free, for indexes and cuts.
 FORM_BYTES = 10_000  # What a multipart form adds to its file.
 MAX_MESSAGE_BYTES = 1_000_000
 UPLOADS_ONLY = "This server reads only files that are uploaded to it, not addresses or its own paths."
-UNUSED_ROUTES = ("proxy=", "file/", "process_recording", "component_server", "deep_link")
+ROUTES = {"upload", "upload_progress", "queue", "call", "run", "api", "cancel", "reset", "heartbeat"}
+ROUTES |= {"info", "openapi.json", "app_id", "startup-events", "user", "login_check", "token"}
+"""Those of Gradio's that the page and its clients use."""
+SHOWN = ("video/", "image/png")  # Anything else is only ever a download.
 
 
 class Gate:
     """ASGI middleware."""
 
-    def __init__(self, app: ASGIApp, settings: Settings) -> None:
-        self.app = app
-        self.settings = settings
+    def __init__(self, app: ASGIApp, host: Host) -> None:
+        self.app, self.host, self.settings = app, host, host.settings
         self._uploads = 0
         self._shared_paths: set[Path] = set()
 
@@ -41,7 +41,9 @@ class Gate:
         route = scope.get("path", "").partition("/gradio_api/")[2]
         if scope["type"] != "http" or not route:
             await self.app(scope, receive, send)
-        elif route.startswith(UNUSED_ROUTES) or (route.startswith("file=") and not self._is_ours(route[5:])):
+        elif route.startswith("file=") and (file := self.host.links.file(route.removeprefix("file="))):
+            await _served(file)(scope, receive, send)
+        elif route.partition("/")[0] not in ROUTES:
             await PlainTextResponse(UPLOADS_ONLY, 403)(scope, receive, send)
         elif scope["method"] != "POST":
             await self.app(scope, receive, send)
@@ -50,13 +52,8 @@ class Gate:
         else:
             await self._message(scope, receive, send)
 
-    def _is_ours(self, path: object) -> bool:
-        if not isinstance(path, str) or "\0" in path or not Path(path).is_absolute():
-            return False
-        return Path(path).resolve().is_relative_to(self.settings.served)
-
     async def _upload(self, scope: Scope, receive: Receive, send: Send) -> None:
-        """Gradio counts the bytes as they come, so a false Content-Length gains nothing."""
+        """The bytes are counted as they come too, so a false Content-Length gains nothing."""
         declared = Request(scope).headers.get("content-length", "")
         size, limit = int(declared) if declared.isdecimal() else 0, self.settings.limits.max_bytes
         if size > limit + FORM_BYTES:
@@ -64,8 +61,8 @@ class Gate:
             await PlainTextResponse(problem, 413)(scope, receive, send)
             return
         try:
-            self.settings.served.mkdir(parents=True, exist_ok=True)
-            if shutil.disk_usage(self.settings.served).free >= size + SPARE_BYTES:
+            self.settings.uploads.mkdir(parents=True, exist_ok=True)
+            if shutil.disk_usage(self.settings.uploads).free >= size + SPARE_BYTES:
                 await self._receive_upload(scope, receive, send)
                 return
         except OSError as error:
@@ -74,12 +71,14 @@ class Gate:
         await PlainTextResponse(DISK_FULL, 507)(scope, receive, send)
 
     async def _receive_upload(self, scope: Scope, receive: Receive, send: Send) -> None:
-        tail, status = b"", 0
+        tail, status, size = b"", 0, 0
 
         async def whole() -> Message:
             """Gradio deletes what it has received after this error, and after no other."""
-            nonlocal tail
+            nonlocal tail, size
             message = await receive()
+            if (size := size + len(message.get("body", b""))) > self.settings.limits.max_bytes + FORM_BYTES:
+                raise MultiPartException("The upload is over the maximum allowed size.")  # Gradio's words.
             tail = (tail + message.get("body", b"")[-16:])[-16:]
             if not message.get("more_body") and not (
                 message["type"] == "http.request" and tail.rstrip().endswith(b"--")
@@ -87,35 +86,23 @@ class Gate:
                 raise MultiPartException("The upload broke off.")
             return message
 
-        async def with_own_paths(message: Message) -> None:
+        async def with_tokens(message: Message) -> None:
             nonlocal status
             status = message.get("status", status)
             if status != 200:
                 await send(message)
             elif message["type"] == "http.response.body":
-                paths = [
-                    await run_in_threadpool(self._own_path, path) for path in json.loads(message["body"])
-                ]
-                await JSONResponse(paths)(scope, receive, send)
+                self._shared_paths.update(paths := [Path(path) for path in json.loads(message["body"])])
+                tokens = [await run_in_threadpool(self.host.uploads.keep, path) for path in paths]
+                await JSONResponse(tokens)(scope, receive, send)
 
         self._uploads += 1
         try:
-            await self.app(scope, whole, with_own_paths)
+            await self.app(scope, whole, with_tokens)
         finally:
             self._uploads -= 1
             while self._shared_paths and not self._uploads:  # Until then, another upload may be using one.
                 self._shared_paths.pop().unlink(missing_ok=True)
-
-    def _own_path(self, path: str) -> str:
-        shared = Path(path)
-        own = self.settings.served / secrets.token_hex(16) / shared.name
-        own.parent.mkdir()
-        try:
-            own.hardlink_to(shared)
-        except OSError:
-            shutil.copyfile(shared, own)
-        self._shared_paths.add(shared)
-        return str(own)
 
     async def _message(self, scope: Scope, receive: Receive, send: Send) -> None:
         body = b""
@@ -131,7 +118,7 @@ class Gate:
         except (ValueError, RecursionError):
             await _refuse("The request is not JSON.", 400)(scope, receive, send)
             return
-        if not all(map(self._is_ours, paths)):
+        if not all(map(self.host.uploads.was_given, paths)):
             await _refuse(UPLOADS_ONLY, 403)(scope, receive, send)
             return
 
@@ -143,13 +130,12 @@ class Gate:
         await self.app(scope, replay, send)
 
 
-def uploaded(file: object) -> Path:
-    """The path in a request's file, which the gate has seen to be an upload's."""
-    if not isinstance(file, dict) or "path" not in file:
-        raise VideoError(
-            "file must be an upload: choose one, or in the Python client pass handle_file(path)."
-        )
-    return Path(file["path"])
+def _served(file: Path) -> Response:
+    kind = mimetypes.guess_type(file.name)[0] or ""
+    headers = {"cache-control": "private", "x-content-type-options": "nosniff"}
+    if kind.startswith(SHOWN):
+        return FileResponse(file, headers=headers, media_type=kind)
+    return FileResponse(file, headers=headers, media_type="application/octet-stream", filename=file.name)
 
 
 def _refuse(problem: str, status: int) -> JSONResponse:

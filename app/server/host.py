@@ -7,7 +7,6 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
 from ddm_vtg.errors import DDMError
 from ddm_vtg.index import IndexCache
@@ -16,6 +15,7 @@ from .folders import Bin
 from .models import Models
 from .samples import Samples
 from .settings import Settings
+from .tokens import Links, Uploads
 from .visit import Visit
 
 HEAVY_AT_ONCE = 4
@@ -28,9 +28,10 @@ class Host:
         self.samples = Samples(settings.samples, settings.offline)
         self.kept = IndexCache()
         """For the samples."""
-        self.expiring = IndexCache(settings.folder / "indexes")
-        """For the API, so that an upload that was cut off by a restart resumes when it is sent again."""
+        self.resumable = settings.folder / "indexes"
+        """The API's cache, in which an upload that was cut off by a restart resumes when it is sent again."""
         self.rubbish = Bin()
+        self.uploads, self.links = Uploads(settings.uploads, self.rubbish), Links(settings.uploads)
         self.decoders = threading.Semaphore(settings.max_indexing)
         self.planners: list[Callable[[Visit], None]] = []
         """Each tab adds one, which says what work a visit's state calls for."""
@@ -41,13 +42,11 @@ class Host:
         self._expired: deque[str] = deque(maxlen=1000)
         self._lock = threading.Lock()
         settings.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        settings.served.mkdir(exist_ok=True)
+        for folder in (settings.uploads, settings.files):
+            folder.mkdir(exist_ok=True)
 
     def visit(self, key: str) -> Visit:
-        """The visit that `key` opens.
-
-        Its folders are named by a hash, so a file's address gives no key away.
-        """
+        """The visit that `key` opens. Its folders are named by a hash, so a key is never part of a path."""
         name = _name(key)
         with self._lock:
             if name not in self._visits:
@@ -80,23 +79,12 @@ class Host:
         finally:
             self._queue.release()
 
-    def take(self, source: Path, target: Path) -> None:
-        """Each upload has a folder of its own, so it can be moved. Any other file is copied."""
-        (shutil.move if source.is_relative_to(self.settings.served) else shutil.copyfile)(source, target)
-
-    @contextlib.contextmanager
-    def used_once(self, upload: Path) -> Iterator[Path]:
-        """For a picture or subtitles, whose upload is deleted once it has been read."""
-        try:
-            yield upload
-        finally:
-            if upload.parent.parent == self.settings.served and upload.parent.name not in self._visits:
-                self.rubbish.delete(upload.parent)
-
     def sweep(self) -> None:
         """Delete what has been idle for too long, including whatever an earlier run left."""
         keep = self.settings.keep_minutes * 60
         self.rubbish.try_again()
+        self.uploads.sweep()
+        self.links.sweep()
         for name, visit in list(self._visits.items()):
             if visit.busy:
                 visit.touch()

@@ -51,7 +51,7 @@ def serve(settings: Settings, host: str | None, port: int | None, open_browser: 
 def launch(shared: Host, host: str | None, port: int | None, open_browser: bool = False) -> gr.Blocks:
     """Returns once the page is being served."""
     settings = shared.settings
-    os.environ["GRADIO_TEMP_DIR"] = str(settings.served)  # Read as each component is made.
+    os.environ["GRADIO_TEMP_DIR"] = str(settings.uploads)  # Read as each component is made.
     # Or Gradio tabulates its last 10,000 requests after each one, for a monitor that is switched off.
     os.environ |= {"GRADIO_ANALYTICS_CACHE_FREQUENCY": str(sys.maxsize), "GRADIO_ANALYTICS_MAX_EVENTS": "100"}
     page = Page(shared).blocks
@@ -65,9 +65,10 @@ def launch(shared: Host, host: str | None, port: int | None, open_browser: bool 
         theme=theme(),
         css_paths=[UI / "cards.css", UI / "page.css"],
         head="".join(
-            f"<script>{(UI / name).read_text('utf-8')}</script>" for name in ("visit.js", "page.js")
+            f"<script>{(UI / name).read_text('utf-8')}</script>"
+            for name in ("visit.js", "drafts.js", "page.js")
         ),
-        app_kwargs={"middleware": [Middleware(Gate, settings=settings)], "routes": [pulse_route(shared)]},
+        app_kwargs={"middleware": [Middleware(Gate, host=shared)], "routes": [pulse_route(shared)]},
         max_file_size=settings.limits.max_bytes,
         max_threads=settings.max_indexing + THREADS_FOR_QUERIES,
         state_session_capacity=SESSIONS_REMEMBERED,

@@ -85,6 +85,11 @@ class Models:
                 self._loaded[name] = self._load(self._sources[name])
             return self._loaded[name]
 
+    def forget(self, video: Path) -> None:
+        """Drop the frames of it that the second look has in memory."""
+        for grounder in list(self._loaded.values()):
+            grounder.senses.looker.forget(video)
+
     def warm_up(self) -> None:
         """Load ahead of the first visitor, who is the one to be told of a failure."""
         try:

@@ -62,18 +62,22 @@ class Settings:
         )
 
     @property
-    def served(self) -> Path:
-        """Gradio's folder: it saves uploads here, and serves a file here to whoever knows its address."""
+    def uploads(self) -> Path:
+        """Gradio's folder. Uploads wait here until they are claimed."""
+        return self.folder / "uploads"
+
+    @property
+    def files(self) -> Path:
+        """Each visit's videos, and what is made from them."""
         return self.folder / "files"
 
     def check_queries(self, text: object) -> tuple[str, ...]:
-        """One query from each line that is not blank."""
-        lines = (
-            dict.fromkeys(filter(None, map(str.strip, text.splitlines()))) if isinstance(text, str) else {}
-        )
+        """One query from each line that has words: not from a blank one, or a rule such as "---"."""
+        rows = text.splitlines() if isinstance(text, str) else []
+        lines = dict.fromkeys(row.strip() for row in rows if any(map(str.isalnum, row)))
         if len(lines) > MOST_QUERIES:
             raise QueryError(f"There are {len(lines)} queries and the limit is {MOST_QUERIES}.")
-        return tuple(map(self.check_query, lines or [""]))
+        return tuple(map(self.check_query, lines or rows[:1] or [""]))
 
     def check_query(self, query: object) -> str:
         """The query, if it can be asked."""

@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import shutil
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -10,12 +11,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ddm_vtg.errors import DataError, VideoError
-from ddm_vtg.files import write_whole
+from ddm_vtg.files import drafted
 from ddm_vtg.index import IndexCache, VideoIndex
 from ddm_vtg.speech import TRANSCRIPT_SUFFIX, read_subtitles
 from ddm_vtg.video import Supervisor, VideoInfo, probe, write_preview
 
-from .folders import Files
+from .folders import Files, OwnCache
 from .problems import sentence
 from .state import Upload
 
@@ -49,14 +50,10 @@ class Video:
         self.problem = self.preview_problem = ""
         self.heard: float | None = None
         """The seconds that Whisper has transcribed, once it has begun."""
-        self._starts = 0
+        self.starts = 0
+        """Counts up whenever indexing goes on."""
         self._stop, self._idle = threading.Event(), threading.Event()
         self._idle.set()
-
-    @property
-    def origin(self) -> tuple[str, int]:
-        """For what is worked out from the index: it changes with the file, and whenever indexing goes on."""
-        return self.upload.file, self._starts
 
     @property
     def indexing(self) -> bool:
@@ -80,7 +77,7 @@ class Video:
     def start(self, release: Callable[[], None], paused: bool = False) -> None:
         """Begin indexing, or go on from where it was stopped. `release` gives back its place on the host."""
         self.problem, self.seconds_left = "", None
-        self._starts += 1
+        self.starts += 1
         self._stop.set() if paused else self._stop.clear()
         self._idle.clear()
         # The context carries the request, by which ZeroGPU knows whose quota to use.
@@ -90,19 +87,32 @@ class Video:
         """Indexing ends after the chunk in hand. What is done so far can still be asked."""
         self._stop.set()
 
+    @property
+    def subtitles(self) -> Path:
+        """Where the visitor's own lie: beside the video, which is where the library looks."""
+        return self.path.with_suffix(".srt")
+
     def abandon(self) -> None:
-        """When it returns, no decoder has the file open, and its transcript is gone."""
+        """When it returns, no decoder has the file open, and nothing that was worked out from it is kept."""
         self.stop()
         self.supervisor.stop()
-        if self.index and self.index.recording and not self.upload.bundled:
-            with contextlib.suppress(OSError):
-                self._cache.beside(self.index.recording.sha256, TRANSCRIPT_SUFFIX).unlink()
+        self._host.models.forget(self.path)
+        if isinstance(self._cache, OwnCache):
+            self._cache.delete()
+            if self.index and self.index.recording:
+                with contextlib.suppress(OSError):
+                    self._cache.beside(self.index.recording.sha256, TRANSCRIPT_SUFFIX).unlink()
 
-    def add_subtitles(self, file: Path) -> None:
-        """Put them beside the video, in place of any earlier ones, if they can be read."""
-        if read_subtitles(file) is None:
-            raise DataError(f"{file.name!r} is a saved list of moments, not the video's subtitles.")
-        write_whole(self.path.with_name(f"{self.path.stem}.srt"), file.read_bytes())
+    def use_subtitles(self, file: Path | None) -> None:
+        """In place of any earlier ones, if they can be read. None only removes those."""
+        if file is None:
+            self.subtitles.unlink(missing_ok=True)
+            return
+        with self.supervisor.watching():
+            if read_subtitles(file) is None:
+                raise DataError(f"{file.name!r} is a saved list of moments, not the video's subtitles.")
+        with drafted(self.subtitles) as draft:  # It fails once the video, and so its folder, is gone.
+            shutil.copyfile(file, draft)
 
     def convert(self) -> None:
         """Make a copy that browsers play, if the file is not one."""

@@ -11,11 +11,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ddm_vtg.errors import DDMError, VideoError
-from ddm_vtg.index import IndexCache, VideoIndex
+from ddm_vtg.index import VideoIndex
+from ddm_vtg.speech import SUBTITLE_SUFFIXES
 
-from .folders import Files
+from .folders import Files, OwnCache, link_or_copy
 from .samples import SAMPLE
 from .state import OWN, Speech, State, Upload
+from .tokens import Link
 from .videos import Video
 from .work import Work
 
@@ -32,9 +34,9 @@ class Visit:
 
     def __init__(self, host: "Host", name: str, expired: bool = False) -> None:
         self.host, self.expired = host, expired
-        self.folder = host.settings.served / name
+        self.folder = host.settings.files / name
         self.private = host.settings.folder / "visits" / name
-        """Its state and its indexes, which are never served."""
+        """Its state and its indexes."""
         self.files = Files(self.folder, host.rubbish)
         """The lab's, which may need no video of the visitor's."""
         self.memo: dict[object, VideoIndex] = {}
@@ -109,22 +111,24 @@ class Visit:
             self.work.busy or self.opening > 0 or (video is not None and (video.indexing or video.converting))
         )
 
+    def link(self, path: Path | None) -> Link | None:
+        return None if path is None else self.host.links.to(path)
+
     def need_video(self) -> Video:
         if self.video is None:
             raise VideoError(EXPIRED if self.expired else NO_VIDEO)
         return self.video
 
-    def open(self, source: Path, stamp: float = 0, cache: IndexCache | None = None) -> Video:
-        """Check an upload or the sample, and only then let it replace the video, and start to index it."""
-        bundled, suffix = source == SAMPLE, source.suffix.lower()
-        upload = Upload(f"{secrets.token_hex(16)}/video{suffix * suffix[1:].isalnum()}", source.name, bundled)
+    def open(self, source: Path, stamp: float = 0, cache: Path | None = None) -> Video:
+        """Check a copy of a file, and only then let it replace the video, and start to index it."""
+        suffix = source.suffix.lower()
+        suffix *= suffix[1:].isalnum() and suffix not in SUBTITLE_SUFFIXES
+        upload = Upload(f"{secrets.token_hex(16)}/video{suffix}", source.name, source == SAMPLE)
         path = self.folder / upload.file
         with contextlib.ExitStack() as undo:
             undo.callback(self.host.rubbish.delete, path.parent)
             path.parent.mkdir(parents=True)
-            if not source.is_file():
-                raise VideoError("The upload is no longer on the server: send the file again.")
-            self.host.take(source, path)
+            link_or_copy(source, path)
             release = undo.callback(self.host.admit())
             with self._opening():
                 video = self._video(upload, cache)
@@ -152,6 +156,8 @@ class Visit:
             old, self.video, self.expired = self.video, None, False
             kept, self.notices = self.state, {}
             self.state = State(level=kept.level, strictness=kept.strictness, looks_closer=kept.looks_closer)
+            self.memo.clear()
+            self.reported.clear()
             self.changed()
             if old is not None:
                 old.abandon()
@@ -170,8 +176,8 @@ class Visit:
                 self.opening -= 1
                 self.changed()
 
-    def _video(self, upload: Upload, cache: IndexCache | None = None) -> Video:
-        cache = self.host.kept if upload.bundled else cache or IndexCache(self.private / "indexes")
+    def _video(self, upload: Upload, folder: Path | None = None) -> Video:
+        cache = self.host.kept if upload.bundled else OwnCache(folder or self.private / "indexes")
         return Video(upload, self.folder / upload.file, self.host, cache, self.changed)
 
     def _swap(self, video: Video, stamp: float, release: Callable[[], None]) -> None:
@@ -183,6 +189,8 @@ class Visit:
             return request if old is None or self.stamps.get(kind, 0) > stamp - SAME_CLICK > 0 else None
 
         question = kept("question", state.question)
+        if old is not None:  # First, as the new one may be the same file, with the same entry in the cache.
+            old.abandon()
         video.start(release)
         self.update(
             video=video.upload,
@@ -195,5 +203,4 @@ class Visit:
             comparison=None,
         )
         if old is not None:
-            old.abandon()
             self.host.rubbish.delete(old.path.parent)

@@ -13,6 +13,7 @@ from ddm_vtg.video import Supervisor
 from .problems import sentence
 
 T = TypeVar("T")
+HEAVY_A_VISIT = 2  # So that one visitor never has all of the host's turns.
 SETTLING_SECONDS = 0.7  # The page waits this long for quick work, so that it does not flicker.
 
 
@@ -28,11 +29,13 @@ class Slot(Generic[T]):
 class Job(Generic[T]):
     """An empty one stands for work that nobody has asked for."""
 
-    def __init__(self, origin: Hashable = None, supervisor: Supervisor | None = None) -> None:
+    def __init__(
+        self, origin: Hashable = None, supervisor: Supervisor | None = None, again: Hashable = None
+    ) -> None:
         self.origin, self.supervisor = origin, supervisor or Supervisor()
         self.latest: tuple[str, T | None] = ("", None)
         """The value so far, after an id that no other value has."""
-        self.problem = ""
+        self.problem, self.again = "", again
         self.running = origin is not None
         self.began = time.monotonic()
 
@@ -62,6 +65,7 @@ class Work:
         self._jobs: dict[Slot[Any], Job[Any]] = {}
         self._threads: dict[Slot[Any], threading.Thread] = {}
         self._needed: set[Slot[Any]] = set()
+        self._own_turns = threading.Semaphore(HEAVY_A_VISIT)
 
     def __getitem__(self, slot: Slot[T]) -> Job[T]:
         return self._jobs.get(slot) or Job()
@@ -85,12 +89,16 @@ class Work:
         for slot in self._jobs.keys() - self._needed:
             self.forget(slot)
 
-    def need(self, slot: Slot[T], origin: Hashable, compute: Compute[T]) -> Job[T]:
-        """The slot's job for `origin`, which must name everything that `compute` depends on."""
+    def need(self, slot: Slot[T], origin: Hashable, compute: Compute[T], again: Hashable = None) -> Job[T]:
+        """The slot's job for `origin`, which must name everything that `compute` depends on.
+
+        When only `again` changes, as when more of the video is read, the value stays on show until the next.
+        """
         self._needed.add(slot)
-        if self[slot].origin != origin:
+        if ((old := self[slot]).origin, old.again) != (origin, again):
             self.forget(slot)
-            self._jobs[slot] = job = Job[T](origin, Supervisor(self._decoders))
+            self._jobs[slot] = job = Job[T](origin, Supervisor(self._decoders), again)
+            job.latest = old.latest if old.origin == origin else job.latest
             arguments = (job, compute, slot.heavy, self._threads.get(slot))
             self._threads[slot] = threading.Thread(target=self._run, args=arguments, daemon=True)
             self._threads[slot].start()
@@ -110,7 +118,10 @@ class Work:
             before.join()
         try:
             job.supervisor.check()
-            with self._heavy_turn() if heavy else contextlib.nullcontext(), job.supervisor.watching():
+            with contextlib.ExitStack() as turns, job.supervisor.watching():
+                if heavy:
+                    turns.enter_context(self._own_turns)
+                    turns.enter_context(self._heavy_turn())
                 job.supervisor.check()
                 result = compute(job)
                 for value in result if isinstance(result, Iterator) else [result]:

@@ -12,11 +12,12 @@ from ddm_vtg.results import Answer
 from ..server.samples import example_queries
 from ..server.settings import MOST_QUERIES
 from ..server.state import Chapters
-from ..server.visit import NO_VIDEO, Visit
+from ..server.visit import Visit
 from ..server.work import Job, Slot
 from ..ui import cards, downloads, figures
 from ..ui.wiring import Field, Parts, Wiring, chart, figure, notice, panel
-from .speech import listening, wait_for_speech
+from .asking import Asking, looks_asked
+from .speech import awaited, speech_is_ready
 from .video_bar import open_sample, player
 
 ANSWERS = Slot[list[Answer]]("chapters")
@@ -55,33 +56,35 @@ class ChaptersTab:
 
     def ask(self, visit: Visit, text: str) -> None:
         chapters = Chapters(self.host.settings.check_queries(text))
-        visit.notices.pop(self.saving.place, None)
         visit.work.retry(ANSWERS)
         visit.update(chapters=chapters)
 
     def plan(self, visit: Visit) -> None:
         video, state = visit.video, visit.state
-        if video is None or state.chapters is None:
+        if video is None or state.chapters is None or not speech_is_ready(visit, state.chapters.queries):
             return
-        queries, level, strictness = state.chapters.queries, state.level / 100, state.strictness
+        queries, asking = state.chapters.queries, Asking.of(state)
 
         def answers(job: Job[list[Answer]]) -> Iterator[list[Answer]]:
-            wait_for_speech(visit, job, queries)
             for index in video.growing(lambda: job.wanted):
-                yield self.host.models.get().find_all(index, queries, level=level, strictness=strictness)
+                model = self.host.models.get()
+                yield (found := [asking.find(model, index, query) for query in queries])
+                for n, quick in enumerate(found):
+                    if (closer := asking.closer(model, index, quick, state)) is not quick:
+                        yield (found := [*found[:n], closer, *found[n + 1 :]])
 
-        origin = (video.origin, queries, state.level, strictness, state.speech.subtitles)
-        job = visit.work.need(ANSWERS, origin, answers)
+        again = (video.starts, looks_asked(state))
+        job = visit.work.need(ANSWERS, (video.upload, queries, asking), answers, again)
         self.saving.plan(visit, job.latest[0], state.chapters.save)
 
     def draw(self, visit: Visit) -> Parts:
         video, asked, job = visit.video, visit.state.chapters, visit.work[ANSWERS]
-        waiting = cards.warning(NO_VIDEO) if asked and not video and not visit.opening else ""
+        waiting = awaited(visit) if asked and not job.origin else ""
         found = cards.partial(job.value[0]) + cards.chapter_list(job.value) if job.value else ""
         return self.saving.draw(visit) | {
             self.queries: Field("\n".join(asked.queries) if asked else "", once=True),
             self.player: player(visit),
-            self.notice: notice(visit, "chapters", job, listening(visit) or "Looking…") or waiting,
+            self.notice: notice(visit, "chapters", job, "Looking…") or waiting,
             self.chapters: cards.revealed(found, visit.stamps.get("chapters")),
             self.timeline: figure(
                 job, lambda answers: figures.several(answers, video.duration if video else None)

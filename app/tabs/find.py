@@ -12,18 +12,19 @@ import numpy as np
 
 from ddm_vtg.errors import QueryError, VideoError
 from ddm_vtg.index import VideoIndex
-from ddm_vtg.results import Answer, by_network
+from ddm_vtg.results import Answer
 from ddm_vtg.video import frames_at
 
 from ..server.samples import example_queries
 from ..server.state import Question
-from ..server.visit import NO_VIDEO, Visit
+from ..server.visit import Visit
 from ..server.work import Job, Slot
 from ..ui import cards, figures
 from ..ui.verdict import verdict
-from ..ui.wiring import Field, Lazy, Parts, Wiring, chart, figure, notice, panel, within
+from ..ui.wiring import Field, Lazy, Parts, Wiring, chart, figure, moves, notice, panel
+from .asking import Asking, calls_for_look, can_look
 from .pictures import PictureButtons
-from .speech import TRANSCRIPT, SpeechPanel, listening, wait_for_speech
+from .speech import TRANSCRIPT, SpeechPanel, awaited, speech_is_ready
 from .take_away import TakeAway
 from .video_bar import open_sample, player
 
@@ -33,12 +34,13 @@ STRIP = Slot[list[np.ndarray]]("strip")
 THUMBNAILS = Slot[list[np.ndarray]]("thumbnails", heavy=True)
 THUMBNAIL_HEIGHT = 108
 STRIP_FRAMES = 16
-DOUBTFUL = (0.1, 0.995)  # Of presence. Outside it, a second look seldom changes the verdict.
 STEPS = """<ol class="steps">
-<li><b>Add a video</b><span>Any format, a few seconds or a few hours.</span></li>
+{}
 <li><b>Describe what you see or hear in it</b><span>Such as “the last car” or “she says hello”.</span></li>
 <li><b>Get the moment</b><span>With how sure the model is, or a plain “not in this video”.</span></li>
 </ol>"""
+ADD = "<li><b>Add a video</b><span>Any format, a few seconds or a few hours.</span></li>"
+ADDED = '<li class="done"><b>Your video is here</b><span>You can ask while it is being read.</span></li>'
 
 
 class FindTab:
@@ -60,7 +62,7 @@ class FindTab:
         self.notice = panel(elem_id="notice")
         with gr.Column(elem_classes=["scene", "answer"]):
             self.player = panel(cards.player(None), elem_id="player")
-            self.verdict = panel(STEPS, elem_id="verdict")
+            self.verdict = panel(STEPS.format(ADD), elem_id="verdict")
             with gr.Row(elem_id="tools", elem_classes="line"):
                 self.closer = gr.Button("Look closer", size="sm", scale=0, visible=False, elem_id="closer")
                 self.pictures = PictureButtons(wiring)
@@ -85,23 +87,18 @@ class FindTab:
             wiring.on([example.click], "video", open_sample, slow=True)
         wiring.on([self.closer.click], "closer", self.look_closer)
         options = [self.level, self.strictness]
-        wiring.on([slider.input for slider in options], "settings", self.adjust, options)
+        wiring.on(moves(*options), "settings", self.adjust, options)
 
     def ask(self, visit: Visit, query: str) -> None:
         question = Question(self.host.settings.check_query(query))
-        for place in ("cut", "save", "closer"):
-            visit.notices.pop(place, None)
         visit.work.retry(ANSWER, TRANSCRIPT)
         visit.update(question=question)
 
     def adjust(self, visit: Visit, level: float, strictness: float) -> None:
-        visit.update(
-            level=level if within(self.level, level) else visit.state.level,
-            strictness=strictness if within(self.strictness, strictness) else visit.state.strictness,
-        )
+        visit.update(level=level, strictness=strictness)
 
     def look_closer(self, visit: Visit) -> None:
-        if (question := visit.state.question) is None or not _can_look(visit.work[ANSWER].value):
+        if (question := visit.state.question) is None or not can_look(visit.work[ANSWER].value):
             raise QueryError("There is nothing to look at yet: ask for a moment first.")
         if (closer := visit.work[CLOSER]).problem or (closer.value and not closer.value.verified):
             visit.work.forget(CLOSER)
@@ -115,19 +112,19 @@ class FindTab:
         video, state, question = visit.video, visit.state, visit.state.question
         if video is None or question is None:
             return
-        level, strictness = state.level / 100, state.strictness
+        if not speech_is_ready(visit, [] if question.like else [question.query]):
+            return
+        asking = Asking.of(state)
 
         def ask(index: VideoIndex, verify: bool = False) -> Answer:
             model = self.host.models.get()
             if not question.like:
-                return model.find(index, question.query, level=level, strictness=strictness, verify=verify)
-            answer = model.find_like(
-                index, video.path.parent / question.like, level=level, strictness=strictness
-            )
+                return asking.find(model, index, question.query, verify)
+            picture = video.path.parent / question.like
+            answer = model.find_like(index, picture, level=asking.level, strictness=asking.strictness)
             return replace(answer, query=question.query, understood="")
 
         def answers(job: Job[Answer]) -> Iterator[Answer]:
-            wait_for_speech(visit, job, [] if question.like else [question.query])
             yield from map(ask, video.growing(lambda: job.wanted))
 
         def frames(times: Sequence[float], height: int, _: object) -> list[np.ndarray]:
@@ -135,19 +132,10 @@ class FindTab:
                 return frames_at(video.path, times, height, self.host.settings.limits)
             return []
 
-        origin = (
-            video.origin,
-            question.query,
-            question.like,
-            state.level,
-            strictness,
-            state.speech.subtitles,
-        )
-        key, quick = visit.work.need(ANSWER, origin, answers).latest
-        if quick and _can_look(quick):
-            doubtful = DOUBTFUL[0] < quick.presence < DOUBTFUL[1] and not quick.partial
-            if question.verify or (state.looks_closer and doubtful):
-                visit.work.need(CLOSER, key, lambda job: ask(video.so_far(lambda: job.wanted), verify=True))
+        origin = (video.upload, question.query, question.like, asking)
+        key, quick = visit.work.need(ANSWER, origin, answers, video.starts).latest
+        if quick and calls_for_look(state, quick):
+            visit.work.need(CLOSER, key, lambda job: ask(video.so_far(lambda: job.wanted), verify=True))
         if answer := self.shown(visit).value:
             times = tuple(round((m.start + m.end) / 2, 1) for m in answer.moments)
             visit.work.need(THUMBNAILS, (video.upload, times), partial(frames, times, THUMBNAIL_HEIGHT))
@@ -161,7 +149,7 @@ class FindTab:
     def draw(self, visit: Visit) -> Parts:
         video, state, job, work = visit.video, visit.state, self.shown(visit), visit.work
         wait = "The answer will come as the video is read…" if video and video.indexing else "Looking…"
-        waiting = state.question and not video and not visit.opening
+        waiting = awaited(visit) if state.question and not job.origin else ""
         typed = state.question.query if state.question and not state.question.like else ""
         said, strip = work[TRANSCRIPT].value, work[STRIP].value or []
 
@@ -173,10 +161,9 @@ class FindTab:
             self.query: Field(typed, once=True),
             self.level: Field(state.level, once=True),
             self.strictness: Field(state.strictness, once=True),
-            self.notice: notice(visit, "question", job, listening(visit) or wait)
-            or (cards.warning(NO_VIDEO) if waiting else ""),
+            self.notice: notice(visit, "question", job, wait) or waiting,
             self.player: player(visit),
-            self.verdict: STEPS,
+            self.verdict: STEPS.format(ADDED if video else ADD),
             self.closer: gr.update(visible=False),
             self.timeline: figure(job, timeline, work[STRIP], work[TRANSCRIPT]),
             self.moments: "",
@@ -185,16 +172,17 @@ class FindTab:
             # Of a run of partial answers, only the first and the last move the player.
             cue, closer = f"{visit.stamps.get('question')}-{answer.partial}", work[CLOSER]
             size = "" if self.host.models.get().senses.looker.downloaded else " (downloads about 2 GB, once)"
+            like = (
+                video.path.parent / state.question.like
+                if video and state.question and state.question.like
+                else None
+            )
             looking = notice(visit, "closer", closer, f"Looking closer{size}…")
-            parts[self.verdict] = verdict(answer, cue, work[ANSWER].value, looking)
-            offered = _can_look(answer) and not answer.verified and not closer.running
+            parts[self.verdict] = verdict(answer, cue, work[ANSWER].value, looking, visit.link(like))
+            offered = can_look(answer) and not answer.verified and not closer.running
             parts[self.closer] = gr.update(visible=offered, value=f"Look closer{size}")
             pictures, frames = work[THUMBNAILS].latest
             parts[self.moments] = Lazy(
                 (job.latest[0], pictures), partial(cards.moments, answer, frames or ())
             )
         return parts | self.take.draw(visit) | self.speech.draw(visit)
-
-
-def _can_look(answer: Answer | None) -> bool:
-    return answer is not None and answer.calibrated and by_network(answer)

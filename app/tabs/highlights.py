@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import gradio as gr
 
-from ddm_vtg.errors import DDMError
 from ddm_vtg.export import highlights, shortfall, summarise
 
 from ..server.state import Reel, Span
 from ..server.visit import Visit
 from ..server.work import Job, Slot
 from ..ui import cards, downloads
-from ..ui.wiring import Field, Parts, Wiring, notice, panel, within
-from .speech import wait_for_speech
+from ..ui.wiring import Field, Parts, Wiring, notice, panel
+from .asking import Asking, looks_asked
+from .speech import awaited, speech_is_ready
 
 SHORTEST_REEL, LONGEST_REEL, USUAL_REEL = 2, 180, 10
 EMPTY = cards.player(None, "Your reel plays here")
@@ -53,50 +53,50 @@ class HighlightsTab:
 
     def make(self, visit: Visit, query: str, seconds: float) -> None:
         query = self.host.settings.check_query(query) if query and str(query).strip() else ""
-        if not within(self.seconds, seconds):
-            raise DDMError(f"The length must be from {SHORTEST_REEL} to {LONGEST_REEL} seconds.")
         visit.need_video()
         visit.work.retry(REEL)
         visit.update(reel=Reel(query, seconds))
 
     def plan(self, visit: Visit) -> None:
-        video, reel = visit.video, visit.state.reel
-        if video is None or reel is None:
+        video, state, reel, asking = visit.video, visit.state, visit.state.reel, Asking.of(visit.state)
+        if video is None or reel is None or not speech_is_ready(visit, [reel.query] * bool(reel.query)):
             return
 
         def made(job: Job[Made]) -> Made:
-            wait_for_speech(visit, job, [reel.query] if reel.query else [])
             index = video.so_far(lambda: job.wanted)
-            duration, notes = video.duration or index.duration, []
+            duration, model = video.duration or index.duration, self.host.models.get()
             if reel.query:
-                answer = self.host.models.get().find(index, reel.query)
+                answer = asking.closer(model, index, asking.find(model, index, reel.query), state)
                 spans = highlights(answer, reel.seconds)
-                notes = [NEAREST] * (not answer.found) + shortfall(spans, reel.seconds, index.duration)
-                notes += answer.warnings
+                notes = [*[NEAREST] * (not answer.found), *answer.warnings]
             else:
-                spans = summarise(index, reel.seconds)
+                spans, notes = summarise(index, reel.seconds), []
+            notes += shortfall(spans, reel.seconds, index.duration)
             path = downloads.cut(
                 video, spans, self.host.settings.limits, "highlights" if reel.query else "summary"
             )
             return Made(path, spans, duration, cards.partial(index) + "".join(map(cards.warning, notes)))
 
-        visit.work.need(REEL, (video.origin, video.complete, reel, visit.state.speech.subtitles), made)
+        origin = (video.upload, reel, reel.query and asking)
+        visit.work.need(REEL, origin, made, (video.starts, video.complete, reel.query and looks_asked(state)))
 
     def draw(self, visit: Visit) -> Parts:
         reel, job, shown = visit.state.reel or Reel("", USUAL_REEL), visit.work[REEL], EMPTY
         if made := job.value:
             length = sum(end - start for start, end in made.spans)
             title = f"Highlights of “{reel.query}”" if reel.query else "A summary of the video"
+            kind = "highlights" if reel.query else "summary"
             shown = cards.revealed(
-                cards.player(made.path)
+                cards.player(visit.link(made.path))
                 + cards.hint(f"{title}. Where it comes from:")
                 + cards.stretches(made.spans, made.duration)
-                + cards.download(made.path, f"Download the {made.path.stem} ({length:.0f} s, MP4)"),
+                + cards.download(visit.link(made.path), f"Download the {kind} ({length:.0f} s, MP4)"),
                 visit.stamps.get("reel"),
             )
         return {
             self.query: Field(reel.query, once=True),
             self.seconds: Field(reel.seconds, once=True),
-            self.notice: notice(visit, "reel", job, "Choosing and cutting…") + (made.notes if made else ""),
+            self.notice: notice(visit, "reel", job, "Choosing and cutting…")
+            + (made.notes if made else awaited(visit) if visit.state.reel and not job.origin else ""),
             self.reel: shown,
         }

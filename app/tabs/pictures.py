@@ -11,7 +11,6 @@ from ddm_vtg.export import format_time
 from ddm_vtg.search import open_picture
 from ddm_vtg.video import frames_at
 
-from ..server.gate import uploaded
 from ..server.state import Question
 from ..server.videos import Video
 from ..server.visit import Visit
@@ -38,7 +37,7 @@ class PictureButtons:
         _ask(visit, video, frame, f"the frame at {format_time(time)}", stamp)
 
     def like_upload(self, visit: Visit, file: object, stamp: float) -> None:
-        with self.host.used_once(uploaded(file)) as path:
+        with self.host.uploads.claim(file) as path:
             _ask(visit, visit.need_video(), open_picture(path), path.name, stamp)
 
 

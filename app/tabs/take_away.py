@@ -1,6 +1,7 @@
 """The Find tab's panel that cuts a moment out, or saves a list of them."""
 
 import contextlib
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -11,7 +12,7 @@ import gradio as gr
 import numpy as np
 
 from ddm_vtg.errors import DDMError, QueryError
-from ddm_vtg.export import moment_span
+from ddm_vtg.export import joined, moment_span
 from ddm_vtg.inference import iou
 from ddm_vtg.results import Answer, Moment
 from ddm_vtg.video import frames_at
@@ -20,7 +21,7 @@ from ..server.state import Choice, Cut, Question, Span
 from ..server.visit import Visit
 from ..server.work import Job, Slot
 from ..ui import cards, downloads
-from ..ui.wiring import Field, Lazy, Parts, Wiring, notice, panel, within
+from ..ui.wiring import Field, Lazy, Parts, Wiring, moves, notice, panel
 
 CUT = Slot[Path]("cut", heavy=True)
 EDGES = Slot[list[np.ndarray]]("edges")
@@ -38,12 +39,18 @@ def on_offer(answer: Answer) -> list[Moment]:
     return [*answer.moments, *(m for m in answer.occurrences if name_of(m) not in listed)]
 
 
-def chosen(answer: Answer, choice: Choice) -> Moment:
-    """The moment that overlaps the chosen one most, or else the best."""
+def chosen(answer: Answer, choice: Choice) -> Moment | None:
+    """The best, until one is chosen. Its edges may since have moved, and None says that it is gone."""
     if choice.moment is None:
         return answer.moments[0]
-    spans = np.array([(moment.start, moment.end) for moment in on_offer(answer)])
-    return on_offer(answer)[int(iou(np.array([choice.moment]), spans).argmax())]
+    overlaps = iou(np.array([choice.moment]), np.array([(m.start, m.end) for m in on_offer(answer)]))[0]
+    return on_offer(answer)[int(overlaps.argmax())] if overlaps.max() >= 0.5 else None
+
+
+def still_there(answer: Answer, choice: Choice) -> Moment:
+    if (moment := chosen(answer, choice)) is None:
+        raise QueryError("The moment that you chose is no longer listed: choose another.")
+    return moment
 
 
 def edges(answer: Answer, moment: Moment, choice: Choice) -> Span:
@@ -75,7 +82,7 @@ class TakeAway:
             self.result = panel(elem_id="clip")
             self.saving = downloads.SaveButtons(wiring, "save", self._answers, self._choose_format)
         controls: list[Any] = [self.which, self.nudge_start, self.nudge_end, self.pad]
-        wiring.on([control.input for control in controls], "choice", self.choose, controls)
+        wiring.on(moves(*controls), "choice", self.choose, controls)
         wiring.on([button.click], "cut", self.cut, controls)
         wiring.on([self.every.click], "cut", partial(self.cut, every=True), controls)
 
@@ -95,19 +102,20 @@ class TakeAway:
         question = _asked(visit)
         first, last = question.choice.frames
         choice = replace(question.choice, frames=(first, last + by) if side else (first + by, last))
-        moment = chosen(answer, choice)
+        moment = still_there(answer, choice)
         if edges(answer, moment, choice) != edges(answer, moment, question.choice):  # Or it is at an end.
-            visit.update(question=replace(question, choice=choice))
+            visit.update(question=replace(question, choice=choice, cut=None))
 
-    def choose(self, visit: Visit, which: object, start: float, end: float, pad: bool) -> bool:
-        """False if nothing could be chosen."""
-        question, answer = visit.state.question, self.shown(visit).value
-        if not (question and answer and within(self.nudge_start, start) and within(self.nudge_end, end)):
-            return False
-        moment = {name_of(m): (m.start, m.end) for m in on_offer(answer)[1:]}.get(str(which))
-        frames = question.choice.frames if moment == question.choice.moment else (0, 0)
-        visit.update(question=replace(question, choice=Choice(moment, start, end, bool(pad), frames)))
-        return True
+    def choose(self, visit: Visit, which: object, start: float, end: float, pad: bool) -> None:
+        """The clip on show is of the choice, and so goes with it."""
+        if (question := visit.state.question) is None or (answer := self.shown(visit).value) is None:
+            return
+        old, times = question.choice, re.fullmatch(r"(\d+(?:\.\d+)?)-(\d+(?:\.\d+)?)", str(which))
+        moment = times and (float(times[1]), float(times[2]))
+        kept = moment is None or ((now := chosen(answer, old)) is not None and moment == (now.start, now.end))
+        choice = Choice(old.moment if kept else moment, start, end, bool(pad), old.frames if kept else (0, 0))
+        if choice != old:
+            visit.update(question=replace(question, choice=choice, cut=None))
 
     def cut(
         self, visit: Visit, which: object, start: float, end: float, pad: bool, every: bool = False
@@ -115,14 +123,11 @@ class TakeAway:
         visit.need_video()
         if (answer := self.shown(visit).value) is None:
             raise QueryError("There is nothing to cut yet: ask for a moment first.")
-        if not self.choose(visit, which, start, end, pad):
-            raise DDMError(
-                f"An edge moves by a number of seconds from -{FURTHEST_NUDGE} to {FURTHEST_NUDGE}."
-            )
+        self.choose(visit, which, start, end, pad)
         question = _asked(visit)
         choice = replace(question.choice, frames=(0, 0)) if every else question.choice
-        moments = answer.occurrences if every and answer.occurrences else [chosen(answer, choice)]
-        spans = tuple(edges(answer, moment, choice) for moment in moments)
+        moments = answer.occurrences if every and answer.occurrences else [still_there(answer, choice)]
+        spans = tuple(joined(edges(answer, moment, choice) for moment in moments))
         visit.work.retry(CUT)
         visit.update(question=replace(question, cut=Cut(spans, visit.state.level if pad else None)))
 
@@ -134,7 +139,7 @@ class TakeAway:
         limits, answer = self.host.settings.limits, self.shown(visit).value
         if answer is not None:
             with contextlib.suppress(DDMError):  # The nudges may leave nothing, which cutting then says.
-                start, end = edges(answer, chosen(answer, question.choice), question.choice)
+                start, end = edges(answer, still_there(answer, question.choice), question.choice)
                 times = (start + _frame(answer) / 2, end - _frame(answer) / 2)
                 visit.work.need(
                     EDGES,
@@ -142,22 +147,26 @@ class TakeAway:
                     lambda _: frames_at(video.path, times, EDGE_HEIGHT, limits),
                 )
         if (cut := question.cut) and cut.level in (None, visit.state.level):
-            visit.work.need(CUT, (video.upload, cut), lambda _: downloads.cut(video, cut.spans, limits))
+            visit.work.need(
+                CUT, (video.upload, cut), lambda _: downloads.cut(video, cut.spans, limits, question.query)
+            )
 
     def draw(self, visit: Visit) -> Parts:
         question, answer, job = visit.state.question or Question(""), self.shown(visit).value, visit.work[CUT]
         choice, result = question.choice, notice(visit, "cut", job, "Cutting…")
         if job.value and question.cut:
             spans = question.cut.spans
-            what = cards.span(*spans[0]) if len(spans) == 1 else f"all {len(spans)}"
+            what = cards.span(*spans[0]) if len(spans) == 1 else "them all"
             label = f"Download {what} ({sum(end - start for start, end in spans):.1f} s, MP4)"
-            result += cards.player(job.value) + cards.download(job.value, label)
+            result += cards.player(visit.link(job.value)) + cards.download(visit.link(job.value), label)
         menu = Field("", choices=(("The best", ""),))
         if answer is not None:
             choices = tuple(
                 (f"{n}: {cards.span(m.start, m.end)}", name_of(m)) for n, m in enumerate(on_offer(answer), 1)
             )
-            menu = Field(name_of(chosen(answer, choice)), choices=choices)
+            now = chosen(answer, choice)
+            gone = (("Yours is no longer listed", ""),) * (now is None)
+            menu = Field(name_of(now) if now else "", choices=gone + choices)
         stills, times = visit.work[EDGES], len(answer.occurrences) if answer else 0
         parts: Parts = {
             **{

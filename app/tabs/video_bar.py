@@ -7,7 +7,6 @@ import gradio as gr
 
 from ddm_vtg.export import format_time
 
-from ..server.gate import uploaded
 from ..server.samples import SAMPLE
 from ..server.videos import Video
 from ..server.visit import EXPIRED, Visit
@@ -19,7 +18,8 @@ TITLE = """<header><h1>DDM-VTG</h1>
 
 
 def open_upload(visit: Visit, file: object, stamp: float) -> None:
-    visit.open(uploaded(file), stamp).convert()
+    with visit.host.uploads.claim(file) as path:
+        visit.open(path, stamp).convert()
 
 
 def open_sample(visit: Visit, stamp: float) -> None:
@@ -32,7 +32,9 @@ def open_sample(visit: Visit, stamp: float) -> None:
 def player(visit: Visit) -> str:
     if (video := visit.video) is None:
         return cards.player(None)
-    return cards.player(video.playable, video.preview_problem or "Making a copy that browsers can play…")
+    return cards.player(
+        visit.link(video.playable), video.preview_problem or "Making a copy that browsers can play…"
+    )
 
 
 class VideoBar:
@@ -52,7 +54,7 @@ class VideoBar:
             self.sample = gr.Button("Try the sample", size="sm", scale=0)
             self.cancel = gr.Button("Cancel", size="sm", scale=0, visible=False)
             self.resume = gr.Button("Continue", size="sm", scale=0, visible=False)
-            self.remove = gr.Button("Remove", size="sm", scale=0, visible=False)
+            self.remove = gr.Button("Remove", size="sm", scale=0, visible=False, elem_id="remove")
         wiring.on([upload.upload], "video", open_upload, [upload], slow=True)
         wiring.on([self.sample.click], "video", open_sample, slow=True)
         wiring.on([self.remove.click], "video", Visit.remove)

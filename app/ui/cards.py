@@ -5,7 +5,6 @@ import io
 import math
 from collections.abc import Sequence
 from html import escape
-from pathlib import Path
 from urllib.parse import quote
 
 import numpy as np
@@ -15,6 +14,8 @@ from ddm_vtg.export import chapters, format_time
 from ddm_vtg.index import VideoIndex
 from ddm_vtg.results import Answer, Moment
 from ddm_vtg.speech import WHISPER, Transcript
+
+from ..server.tokens import Link
 
 
 def percent(share: float) -> str:
@@ -67,20 +68,22 @@ def revealed(content: str, stamp: float | None, block: str = "nearest") -> str:
     )
 
 
-def address(path: Path) -> str:
-    return "gradio_api/file=" + quote(path.as_posix())
+def address(link: Link) -> str:
+    return "gradio_api/file=" + quote(link.token)
 
 
-def player(path: Path | None, placeholder: str = "Your video plays here") -> str:
-    if path is None:
+def player(link: Link | None, placeholder: str = "Your video plays here") -> str:
+    if link is None:
         return f'<div class="screen empty">{escape(placeholder)}</div>'
-    return f'<video class="screen" src="{address(path)}" controls playsinline preload="auto"></video>'
+    return f'<video class="screen" src="{address(link)}" controls playsinline preload="auto"></video>'
 
 
-def download(path: Path, label: str, follow: float | None = None) -> str:
-    """A link. page.js follows it once for each request's stamp that is given as `follow`."""
+def download(link: Link | None, label: str, follow: float | None = None) -> str:
+    """page.js follows it once for each request's stamp that is given as `follow`."""
+    if link is None:
+        return ""
     token = f' data-follow="{follow}"' if follow else ""
-    return f'<a class="save" href="{address(path)}" download="{escape(path.name)}"{token}>{escape(label)}</a>'
+    return f'<a class="save" href="{address(link)}" download="{escape(link.name)}"{token}>{escape(label)}</a>'
 
 
 def data_address(frame: np.ndarray) -> str:
@@ -109,7 +112,7 @@ def transcript(said: Transcript) -> str:
         "Transcribed by Whisper, which mishears some words." if said.source == WHISPER else "From subtitles."
     )
     return (
-        f'{hint(source)}<div class="lines">{"".join(rows)}</div>'
+        f'{"".join(map(warning, said.warnings))}{hint(source)}<div class="lines">{"".join(rows)}</div>'
         if said.lines
         else hint("No speech was found.")
     )

@@ -1,5 +1,6 @@
-"""Files that a visitor takes away. Their names hold nothing that a visitor wrote."""
+"""Files that a visitor takes away. Their names hold only letters and digits of what a visitor wrote."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -26,9 +27,20 @@ SUFFIXES = (*FORMATS.values(), *TIMELINES.values())
 WITH_VERDICTS = ("json", "csv")
 
 
+def file_name(video: Video, what: str, suffix: str) -> str:
+    """Such as park-a-dog.csv."""
+    parts = (Path(video.upload.name).stem, what)
+    plain = (
+        re.sub(r"[\W_]+", "-", part.encode(errors="replace")[:60].decode(errors="ignore")) for part in parts
+    )
+    return "-".join(filter(None, (part.strip("-") for part in plain))) + f".{suffix}"
+
+
 def cut(video: Video, spans: Sequence[Span], limits: Limits, name: str = "") -> Path:
-    stem = name or "moment-" + format_time(spans[0][0]).replace(":", "-")
-    with video.files.new(name or "cut", f"{stem}.mp4") as path:
+    """Reels are kept apart from cuts, so that neither takes the place of the other."""
+    reel = name in ("highlights", "summary")
+    when = "" if reel else "all" if len(spans) > 1 else format_time(spans[0][0])
+    with video.files.new(name if reel else "cut", file_name(video, f"{name[:40]} {when}", "mp4")) as path:
         return write_cut(video.path, spans, path, limits=limits)
 
 
@@ -37,12 +49,13 @@ def moments_file(video: Video, answers: Sequence[Answer], suffix: str) -> Path:
     named = [
         replace(x, recording=x.recording and replace(x.recording, path=video.upload.name)) for x in answers
     ]
-    with video.files.new("moments", f"moments.{suffix}") as path:
+    what = answers[0].query if len(answers) == 1 else "chapters"
+    with video.files.new("moments", file_name(video, what, suffix)) as path:
         return save_moments(named, path)
 
 
 def transcript_file(video: Video, transcript: Transcript) -> Path:
-    with video.files.new("transcript", "transcript.srt") as path:
+    with video.files.new("transcript", file_name(video, "transcript", "srt")) as path:
         return transcript.save(path)
 
 
@@ -58,11 +71,13 @@ class SaveButtons:
     ) -> None:
         """`choose` puts the suffix in the visit's state."""
         self.place, self.slot, self.answers, self.choose = place, Slot[Path](place), answers, choose
+        self.rows = []
         for title, formats in (
             ("Save the moments as", FORMATS),
             ("Or as a timeline for an editor", TIMELINES),
         ):
-            with gr.Row(elem_classes="line"):
+            with gr.Row(elem_classes="line", visible=False) as row:
+                self.rows.append(row)
                 panel(cards.hint(title), elem_classes="fit")
                 for label, suffix in formats.items():
                     button = gr.Button(label, size="sm", scale=0)
@@ -86,9 +101,10 @@ class SaveButtons:
     def draw(self, visit: Visit) -> Parts:
         job = visit.work[self.slot]
         refusal, path = notice(visit, self.place, job, "Saving…"), job.value
-        if refusal or path is None:
-            return {self.link: refusal}
-        return {self.link: cards.download(path, f"Download {path.name}", visit.stamps.get(self.place))}
+        link = refusal or cards.download(
+            visit.link(path), f"Download {path and path.name}", visit.stamps.get(self.place)
+        )
+        return {self.link: link} | {row: gr.update(visible=bool(self.answers(visit))) for row in self.rows}
 
 
 def _check(answers: Sequence[Answer], suffix: str) -> Sequence[Answer]:

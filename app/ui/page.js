@@ -62,6 +62,17 @@
   }
   for (const name of ["change", "drop"]) document.addEventListener(name, refuseLarge, true);
 
+  for (const name of ["click", "keydown"]) {
+    document.addEventListener(name, () => document.querySelector("#too-large")?.replaceChildren(), true);
+  }
+
+  // A slider brings its number into range only when its box is left.
+  document.addEventListener("keydown", ({ key, target }) => {
+    if (key !== "Enter" || target.type !== "number") return;
+    target.blur();
+    target.focus();
+  });
+
   function drawPlayheads() {
     for (const plot of document.querySelectorAll(".timeline .js-plotly-plot")) {
       const video = playerOf(plot);

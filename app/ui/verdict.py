@@ -6,7 +6,8 @@ from html import escape
 from ddm_vtg.export import format_time
 from ddm_vtg.results import Answer, by_network
 
-from .cards import percent, span, warning
+from ..server.tokens import Link
+from .cards import address, percent, span, warning
 
 WEAK_MATCH = 0.85  # Of presence, which is a score and not a chance.
 # Both uncertainties are ranks: one ordinary answer in ten is above 0.9.
@@ -26,10 +27,13 @@ UNFAMILIAR = {
 }
 
 
-def verdict(answer: Answer, cue: str = "", quick: Answer | None = None, looking: str = "") -> str:
+def verdict(
+    answer: Answer, cue: str = "", quick: Answer | None = None, looking: str = "", like: Link | None = None
+) -> str:
     """page.js moves the player to the best moment once for each `cue`.
 
     `quick` is the answer before the second look, and `looking` a notice about one that is under way.
+    `like` is the picture that was asked with.
     """
     best, spoken = answer.moments[0], answer.moments[0].source == "speech"
     if answer.found:
@@ -54,11 +58,14 @@ def verdict(answer: Answer, cue: str = "", quick: Answer | None = None, looking:
     seek = f' data-cue="{cue}" data-time="{best.start}"' if cue else ""
     read = f'<p class="hint understood">Read as: {escape(answer.understood)}</p>' if answer.understood else ""
     changed = f'<p class="looked">{_change(quick, answer)}</p>' if quick and answer.verified else ""
+    picture = (
+        f'<img class="like" alt="The picture that you asked with" src="{address(like)}">' if like else ""
+    )
     fuzzy = FUZZY if answer.found else FUZZY_GUESS
     gauges = _gauge("Fuzzy edges", "aleatoric", answer.aleatoric, fuzzy)
     gauges += _gauge("Unfamiliar", "epistemic", answer.epistemic, UNFAMILIAR)
     return (
-        f'<div class="verdict {"found" if answer.found else "absent"}" role="status"{seek}>'
+        f'<div class="verdict {"found" if answer.found else "absent"}" role="status"{seek}>{picture}'
         f'<p class="asked">“{escape(answer.query)}”</p><h2>{title}</h2><p>{detail}</p>{changed}{read}</div>'
         f"{looking}{_occurrences(answer)}{''.join(map(warning, answer.warnings))}"
     ) + f'<div class="gauges">{gauges}</div>' * by_network(answer)
@@ -69,8 +76,18 @@ def _change(quick: Answer, closer: Answer) -> str:
         return (
             f"<b>A closer look changed the verdict:</b> at first it was {'' if quick.found else 'not '}found."
         )
-    before, after = (percent(answer.moments[0].confidence) for answer in (quick, closer))
-    chance = f", and the chance from {before} to {after}" * (closer.found and before != after)
+    before, after = (
+        {span(m.start, m.end): m for m in (*each.occurrences, *each.moments)} for each in (quick, closer)
+    )
+    if before.keys() != after.keys():
+        changes = {
+            "dropped": [x for x in before if x not in after],
+            "added": [x for x in after if x not in before],
+        }
+        said = " and ".join(f"{verb} {', '.join(spans)}" for verb, spans in changes.items() if spans)
+        return f"<b>A closer look {said}.</b>"
+    old, new = (percent(answer.moments[0].confidence) for answer in (quick, closer))
+    chance = f", and the chance from {old} to {new}" * (closer.found and old != new)
     presence = f"Presence went from {quick.presence:.2f} to {closer.presence:.2f}"
     return f"<b>A closer look agrees.</b> {presence}{chance}."
 

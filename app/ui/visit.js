@@ -26,9 +26,10 @@
     const unmarked = mark !== "open" || reloaded;
     if (!navigator.locks) return unmarked;
     return new Promise((answer) => {
-      const hold = () => new Promise(() => answer(true));
-      navigator.locks.request(key, { signal: AbortSignal.timeout(IDLE) }, hold)
-        .catch((error) => answer(error.name === "SecurityError" && unmarked));
+      // The page before this one may take any time to let go, so a key that is known to be ours does not wait.
+      if (unmarked) answer(true);
+      const hold = (lock) => (lock ? new Promise(() => answer(true)) : answer(false));
+      navigator.locks.request(key, { ifAvailable: !unmarked }, hold).catch(() => answer(false));
     });
   }
 
@@ -75,6 +76,7 @@
       [stamp, eagerUntil, due] = [Math.max(stamp + 1, Date.now()), Date.now() + IDLE, Date.now() + 30];
       return claimed ? `${key} ${stamp}` : "";
     },
+    key: () => claimed && key,
     shown: () => [key, drawn().shown ?? ""],
   };
 })();

@@ -5,10 +5,9 @@ that it shows. So a reply that was lost, a reload and a restart of the server al
 """
 
 import hashlib
-import json
+import re
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from html import escape
 from typing import Any, Protocol
 
 import gradio as gr
@@ -18,7 +17,7 @@ from starlette.routing import Route
 
 from ..server.host import Host
 from ..server.problems import sentence
-from ..server.visit import Visit
+from ..server.visit import SAME_CLICK, Visit
 from ..server.work import Job
 from . import cards
 
@@ -81,9 +80,16 @@ def notice(visit: Visit, place: str, job: Job[Any] | None = None, working: str =
     return cards.working(working) if job is not None and job.running and job.value is None else ""
 
 
-def within(slider: gr.Slider, value: object) -> bool:
-    """A number that is still being typed is not."""
-    return isinstance(value, int | float) and slider.minimum <= value <= slider.maximum
+def on_slider(slider: gr.Slider, value: object) -> float:
+    """What the slider shows once its box is left: the nearest number in its range, where nothing is 0."""
+    number = value if isinstance(value, int | float) and value == value else 0
+    return min(max(number, slider.minimum), slider.maximum)
+
+
+def moves(*controls: Any) -> list[Any]:
+    """The events by which a visitor changes them. A slider's reset arrow fires only `release`."""
+    sliders = [each.release for each in controls if isinstance(each, gr.Slider)]
+    return [each.blur if isinstance(each, gr.Textbox) else each.input for each in controls] + sliders
 
 
 def perform(visit: Visit, place: str, stamp: float, action: Callable[[], None], slow: bool = False) -> None:
@@ -99,7 +105,8 @@ def perform(visit: Visit, place: str, stamp: float, action: Callable[[], None], 
     with visit.lock:
         if not visit.is_newest(place, stamp):
             return
-        visit.notices.pop(place, None)
+        # A refusal stands until the visitor does something else.
+        visit.notices = {k: x for k, x in visit.notices.items() if k != place and x[1] > stamp - SAME_CLICK}
         if not slow:
             attempt()
     if slow:
@@ -130,12 +137,16 @@ class Wiring:
 
         def run(ticket: str, *values: Any) -> None:
             key, _, stamp = str(ticket).partition(" ")
-            if len(key) >= SHORTEST_KEY and stamp.isdecimal():
+            if len(key) >= SHORTEST_KEY and stamp.isascii() and stamp.isdecimal():
                 visit, when = self.host.visit(f"page:{key}"), float(stamp[:18])
 
                 def act() -> None:
-                    visit.reported |= {each._id: value for each, value in zip(inputs, values, strict=True)}
-                    action(visit, *values, **({"stamp": when} if slow else {}))
+                    read = [
+                        on_slider(each, x) if isinstance(each, gr.Slider) else x
+                        for each, x in zip(inputs, values, strict=True)
+                    ]
+                    visit.reported |= {each._id: x for each, x in zip(inputs, read, strict=True)}
+                    action(visit, *read, **({"stamp": when} if slow else {}))
 
                 perform(visit, place, when, act, slow)
 
@@ -161,13 +172,14 @@ class Wiring:
         def draw(key: str, shown: str) -> Parts:
             if len(str(key)) < SHORTEST_KEY:
                 return {drawn: gr.skip()}
-            visit, digests = self.host.visit(f"page:{key}"), json.loads(shown or "{}")
+            visit, digests = self.host.visit(f"page:{key}"), dict(re.findall(r"(\d+):(\w+)", str(shown)))
             with visit.lock:
                 if not digests:  # A new page: nothing that the last one asked for should scroll or download.
                     visit.stamps, visit.reported, visit.notices = {}, {}, {}
                 version = _version(self.host, visit)
                 changed = _changes(visit, {k: v for tab in tabs for k, v in tab.draw(visit).items()}, digests)
-            marker = f'<i data-version="{version}" data-shown="{escape(json.dumps(digests))}"></i>'
+            now = " ".join(f"{name}:{digest}" for name, digest in digests.items())
+            marker = f'<i data-version="{version}" data-shown="{now}"></i>'
             return {part: x.make() if isinstance(x, Lazy) else x for part, x in changed.items()} | {
                 drawn: marker
             }

@@ -1,8 +1,7 @@
 """Frozen encoders, each with its own preprocessing."""
 
+from ..runtime import Shared
 from .base import Backbone, EncodedText, unit
-from .hub import local_folder
-from .lazy import Shared
 
 FIRST_SIGLIP = "google/siglip-base-patch16-224"
 """What made the features that do not say. It stays, whatever the default becomes."""
@@ -20,7 +19,7 @@ def load_backbone(name: str = DEFAULT_BACKBONE, device: str | None = None, exact
     """
 
     def build() -> Backbone:
-        from .devices import Placement
+        from ..runtime.devices import Placement
 
         place = Placement(device)
         if name.startswith("open_clip:"):

@@ -15,10 +15,9 @@ import open_clip
 import torch
 
 from ..errors import ModelError
+from ..runtime import LOADING, Turns, download_error
+from ..runtime.devices import Placement
 from .base import EncodedText
-from .devices import Placement
-from .hub import LOADING, download_error
-from .lazy import ForkSafeLock
 from .towers import FrameEncoder, TextEncoder, TorchFrames, TwoTowers
 
 FITS = {"squash": "squash", "shortest": "crop", "longest": "pad"}
@@ -87,7 +86,7 @@ class _Texts:
         self.model, self.tokenizer, self.device, self.hidden = model, tokenizer, device, hidden
         self.tower = getattr(model, "text", model)
         self.vocabulary = getattr(tokenizer, "tokenizer", tokenizer)
-        self.lock = ForkSafeLock()  # For the tokenizer, and for the hook in `_run`.
+        self.lock = Turns()  # For the tokenizer, and for the hook in `_run`.
 
     @torch.inference_mode()
     def __call__(self, texts: Sequence[str]) -> list[EncodedText]:

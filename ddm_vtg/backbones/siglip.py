@@ -5,21 +5,22 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import torch
 from safetensors import safe_open
 
 from ..errors import ModelError
+from ..runtime import WEIGHTS, Session, Shared, loading, model_folder, reporting_damage
+from ..runtime.devices import Placement
 from .base import EncodedText
-from .devices import Placement
-from .hub import WEIGHTS, model_folder, quiet_transformers, reporting_damage
-from .int8 import Session, Shape, converted, each_on_a_thread
-from .lazy import Shared
-from .tokens import SECOND_FILE, Tokeniser
+from .int8 import Shape, converted, each_on_a_thread
+from .tokens import FIRST_FILE, SECOND_FILE, Tokeniser
 from .towers import FrameEncoder, TextEncoder, TorchFrames, TwoTowers
 
 PRECISION = "int8, graph 2"  # Names caches: count up whenever the graph changes.
+DESCRIPTION, PREPROCESSOR = ("config.json", "tokenizer_config.json"), "preprocessor_config.json"
 FRAMES_PER_THREAD = 4
 MOST_TEXT_THREADS = 4
 BILINEAR = 2  # Pillow's number for it, which a preprocessor's config uses.
@@ -30,21 +31,27 @@ TextTower = Callable[[list[list[int]]], np.ndarray]
 class Siglip(TwoTowers):
     def __init__(self, name: str, place: Placement, exact: bool) -> None:
         super().__init__(name, place, exact)
-        self.folder = model_folder(name, ("config.json", "tokenizer_config.json"))
-        self.weights = self.folder / WEIGHTS
+        folder = model_folder(name, DESCRIPTION, weights=False)
         try:
-            config = json.loads((self.folder / "config.json").read_bytes())
+            config, tokens = (json.loads((folder / file).read_bytes()) for file in DESCRIPTION)
             vision = config["vision_config"] if config["model_type"] == "siglip" else None
-        except (ValueError, KeyError, TypeError):
+            second = str(tokens.get("tokenizer_class")).startswith("Gemma")
+        except (ValueError, KeyError, TypeError, AttributeError):
             vision = None
         if vision is None:
             raise ModelError(f"{name} is not a SigLIP model; name any other as open_clip:ARCH:PRETRAINED.")
+        vocabulary = SECOND_FILE if second else FIRST_FILE
+        # One's own folder may do without the last.
+        self.folder = model_folder(
+            name, [*DESCRIPTION, vocabulary, *[PREPROCESSOR] * (not Path(name).is_dir())]
+        )
+        self.weights, self.vocabulary = self.folder / WEIGHTS, self.folder / vocabulary
         self.shape, self.text_shape = Shape.of(vision), Shape.of(config.get("text_config", {}))
-        if (self.folder / SECOND_FILE).is_file():  # SigLIP 2's first block would make 90% of the error.
+        if second:  # SigLIP 2's first block would make 90% of the error.
             self.shape = replace(self.shape, delicate_blocks=1)
         self.dim = self.shape.hidden_size
         self.frame_size = (self.shape.image_size, self.shape.image_size)
-        if (preprocessor := self.folder / "preprocessor_config.json").is_file():
+        if (preprocessor := self.folder / PREPROCESSOR).is_file():
             with reporting_damage(name, self.folder):
                 if json.loads(preprocessor.read_bytes()).get("resample") == BILINEAR:
                     self.frame_resample = "bilinear"
@@ -64,7 +71,7 @@ class Siglip(TwoTowers):
             session = self._session("frames", self.shape, threads=1)
             return lambda frames: np.concatenate(each_on_a_thread(session, frames))
         dtype = self.dtype
-        with quiet_transformers(self.name, self.folder) as transformers:
+        with loading(self.name, self.folder) as transformers:
             model = transformers.SiglipVisionModel.from_pretrained(self.folder, dtype=dtype)
         model = model.eval().to(self.place.device)
 
@@ -75,7 +82,7 @@ class Siglip(TwoTowers):
 
     def _load_texts(self) -> TextEncoder:
         with reporting_damage(self.name, self.folder):
-            tokeniser = Tokeniser(self.folder)
+            tokeniser = Tokeniser(self.vocabulary)
         tower = self._int8_texts() if self.texts_on_cpu else self._torch_texts()
 
         def encode(texts: Sequence[str]) -> list[EncodedText]:
@@ -112,7 +119,7 @@ class Siglip(TwoTowers):
 
     def _torch_texts(self) -> TextTower:
         device = self.place.device
-        with quiet_transformers(self.name, self.folder) as transformers:
+        with loading(self.name, self.folder) as transformers:
             model = transformers.SiglipTextModel.from_pretrained(self.folder, dtype=torch.float32)
         model = model.eval().to(device)
 

@@ -5,8 +5,6 @@ from pathlib import Path
 
 from sentencepiece import SentencePieceProcessor
 
-from ..errors import ModelError
-
 TEXT_LENGTH = 64  # SigLIP pools its last position, so it only works at the length it was trained on.
 FIRST_FILE, SECOND_FILE = "spiece.model", "tokenizer.model"
 NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
@@ -15,11 +13,8 @@ NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 class Tokeniser:
     """The first SigLIP drops punctuation and pads with its end token. SigLIP 2 does neither."""
 
-    def __init__(self, folder: Path) -> None:
-        self.first = (folder / FIRST_FILE).is_file()
-        file = folder / (FIRST_FILE if self.first else SECOND_FILE)
-        if not file.is_file():
-            raise ModelError(f"The backbone's folder {str(folder)!r} has no {FIRST_FILE} or {SECOND_FILE}.")
+    def __init__(self, file: Path) -> None:
+        self.first = file.name == FIRST_FILE
         self.pieces = SentencePieceProcessor(model_proto=file.read_bytes())
 
     def __call__(self, text: str) -> tuple[list[int], tuple[str, ...], bool]:

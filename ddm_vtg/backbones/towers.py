@@ -10,10 +10,10 @@ import numpy as np
 import torch
 
 from ..errors import ModelError
+from ..runtime import Shared
+from ..runtime.devices import Placement, fast_dtype, out_of_memory
 from . import load_backbone
 from .base import Backbone, EncodedText
-from .devices import Placement, fast_dtype, out_of_memory
-from .lazy import Shared
 
 GPU_BATCH = 128
 

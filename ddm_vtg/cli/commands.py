@@ -8,15 +8,16 @@ from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..backbones import DEFAULT_BACKBONE, local_folder
+from ..backbones import DEFAULT_BACKBONE
 from ..errors import DDMError, ModelError
-from ..export import check_suffix, format_time, moment_span, save_moments, shortfall, write_cut
+from ..export import check_suffix, format_time, joined, moment_span, save_moments, shortfall, write_cut
 from ..export import highlights as best_seconds
 from ..export import summarise as covering_seconds
 from ..grounder import Grounder
 from ..index import VideoIndex
 from ..query import asks_for_speech, normalise
 from ..results import Answer, Hit
+from ..runtime import local_folder
 from ..search import open_picture, ranked
 from ..uncertainty import check_options
 from ..video import Limits, probe
@@ -65,7 +66,7 @@ def cut(args: Namespace) -> None:
         raise DDMError(f"--rank must be from 1 to {len(answer.moments)}, the number of moments found.")
     moments = answer.occurrences if args.all else [answer.moments[args.rank - 1]]
     edges = {name: getattr(args, name) for name in ("nudge_start", "nudge_end", "pad_to_bands")}
-    _write(args, video, [moment_span(moment, answer.duration, **edges) for moment in moments])
+    _write(args, video, joined(moment_span(moment, answer.duration, **edges) for moment in moments))
     print("Confidence", ", ".join(f"{moment.confidence:.0%}" for moment in moments))
     if len(answer.occurrences) > 1:
         print(f"It happens {len(answer.occurrences)} times" + ("." if args.all else ": --all cuts them all."))
@@ -74,16 +75,13 @@ def cut(args: Namespace) -> None:
 def highlights(args: Namespace) -> None:
     _check(args, [args.query], [args.out])
     grounder, video = _open(args, [args.query])
-    spans = best_seconds(_warn(grounder.find(video, args.query)), args.seconds)
-    for note in shortfall(spans, args.seconds, video.duration):
-        print(note, file=sys.stderr)
-    _write(args, video, spans)
+    _write_reel(args, video, best_seconds(_warn(grounder.find(video, args.query)), args.seconds))
 
 
 def summarise(args: Namespace) -> None:
     _check(args, [], [args.out])
     _, video = _open(args, [])
-    _write(args, video, covering_seconds(video, args.seconds))
+    _write_reel(args, video, covering_seconds(video, args.seconds))
 
 
 def transcript(args: Namespace) -> None:
@@ -92,6 +90,8 @@ def transcript(args: Namespace) -> None:
     _check(args, [], [args.out] if args.out else [])
     grounder, video = _open(args, [])
     said = grounder.transcribe(video, progress=True)
+    for warning in said.warnings:
+        print(warning, file=sys.stderr)
     if args.out is None:
         print(tables.transcript(said))
     else:
@@ -114,7 +114,7 @@ def _load(args: Namespace) -> Grounder:
 
 def _open(args: Namespace, queries: Sequence[str]) -> tuple[Grounder, VideoIndex]:
     Limits.from_env().check_file(args.video)
-    if args.reader == "pyav" and (args.checkpoint or local_folder(DEFAULT_BACKBONE) is None):
+    if args.reader == "pyav" and (args.checkpoint or local_folder(DEFAULT_BACKBONE, ["config.json"]) is None):
         probe(args.video)  # A bad file is named before the backbone is downloaded.
     grounder = _load(args)
     return grounder, _index(grounder, args.video, args, queries)
@@ -134,6 +134,12 @@ def _warn(answer: Answer) -> Answer:
     for warning in (*read, *absent, *answer.warnings):
         print(tables.plain(warning), file=sys.stderr)
     return answer
+
+
+def _write_reel(args: Namespace, video: VideoIndex, spans: list[tuple[float, float]]) -> None:
+    for note in shortfall(spans, args.seconds, video.duration):
+        print(note, file=sys.stderr)
+    _write(args, video, spans)
 
 
 def _write(args: Namespace, video: VideoIndex, spans: Sequence[tuple[float, float]]) -> None:

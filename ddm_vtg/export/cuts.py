@@ -8,6 +8,16 @@ from ..index import VideoIndex
 from ..video import Limits, write_spans
 
 
+def joined(spans: Iterable[tuple[float, float]]) -> list[tuple[float, float]]:
+    """In time order, with those that overlap or touch made one, so that no second plays twice."""
+    whole: list[tuple[float, float]] = []
+    for start, end in sorted(spans):
+        if whole and start - whole[-1][1] < 1e-6:
+            start, end = whole[-1][0], max(end, whole.pop()[1])
+        whole.append((round(start, 6), round(end, 6)))
+    return whole
+
+
 def write_cut(
     path: str | os.PathLike[str] | VideoIndex,
     spans: Iterable[tuple[float, float]],

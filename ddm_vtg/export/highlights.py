@@ -9,9 +9,11 @@ import numpy as np
 from ..arguments import instance, number
 from ..backbones import unit
 from ..errors import DDMError
+from ..files import assets_dir
 from ..index import VideoIndex, snapped
 from ..results import Answer
 from .chapters import occurrences
+from .cuts import joined
 
 Span = tuple[float, float]
 
@@ -19,6 +21,7 @@ MATCHING = 0.5  # Of saliency, which is a clip's chance of being in a moment.
 SHORTEST_STRETCH = 2.0  # Seconds. Anything shorter plays as a flicker.
 SHORTEST_PIECE = 0.4  # Seconds. What is left of the length is not spent on a lone piece shorter than this.
 ALIKE, SHARING = 0.7, 0.5  # n frames above this cosine have n to this power times less say each.
+MOSTLY = 0.9
 MOST_STRETCHES = 40  # A longer summary has longer stretches, not more of them.
 MOST_COMPARED = 2000  # Frames, and stretches, in the similarity table: it must not grow with the video.
 
@@ -40,13 +43,16 @@ def highlights(answer: Answer, seconds: float) -> list[Span]:
 
 
 def shortfall(spans: list[Span], seconds: float, duration: float) -> list[str]:
-    """A sentence if highlights are shorter than was asked for."""
+    """A sentence if a reel is shorter than was asked for."""
     length = sum(end - start for start, end in spans)
-    if length > min(seconds, duration) - 1:
+    if length > seconds - 1:
         return []
-    return [
-        f"Only {length:.3g} s of the video match, so the reel is shorter than the {seconds:g} s asked for."
-    ]
+    why = (
+        f"The video lasts only {duration:.3g} s"
+        if length > duration - 1
+        else f"Only {length:.3g} s of the video match"
+    )
+    return [f"{why}, so the reel is shorter than the {seconds:g} s asked for."]
 
 
 def summarise(video: VideoIndex, seconds: float) -> list[Span]:
@@ -54,13 +60,15 @@ def summarise(video: VideoIndex, seconds: float) -> list[Span]:
 
     Greedy facility location: each new stretch is the one that most raises the similarity of every frame to
     its nearest chosen stretch. Frames that look alike share one vote, and those that show only the usual
-    scene have next to none, so what happens counts and not how long the camera waited for it.
+    scene have next to none, so what happens counts and not how long the camera waited for it. Blank
+    screens and credits are taken only when nothing else is left.
     """
     seconds = _checked(seconds)
     if seconds >= instance("video", video, VideoIndex).duration:
         return [(0.0, video.duration)]
     frames, cells = unit(video.features), _stretches(video, max(SHORTEST_STRETCH, seconds / MOST_STRETCHES))
-    usual = np.median(frames, axis=0)
+    filler = _filler(video)
+    usual = np.median(frames[~filler], axis=0)
     rows = [min(round(start / video.clip_seconds), len(frames) - 1) for start, _ in cells]
     stride, every = math.ceil(len(cells) / MOST_COMPARED), math.ceil(len(frames) / MOST_COMPARED)
     stretches, compared = unit(np.add.reduceat(frames - usual, rows))[::stride], frames[::every] - usual
@@ -68,18 +76,28 @@ def summarise(video: VideoIndex, seconds: float) -> list[Span]:
         np.linalg.norm(compared, axis=1) ** 2
         / np.maximum((unit(compared) @ unit(compared).T > ALIKE).sum(1), 1) ** SHARING
     )
-    similarity = stretches @ unit(compared).T
+    similarity, votes = stretches @ unit(compared).T, votes * ~filler[::every]
+    idle = np.maximum.reduceat(filler, rows)
 
     order: list[int] = []
     covered, length = np.zeros(len(compared), np.float32), 0.0
     while length < seconds and len(order) < len(similarity):
-        gain = np.maximum(similarity - covered, 0) @ votes
-        gain[order] = -1
+        gain = np.maximum(similarity - covered, 0) @ votes - idle[::stride] * (votes.sum() + 1)
+        gain[order] = -np.inf
         order.append(int(gain.argmax()))
         covered = np.maximum(covered, similarity[order[-1]])
         length += cells[order[-1] * stride][1] - cells[order[-1] * stride][0]
     chosen = [cells[n * stride] for n in order]
     return _take(list(dict.fromkeys(chosen + cells)), seconds, video.known_shots)
+
+
+def _filler(video: VideoIndex) -> np.ndarray:
+    """(L,) which frames are a blank screen or credits. None is, in a video that is mostly those."""
+    with np.load(assets_dir() / "filler.npz") as stored:  # scripts/make_filler.py writes it.
+        if (name := video.backbone.replace("/", " ")) not in stored:
+            return np.zeros(len(video.features), bool)
+        filler, others = (unit(video.features) @ stored[name].astype(np.float32).transpose(0, 2, 1)).max(2)
+    return (filler > others) & (np.mean(filler > others) < MOSTLY)
 
 
 def _stretches(video: VideoIndex, length: float) -> list[Span]:
@@ -111,9 +129,4 @@ def _take(cells: list[Span], seconds: float, shots: Sequence[float]) -> list[Spa
             backwards = end in joins and (end not in shots or start not in joins)
             taken[start] = (end - part, end) if backwards else (start, start + part)
             seconds -= part
-    spans: list[Span] = []
-    for start, end in sorted(taken.values()):
-        if spans and start - spans[-1][1] < 1e-6:
-            start = spans.pop()[0]
-        spans.append((round(start, 6), round(end, 6)))
-    return spans
+    return joined(taken.values())

@@ -1,6 +1,6 @@
 """From a video file to one feature vector a clip."""
 
-from .cache import IndexCache
+from .cache import Entry, IndexCache
 from .edges import snapped, to_shots
 from .indexing import index_chunks, index_frames, precision_of, with_shots
 from .video_index import VideoIndex

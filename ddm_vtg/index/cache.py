@@ -50,9 +50,12 @@ class IndexCache:
         parts = [KEY_VERSION, content, backbone, precision, float(clip_seconds), reader]
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
+    def path(self, key: str) -> Path:
+        return self.folder / f"{key}{SUFFIX}"
+
     def load(self, key: str) -> Entry | None:
         """None if the entry is missing, damaged or of a later version."""
-        path = self.folder / f"{key}{SUFFIX}"
+        path = self.path(key)
         try:
             with safe_open(path, "np") as file:
                 stored, features = file.metadata() or {}, file.get_tensor("features")
@@ -85,7 +88,7 @@ class IndexCache:
         data = save({"features": features}, {"header": header, "sha256": _checksum(header, features)})
         if len(data) > self.max_bytes:
             return
-        path = self.folder / f"{key}{SUFFIX}"
+        path = self.path(key)
         write_whole(path, data)
         self._trim(keep=path)
 

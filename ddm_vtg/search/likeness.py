@@ -51,7 +51,9 @@ def open_picture(picture: Picture) -> np.ndarray:
         raise QueryError(f"The picture is over the limit of {MOST_PIXELS // 10**6} million pixels.") from None
     except Image.UnidentifiedImageError:
         raise QueryError(f"{path.name!r} is not a picture that can be read: use JPEG, PNG or WebP.") from None
-    except (OSError, ValueError, SyntaxError) as error:
+    except QueryError:
+        raise
+    except Exception as error:  # Each format's decoder fails in its own way.
         cause = (
             cause_of(error) if isinstance(error, OSError) and error.errno else "it is damaged or cut short"
         )

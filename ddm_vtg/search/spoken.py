@@ -33,7 +33,7 @@ def spoken_answer(
     if not moments:
         blank = plain_answer(video, level)
         blank = replace(blank, moments=(replace(blank.moments[0], source="speech"),))
-        return blank if transcript.lines else noted(blank, NO_SPEECH)
+        return noted(blank, *transcript.warnings) if transcript.lines else noted(blank, NO_SPEECH)
     answer = plain_answer(video, level, moments, timed[0][0].score)
     saliency, step = np.zeros(len(video.features)), video.clip_seconds
     for moment in reversed(moments):
@@ -41,7 +41,8 @@ def spoken_answer(
             round(moment.start / step) : max(round(moment.end / step), round(moment.start / step) + 1)
         ] = moment.confidence
     answer = replace(answer, saliency=tuple(saliency.tolist()), calibrated=False)
-    return noted(answer, *[MISHEARD] * (answer.presence >= 0.5 and not timed[0][0].exact), NOT_FITTED)
+    misheard = [MISHEARD] * (answer.presence >= 0.5 and not timed[0][0].exact)
+    return noted(answer, *misheard, *transcript.warnings, NOT_FITTED)
 
 
 def both(said: Answer, seen: Answer, has_speech: bool, speaker_seen: bool) -> Answer:

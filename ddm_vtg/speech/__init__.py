@@ -3,6 +3,7 @@
 from .listener import Listener, Report
 from .matching import Match, quotations, topics
 from .meanings import Meanings
+from .subtitles import SUFFIXES as SUBTITLE_SUFFIXES
 from .subtitles import read_subtitles
 from .transcript import SUFFIX as TRANSCRIPT_SUFFIX
 from .transcript import WHISPER, Line, Transcript, Word

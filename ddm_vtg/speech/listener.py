@@ -8,10 +8,10 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ..backbones.lazy import Shared
 from ..index import IndexCache, VideoIndex
+from ..runtime import Shared
 from ..video import SPEECH_RATE, Limits, probe, sound_blocks, stamp_of
-from .subtitles import read_subtitles, subtitle_track, subtitles_beside
+from .subtitles import beside_video, read_subtitles, subtitle_track, subtitles_beside
 from .transcript import SUFFIX, Heard, Transcript, Word
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ class Listener:
         known = self._known.setdefault(video, Shared())
         for file in subtitles_beside(video.path):
             if beside := known.get((file, stamp_of(file)), lambda: read_subtitles(file)):  # noqa: B023
-                return beside
+                return beside_video(beside, video.expected_duration or video.duration)
         return known.get(None, lambda: self._from_file(video, report)) or Transcript()
 
     def _from_file(self, video: VideoIndex, report: Report) -> Transcript:

@@ -106,7 +106,7 @@ def topics(transcript: Transcript, topic: str, meanings: Meanings, english: bool
     near = [after.start - line.end < SAME_PASSAGE for line, after in itertools.pairwise(lines)] + [False]
     pairs = [n for n in range(len(lines)) if near[n]]
     texts = [line.text for line in lines] + [f"{lines[n].text} {lines[n + 1].text}" for n in pairs]
-    cosines = meanings.cosines(texts, topic, english)
+    cosines = meanings.cosines(transcript, texts, topic, english)
     needed = ENGLISH_NEEDS if english else TOPIC_NEEDS
     needed += BY_CHANCE * math.log(max(len(lines) / 10, 0.5))
     alone, matches = cosines[: len(lines)], []

@@ -2,59 +2,61 @@
 
 from collections.abc import Sequence
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from ..backbones import unit
-from ..backbones.hub import model_folder, quiet_transformers
-from ..backbones.lazy import ForkSafeLock
+from ..runtime import Shared, Turns, loading, model_folder
+from ..video import stop_if_cancelled
+from .transcript import Transcript
 
 ANY_LANGUAGE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 ENGLISH = "sentence-transformers/all-mpnet-base-v2"
-BATCH = 32
-REMEMBERED = 50_000  # Sentences, of up to 3 kB each.
+FILES = ("config.json", "tokenizer.json")
+BATCH = 16
 
 
 class Meanings:
     """Each model loads at its first use, and is small enough to stay on the processor."""
 
     def __init__(self) -> None:
-        self._any_language, self._english = _Encoder(ANY_LANGUAGE), _Encoder(ENGLISH)
+        self._models: Shared[tuple[Any, Any]] = Shared()
+        self._turns = Turns()
+        self._known: WeakKeyDictionary[Transcript, Shared[np.ndarray]] = WeakKeyDictionary()
 
-    def cosines(self, texts: Sequence[str], topic: str, english: bool) -> np.ndarray:
-        """(N,). In English two models are averaged, as they seldom go wrong on the same line."""
-        encoders = [self._any_language, *[self._english] * english]
-        return np.mean([encode(texts) @ encode([topic])[0] for encode in encoders], 0)
+    def cosines(self, transcript: Transcript, texts: Sequence[str], topic: str, english: bool) -> np.ndarray:
+        """(N,) for the transcript's `texts`, whose vectors are kept for as long as it is.
 
+        In English two models are averaged, as they seldom go wrong on the same line.
+        """
+        known = self._known.setdefault(transcript, Shared())
 
-class _Encoder:
-    def __init__(self, name: str) -> None:
-        self._name, self._lock = name, ForkSafeLock()
-        self._known: dict[str, np.ndarray] = {}
-        self._model: Any = None
+        def by(name: str) -> np.ndarray:
+            return known.get(name, lambda: self._encode(name, texts)) @ self._encode(name, [topic])[0]
 
-    def __call__(self, texts: Sequence[str]) -> np.ndarray:
-        """(N, D) of unit length."""
-        with self._lock:
-            if len(self._known) > REMEMBERED:
-                self._known.clear()
-            new = sorted(set(texts) - self._known.keys(), key=lambda text: (len(text), text))
-            for at in range(0, len(new), BATCH):
-                self._known |= zip(new[at : at + BATCH], self._encode(new[at : at + BATCH]), strict=True)
-            return np.array([self._known[text] for text in texts])
+        return np.mean([by(name) for name in [ANY_LANGUAGE, *[ENGLISH] * english]], 0)
 
-    def _encode(self, texts: list[str]) -> np.ndarray:
+    def _encode(self, name: str, texts: Sequence[str]) -> np.ndarray:
+        """(N, D) of unit length. Each batch takes its own turn, so a long transcript holds up no other."""
         import torch
 
-        if self._model is None:
-            folder = model_folder(self._name, ("config.json", "tokenizer.json"))
-            with quiet_transformers(self._name, folder) as transformers:
-                self._tokenizer = transformers.PreTrainedTokenizerFast(
-                    tokenizer_file=str(folder / "tokenizer.json"), pad_token="<pad>"
-                )
-                self._model = transformers.AutoModel.from_pretrained(folder).eval()
-        inputs = self._tokenizer(texts, padding=True, truncation=True, max_length=128, return_tensors="pt")
-        with torch.inference_mode():
-            return unit(
-                (self._model(**inputs).last_hidden_state * inputs.attention_mask[..., None]).sum(1).numpy()
-            )
+        tokenizer, model = self._models.get(name, lambda: _load(name))
+        distinct, vectors = sorted(set(texts), key=lambda text: (len(text), text)), dict[str, np.ndarray]()
+        for at in range(0, len(distinct), BATCH):
+            stop_if_cancelled()
+            batch = distinct[at : at + BATCH]
+            with self._turns, torch.inference_mode():
+                inputs = tokenizer(batch, padding=True, truncation=True, max_length=128, return_tensors="pt")
+                sums = (model(**inputs).last_hidden_state * inputs.attention_mask[..., None]).sum(1)
+            vectors |= zip(batch, unit(sums.numpy()), strict=True)
+        return np.array([vectors[text] for text in texts])
+
+
+def _load(name: str) -> tuple[Any, Any]:
+    folder = model_folder(name, FILES)
+    with loading(name, folder) as transformers:
+        tokenizer = transformers.PreTrainedTokenizerFast(
+            tokenizer_file=str(folder / "tokenizer.json"), pad_token="<pad>"
+        )
+        return tokenizer, transformers.AutoModel.from_pretrained(folder).eval()

@@ -3,19 +3,24 @@
 import html
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
-from ..errors import DataError
-from ..export import OUR_ENDING
+from ..errors import DataError, VideoError
+from ..export import OUR_ENDING, format_time
 from ..files import cause_of
-from ..video import Limits, subtitle_cues
+from ..video import Limits, stop_if_cancelled, subtitle_cues, subtitle_file_cues
 from .transcript import Line, Transcript, Word
 
 SUFFIXES = (".srt", ".vtt", ".ass", ".ssa")
 LARGEST = 20 * 10**6  # Bytes.
 UNSPACED = "\u3040-\u30ff\u4e00-\u9fff"
 WORDS = re.compile(rf" ?(?:[{UNSPACED}]|[^ {UNSPACED}]+)")
-NOT_SPOKEN = re.compile(r"\[[^\]]*\]|^\([^)]*\)$|[♪♫\u2060]|^(?:-|>>) ?")
+NOT_SPOKEN = re.compile(r"\[[^\[\]]*\]|^\([^)]*\)$|[♪♫\u2060]|^(?:-|>>) ?")
+TAG, DRAWING = re.compile(r"\{[^{}]*\}"), re.compile(r"\\p[1-9][^{}]*\}[^{]*")
+LONGEST_CUE = 5000  # Characters.
+LATE_SHARE = 0.03  # Of the lines. A translator's credit may come after the end.
+NOT_UTF_8 = "The subtitles are not in UTF-8, so letters beyond English may be garbled: save them as UTF-8."
 LANGUAGE = r"(?:\.(?:[a-z]{2,3}(?:[-_][a-z]{2,4})?|english|auto))*"
 
 
@@ -35,33 +40,43 @@ def subtitles_beside(video: Path) -> list[Path]:
 
 def read_subtitles(path: Path) -> Transcript | None:
     """None for a file of moments that `save_moments` wrote: its lines are queries, which nobody says."""
-    import pysubs2
-    from ftfy import guess_bytes
-
     try:
         if path.stat().st_size > LARGEST:
             raise DataError(f"{path.name!r} is too large to be a subtitle file.")
-        data = path.read_bytes()
-        if data.endswith(OUR_ENDING.encode()):
+        if path.read_bytes().endswith(OUR_ENDING.encode()):
             return None
-        events = pysubs2.SSAFile.from_string(guess_bytes(data)[0].removeprefix("\ufeff"))
+        cues, encoding = subtitle_file_cues(path)
     except OSError as error:
         raise DataError(f"{path.name!r} cannot be read: {cause_of(error)}.") from None
-    except (pysubs2.exceptions.Pysubs2Error, ValueError):
-        events = pysubs2.SSAFile()
-    if not events:
+    except VideoError:
+        stop_if_cancelled()
+        cues = []
+    if not cues:
         raise DataError(f"{path.name!r} holds no subtitles that can be read: use .srt, .vtt or .ass.")
-    return _transcript(((x.start / 1000, x.end / 1000, x.plaintext) for x in events if x.is_text), path.name)
+    return replace(_transcript(cues, path.name), warnings=() if encoding.startswith("utf") else (NOT_UTF_8,))
 
 
 def subtitle_track(video: Path, limits: Limits | None) -> Transcript:
-    import pysubs2
+    return _transcript(subtitle_cues(video, limits), "the subtitle track")
 
-    cues = (
-        (start, end, pysubs2.SSAEvent(text=text).plaintext)
-        for start, end, text in subtitle_cues(video, limits)
+
+def beside_video(transcript: Transcript, duration: float) -> Transcript:
+    """With a warning if its times show that it belongs to another video."""
+    late = sum(line.start > duration for line in transcript.lines)
+    if late <= LATE_SHARE * len(transcript.lines):
+        return transcript
+    warning = (
+        f"These subtitles may belong to another video: {late} of their {len(transcript.lines)} lines come "
+        f"after its end at {format_time(duration)}."
     )
-    return _transcript(cues, "the subtitle track")
+    return replace(transcript, warnings=(*transcript.warnings, warning))
+
+
+def _rows(text: str) -> list[str]:
+    """What is spoken in a cue, row by row, without SubStation's tags and drawings."""
+    text = TAG.sub("", DRAWING.sub("", text[:LONGEST_CUE])).replace("\\h", " ").replace("\\{", "{")
+    rows = re.split(r"\\[Nn]|\n", html.unescape(text))
+    return [row for each in rows if (row := " ".join(NOT_SPOKEN.sub("", each.strip()).split()))]
 
 
 def _transcript(cues: Iterable[tuple[float, float, str]], source: str) -> Transcript:
@@ -70,13 +85,8 @@ def _transcript(cues: Iterable[tuple[float, float, str]], source: str) -> Transc
     Rolling captions repeat the row above, which is left out.
     """
     lines, above, last_end = [], "", -1.0
-    for start, end, text in sorted(cues):
-        rows = [
-            row
-            for each in html.unescape(text).splitlines()
-            if (row := " ".join(NOT_SPOKEN.sub("", each.strip()).split()))
-        ]
-        rolled = rows[:1] == [above] and start - last_end < 0.05 and (len(rows) > 1 or end - start < 0.1)
+    for start, end, rows in sorted({(start, end, tuple(_rows(text))) for start, end, text in cues}):
+        rolled = rows[:1] == (above,) and start - last_end < 0.05 and (len(rows) > 1 or end - start < 0.1)
         above, last_end, words = rows[-1] if rows else "", end, WORDS.findall(" " + " ".join(rows[rolled:]))
         if words and end > max(start, 0):
             start, timed = max(start, 0), []

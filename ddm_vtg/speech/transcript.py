@@ -43,6 +43,8 @@ class Transcript:
     """In time order. Empty if nothing is said."""
     source: str = ""
     """ "Whisper", "the subtitle track", or a subtitle file's name. Only Whisper times each word."""
+    warnings: tuple[str, ...] = ()
+    """Sentences about the subtitles, such as that they run past the video. Spoken answers repeat them."""
 
     def save(self, out: str | os.PathLike[str], *, overwrite: bool = False) -> Path:
         """Write it as an `.srt` file."""

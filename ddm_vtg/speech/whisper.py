@@ -11,14 +11,15 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..backbones.devices import Placement
-from ..backbones.hub import LOADING, model_folder, quiet_transformers
-from ..backbones.lazy import ForkSafeLock
+from ..runtime import LOADING, Turns, loading, model_folder, onnx_runtime, quiet_transformers
+from ..runtime.devices import Placement
 from ..video import SPEECH_RATE as RATE
 from .subtitles import UNSPACED
 from .transcript import Word
 
 MODEL = "openai/whisper-base"
+FILES: tuple[str, ...] = ("config.json", "generation_config.json", "preprocessor_config.json")
+FILES += ("tokenizer.json", "tokenizer_config.json")
 WINDOW = 28 * RATE  # Samples. Whisper reads 30 seconds at once.
 JOIN = RATE // 4  # Samples of silence between two stretches in a window.
 MOST_GAIN = 30
@@ -32,8 +33,9 @@ Stretch = tuple[int, int]
 
 class Whisper:
     def __init__(self, device: str | None = None) -> None:
-        self._place, self._lock = Placement(device), ForkSafeLock()
+        self._place, self._lock, self._detecting = Placement(device), Turns(), Turns()
         self._model: Any = None
+        onnx_runtime()  # The detector runs on it.
         with LOADING:
             threads = torch.get_num_threads()
             import silero_vad
@@ -44,7 +46,7 @@ class Whisper:
     def stretches(self, sound: np.ndarray) -> list[Stretch]:
         """Where there is speech. None is longer than a window."""
         options = {"threshold": 0.4, "min_silence_duration_ms": 400, "speech_pad_ms": 150}
-        with self._lock:
+        with self._detecting:
             found = self._silero.get_speech_timestamps_sequence(
                 _levelled(sound), self._detector, max_speech_duration_s=WINDOW / RATE - 1, **options
             )
@@ -70,8 +72,8 @@ class Whisper:
         return [word for words, window in zip(heard, windows, strict=True) for word in _placed(words, window)]
 
     def _load(self) -> None:
-        folder = model_folder(MODEL)
-        with quiet_transformers(MODEL, folder) as transformers:
+        folder = model_folder(MODEL, FILES)
+        with loading(MODEL, folder) as transformers:
             self._processor = transformers.WhisperProcessor.from_pretrained(folder)
             model = transformers.WhisperForConditionalGeneration.from_pretrained(folder, dtype=torch.float32)
         self._model = model.eval().to(self._place.device)
@@ -83,7 +85,7 @@ class Whisper:
         # Timing the words turns it off, and only the decoder needs that.
         model.set_attn_implementation("sdpa")
         encoded = model.get_encoder()(inputs.input_features.to(device))
-        with quiet_transformers(MODEL, model_folder(MODEL)):
+        with quiet_transformers():
             output = model.generate(
                 encoder_outputs=encoded,
                 attention_mask=inputs.attention_mask.to(device),

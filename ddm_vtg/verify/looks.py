@@ -1,17 +1,15 @@
 """Which frames the verifier is shown, and its memory of them."""
 
-import threading
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..backbones.hub import local_folder
-from ..backbones.lazy import Shared
 from ..inference import Prediction
-from ..video import Limits, frames_at, stamp_of
-from .verifier import DEFAULT_VERIFIER, Verifier
+from ..runtime import Shared, Turns, local_folder
+from ..video import Limits, frames_at, stamp_of, stop_if_cancelled
+from .verifier import DEFAULT_VERIFIER, FILES, Verifier
 
 RIVAL = 0.3  # The second candidate is shown if it has this share of the best one's score.
 APART = 2  # Clips. Otherwise the best one is shown again, if it has a clip this far from the first.
@@ -53,11 +51,11 @@ class Looker:
         self._verifier: Shared[Verifier] = Shared()
         self._encoded: dict[Frame, np.ndarray] = {}
         self._scores: dict[tuple[Frame, str], float] = {}
-        self._lock = threading.Lock()
+        self._lock = Turns()
 
     @property
     def downloaded(self) -> bool:
-        return not isinstance(self._given, str) or local_folder(self._given) is not None
+        return not isinstance(self._given, str) or local_folder(self._given, FILES) is not None
 
     def verifier(self) -> Verifier:
         def load() -> Verifier:
@@ -77,24 +75,33 @@ class Looker:
         One look is taken at a time.
         """
         verifier, keys = self.verifier(), [(file, stamp_of(file), time) for file, time in frames]
-        with self._lock:
-            if unasked := [key for key in dict.fromkeys(keys) if (key, sentence) not in self._scores]:
-                self._encode(verifier, sorted(set(unasked) - self._encoded.keys()))
-                for key in unasked:  # One by one, so that a score never depends on what else was asked.
-                    [self._scores[key, sentence]] = verifier.agreement([self._encoded[key]], sentence)
-            scores = [self._scores[key, sentence] for key in keys]
-            _trim(self._encoded)
-            _trim(self._scores)
-        return scores
+        return [self._score(verifier, key, sentence) for key in keys]
 
-    def _encode(self, verifier: Verifier, keys: list[Frame]) -> None:
-        pictures = []
-        for file in dict.fromkeys(key[0] for key in keys):
-            times = [time for each, _, time in keys if each == file]
-            pictures += frames_at(file, times, verifier.frame_height, Limits.admitted())
-        self._encoded |= zip(keys, verifier.encode(pictures) if keys else (), strict=True)
+    def _score(self, verifier: Verifier, key: Frame, sentence: str) -> float:
+        """One by one, so that a score never depends on what else was asked."""
+        with self._lock:
+            if (score := self._scores.get((key, sentence))) is None:
+                if (encoded := self._encoded.get(key)) is None:
+                    [encoded] = verifier.encode(
+                        frames_at(key[0], [key[2]], verifier.frame_height, Limits.admitted())
+                    )
+                [score] = verifier.agreement([encoded], sentence)
+                stop_if_cancelled()  # Or a video that was removed meanwhile would be remembered again.
+                self._encoded[key], self._scores[key, sentence] = encoded, score
+                _trim(self._encoded)
+                _trim(self._scores)
+        return score
+
+    def forget(self, file: Path) -> None:
+        """Drop all that was made of a file's frames. It waits for no look."""
+        for key in list(self._encoded):
+            if key[0] == file:
+                self._encoded.pop(key, None)
+        for asked in list(self._scores):
+            if asked[0][0] == file:
+                self._scores.pop(asked, None)
 
 
 def _trim(memory: dict[Any, Any]) -> None:
     while len(memory) > FRAMES_REMEMBERED:
-        del memory[next(iter(memory))]
+        memory.pop(list(memory)[0], None)  # noqa: RUF015

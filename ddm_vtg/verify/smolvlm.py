@@ -8,12 +8,11 @@ import numpy as np
 import torch
 from PIL import Image
 
-from ..backbones.devices import Placement, fast_dtype
-from ..backbones.hub import WEIGHTS, model_folder, quiet_transformers, reporting_damage
-from ..backbones.int8 import Session, Shape, converted, each_on_a_thread
-from ..backbones.lazy import ForkSafeLock
+from ..backbones.int8 import Shape, converted, each_on_a_thread
 from ..errors import ModelError
-from .verifier import Verifier
+from ..runtime import WEIGHTS, Session, Turns, loading, model_folder, reporting_damage
+from ..runtime.devices import Placement, fast_dtype
+from .verifier import FILES, Verifier
 
 BEFORE, AFTER = "<|im_start|>User:<fake_token_around_image><global-img>", "<fake_token_around_image>"
 QUESTION, CLOSING = 'Does this image show "{}"? Answer yes or no.', "<end_of_utterance>\nAssistant:"
@@ -24,12 +23,12 @@ FAST_SIDE = 448  # Pixels, in place of 512: a quarter less to encode.
 class SmolVlm(Verifier):
     def __init__(self, name: str, device: str | None = None, exact: bool = False) -> None:
         self.name, self.place, self.exact = name, Placement(device), exact
-        self.folder, self._lock = model_folder(name), ForkSafeLock()
+        self.folder, self._lock = model_folder(name, FILES), Turns()
         self.place.load(self._load)
 
     def _load(self) -> None:
         device = self.place.device
-        with quiet_transformers(self.name, self.folder) as transformers:
+        with loading(self.name, self.folder) as transformers:
             if transformers.AutoConfig.from_pretrained(self.folder).model_type not in ("smolvlm", "idefics3"):
                 raise ModelError(f"{self.name} is not a SmolVLM model, so it cannot take the second look.")
             dtype = torch.float32 if self.exact else fast_dtype(device)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 DEFAULT_VERIFIER = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
+FILES = ("config.json", "tokenizer.json", "tokenizer_config.json")
 
 
 class Verifier(ABC):

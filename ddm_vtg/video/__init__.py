@@ -7,10 +7,11 @@ from .api import (
     probe,
     sound_blocks,
     subtitle_cues,
+    subtitle_file_cues,
     write_preview,
     write_spans,
 )
-from .child import Supervisor
+from .child import Supervisor, stop_if_cancelled
 from .limits import Limits
 from .pixels import fit, write_frames
 from .recording import Recording, sha256_of, stamp_of

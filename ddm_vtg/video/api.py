@@ -18,6 +18,7 @@ from .limits import Limits
 
 PathLike = str | os.PathLike[str]
 SPEECH_RATE = 16_000
+SUBTITLE_SECONDS = 30  # The longest that a subtitle file may take to read.
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,12 @@ def subtitle_cues(path: PathLike, limits: Limits | None = None) -> list[tuple[fl
     limits = Limits.chosen(limits)
     [(header, _)] = child.run("subtitles", limits.check_file(path), limits)
     return [(start, end, text) for start, end, text in header["cues"]]
+
+
+def subtitle_file_cues(path: Path) -> tuple[list[tuple[float, float, str]], str]:
+    """The same for a subtitle file, and the encoding that it was read in."""
+    [(header, _)] = child.run("subtitle file", path.absolute(), Limits(decode_seconds=SUBTITLE_SECONDS))
+    return [(start, end, text) for start, end, text in header["cues"]], header["encoding"]
 
 
 def write_preview(path: PathLike, out: PathLike, limits: Limits | None = None) -> Path:

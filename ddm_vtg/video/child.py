@@ -77,6 +77,12 @@ class Supervisor:
 _supervisor: ContextVar[Supervisor | None] = ContextVar("supervisor", default=None)
 
 
+def stop_if_cancelled() -> None:
+    """Long work that runs no decoder calls this between its steps."""
+    if supervisor := _supervisor.get():
+        supervisor.check()
+
+
 class _Inbox(threading.Thread):
     """Reads the child's output while the caller is busy, up to `ahead` messages."""
 

@@ -95,7 +95,7 @@ def _quick(tmp_path_factory):
 @pytest.fixture
 def quick(_quick, monkeypatch, caplog):
     """The page in this process, with a quick encoder and low limits."""
-    monkeypatch.setenv("GRADIO_TEMP_DIR", str(_quick.host.settings.served))
+    monkeypatch.setenv("GRADIO_TEMP_DIR", str(_quick.host.settings.uploads))
     yield _quick
     _quick.host.backbone.release()
     assert not [record for record in caplog.get_records("call") if record.name == "ddm_vtg.app"]

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
-from .runtime import INPUT
+from ...runtime import INPUT
 
 CONTRIB = {"FastGelu", "MatMulIntegerToFloat", "MultiHeadAttention"}  # ONNX Runtime's own operators.
 NORMAL_RANGE = 4.2  # Standard deviations that 8 bits span, for rows that are normalised and rotated.

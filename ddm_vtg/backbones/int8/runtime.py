@@ -3,7 +3,6 @@
 import contextlib
 import hashlib
 import json
-import os
 import zlib
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -13,26 +12,7 @@ import numpy as np
 import torch
 
 from ...files import cache_dir, write_whole
-
-INPUT = "input"
-
-
-class Session:
-    """With one thread it starts none of its own, so it survives a fork."""
-
-    def __init__(self, model: Path | bytes, threads: int = 1) -> None:
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        import onnxruntime
-
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        options.add_session_config_entry("session.force_spinning_stop", "1")  # PyTorch needs the cores next.
-        options.log_severity_level = 3
-        self.session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
-
-    def __call__(self, values: np.ndarray) -> np.ndarray:
-        return self.session.run(None, {INPUT: np.ascontiguousarray(values)})[0]
+from ...runtime import Session
 
 
 def each_on_a_thread(session: Session, inputs: Iterable[np.ndarray]) -> list[np.ndarray]:

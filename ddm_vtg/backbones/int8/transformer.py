@@ -16,8 +16,8 @@ from onnx import TensorProto
 from safetensors import safe_open
 from tqdm import tqdm
 
+from ...runtime import INPUT
 from .graph import Affine, Graph, ints
-from .runtime import INPUT
 from .shape import Shape
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from ...errors import DDMError
 from ..limits import Limits
-from . import jobs, speech
+from . import jobs, speech, subtitles
 from .source import Source
 
 JOBS: dict[str, Callable[..., jobs.Messages]] = {
@@ -22,8 +22,9 @@ JOBS: dict[str, Callable[..., jobs.Messages]] = {
     "clips": jobs.clips,
     "shots": jobs.shots,
     "sound": speech.sound,
-    "subtitles": speech.subtitles,
+    "subtitles": subtitles.of_track,
 }
+FILE_JOBS = {"subtitle file": subtitles.of_file}
 BASE_MEMORY = 2 * 2**30
 MEMORY_PER_PIXEL = 100  # Bytes: about thirty 10-bit frames, for references and threads.
 
@@ -46,10 +47,13 @@ def main() -> None:
 def serve(request: dict[str, Any], send: Callable[..., None]) -> None:
     """The last message is `done` or `error`."""
     try:
-        source = Source(
-            Path(request["path"]), Limits(**request["limits"]), beat=lambda: send({"kind": "beat"})
-        )
-        for message in JOBS[request["job"]](source, **request["options"]):
+        job, path = request["job"], Path(request["path"])
+        if job in FILE_JOBS:
+            messages = FILE_JOBS[job](path)
+        else:
+            source = Source(path, Limits(**request["limits"]), beat=lambda: send({"kind": "beat"}))
+            messages = JOBS[job](source, **request["options"])
+        for message in messages:
             send(*message)
         send({"kind": "done"})
     except DDMError as error:

@@ -49,8 +49,9 @@ def test_the_endpoints_and_their_arguments_are_the_promised_ones(client, stored)
         assert all(len(added) == 2 for added in now[name]["parameters"][count:]), "it needs a default"
 
 
-def test_each_endpoint_works_and_forget_leaves_no_file(quick, client, tmp_path):
-    before = set(files_under(quick.host.settings.served))
+def test_each_endpoint_works_and_forget_leaves_no_file(quick, client, tmp_path, monkeypatch):
+    monkeypatch.setattr("ddm_vtg.uncertainty.answers.STRICTNESS_LOGITS", 50)  # Loosest then finds anything.
+    before = set(files_under(quick.host.settings.folder))
     path = clock(tmp_path / "clock.mp4", seed=10)
     video = upload(client, path)
     grounder = quick.host.models.get()
@@ -59,11 +60,12 @@ def test_each_endpoint_works_and_forget_leaves_no_file(quick, client, tmp_path):
     saved = Path(client.predict(video, "a dog\na cat", "json", 0.8, 0.5, api_name="/moments"))
     assert json.loads(saved.read_text())["answers"][0] == expected
     assert length(client.predict(video, 1, 3.4, api_name="/cut")) == pytest.approx(2.4, abs=0.11)
-    for name, values in (("/highlights", ["a dog", 4]), ("/summary", [4])):
+    for name, values in (("/highlights", ["a dog", 4, -1]), ("/summary", [4])):
         reel, spans = client.predict(video, *values, api_name=name)
         assert sum(end - start for start, end in spans) == pytest.approx(4)
         assert length(reel) == pytest.approx(4, abs=0.11)
 
+    assert "nothing to cut" in refusal(client, "/highlights", video, "a dog", 4, 1)
     assert "The query is empty" in refusal(client, "/find", video, "")
     assert "between 0 and 1" in refusal(client, "/find", video, "a dog", 90)
     assert "level must be a number" in refusal(client, "/find", video, "a dog", None)
@@ -71,11 +73,11 @@ def test_each_endpoint_works_and_forget_leaves_no_file(quick, client, tmp_path):
     assert "the limit is 12" in refusal(client, "/moments", video, "\n".join("abcdefghijklm"))
     client.predict(video, api_name="/forget")
     assert "No video has that id" in refusal(client, "/find", video, "a dog")
-    assert set(files_under(quick.host.settings.served)) == before
+    assert set(files_under(quick.host.settings.folder)) == before
 
 
 def test_speech_pictures_and_many_videos_are_reached_and_leave_no_file(quick, client, tmp_path):
-    before = set(files_under(quick.host.settings.served))
+    before = set(files_under(quick.host.settings.folder))
     paths = [clock(tmp_path / f"{seed}.mp4", seed=seed) for seed in (20, 21)]
     one, other = (upload(client, path) for path in paths)
     (srt := tmp_path / "lines.srt").write_text(
@@ -98,14 +100,16 @@ def test_speech_pictures_and_many_videos_are_reached_and_leave_no_file(quick, cl
     assert like["found"] and like["moments"][0]["start"] <= 5.5 <= like["moments"][0]["end"]
     assert "not a picture" in refusal(client, "/find_like", one, handle_file(srt))
     assert "no subtitles" in refusal(client, "/subtitles", one, handle_file(picture))
+    client.predict(other, None, api_name="/subtitles")
+    assert not client.predict(other, query, api_name="/find")["found"]
     for video in (one, other):
         client.predict(video, api_name="/forget")
-    assert set(files_under(quick.host.settings.served)) == before
+    assert set(files_under(quick.host.settings.folder)) == before
 
 
 def test_no_path_or_address_is_taken_in_a_files_place(quick, client, file_server, tmp_path):
     private = clock(tmp_path / "www" / "private.mp4")
-    climbing = f"{quick.host.settings.served}{'/..' * 12}{private}"
+    climbing = f"{quick.host.settings.uploads}{'/..' * 12}{private}"
     assert "No video has that id" in refusal(client, "/find", str(private), "a dog")
     for target in (str(private), climbing, f"{file_server.url}/private.mp4"):
         file = {"path": target, "meta": {"_type": "gradio.FileData"}}
@@ -113,7 +117,7 @@ def test_no_path_or_address_is_taken_in_a_files_place(quick, client, file_server
         assert reply.status_code == 403 and "only files that are uploaded" in reply.text
         for route in ("file=", "proxy="):
             assert httpx.get(f"{quick.url}/gradio_api/{route}{target}").status_code in (403, 404)
-    assert not httpx.get(f"{quick.url}/gradio_api/file={quick.host.settings.served}").is_success
+    assert not httpx.get(f"{quick.url}/gradio_api/file={quick.host.settings.uploads}").is_success
 
     playlist = tmp_path / "playlist.mp4"
     playlist.write_text(f"#EXTM3U\n#EXT-X-TARGETDURATION:9\n#EXTINF:8,\n{file_server.url}/private.mp4\n")
@@ -122,14 +126,14 @@ def test_no_path_or_address_is_taken_in_a_files_place(quick, client, file_server
 
 
 def test_an_upload_past_the_limit_is_refused_whether_or_not_its_size_is_declared(quick):
-    before = set(files_under(quick.host.settings.served))
+    before = set(files_under(quick.host.settings.folder))
     head = b'--edge\r\nContent-Disposition: form-data; name="files"; filename="a.mp4"\r\n\r\n'
     body = head + bytes(3_020_000) + b"\r\n--edge--\r\n"
     for content in (body, iter([body])):
         kind = {"content-type": "multipart/form-data; boundary=edge"}
         assert httpx.post(f"{quick.url}/gradio_api/upload", content=content, headers=kind).status_code == 413
     assert httpx.post(f"{quick.url}/gradio_api/call/find", json={"data": ["a" * 10**6]}).status_code == 413
-    assert set(files_under(quick.host.settings.served)) == before
+    assert set(files_under(quick.host.settings.folder)) == before
 
 
 def test_a_long_upload_does_not_hold_up_anothers_query(quick, client, tmp_path):
@@ -189,11 +193,11 @@ def test_what_is_idle_is_deleted_and_what_is_in_use_is_not(make_host, tmp_path, 
     host = make_host(keep_minutes=10)
     idle, active = host.visit("idle"), host.visit("active")
     for seed, visitor in enumerate((idle, active)):
-        video = visitor.open(clock(host.settings.served / f"{seed}.mp4", seed=seed))
+        video = visitor.open(clock(tmp_path / f"{seed}.mp4", seed=seed))
         video.whole()
         with video.files.new("cut", "cut.mp4") as path:
             path.write_bytes(b"cut")
-    (host.settings.served / "left by an earlier run").write_bytes(b"old")
+    (host.settings.files / "left by an earlier run").write_bytes(b"old")
     everything = files_under(host.settings.folder)
     host.sweep()
     assert files_under(host.settings.folder) == everything
@@ -252,13 +256,14 @@ def test_a_number_that_is_none_or_a_string_as_the_file_is_named(quick, client, t
         assert "level must be a number" in raw("find", f'["{video}", "a dog", {value}, 0]')
         assert "end must be a number" in raw("cut", f'["{video}", 0, {value}]')
         assert "seconds must be a number" in raw("summary", f'["{video}", {value}]')
+    assert "event: complete" in raw("find", f'["{video}", "a dog", 0.9, 0]')  # As the first release took it.
     assert "level must be between" in refusal(client, "/find", video, "a dog", 1e-17)
     assert "file must be" in raw("upload", '["clock.mp4"]')
     assert "format must be one of" in refusal(client, "/moments", video, "a dog", "../x")
 
 
 def test_a_dropped_upload_is_deleted_at_once(quick):
-    served, before = quick.host.settings.served, set(files_under(quick.host.settings.served))
+    served, before = quick.host.settings.folder, set(files_under(quick.host.settings.folder))
     head = (
         "POST /gradio_api/upload HTTP/1.1\r\nHost: x\r\nContent-Length: 2000000\r\n"
         "Content-Type: multipart/form-data; boundary=edge\r\n\r\n"

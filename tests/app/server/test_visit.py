@@ -5,6 +5,7 @@ import json
 import random
 import shutil
 from dataclasses import replace
+from functools import partial
 
 import psutil
 import pytest
@@ -15,10 +16,12 @@ from app.server.state import OWN, State
 from app.tabs.chapters import ANSWERS
 from app.tabs.highlights import REEL
 from app.tabs.take_away import CUT, name_of
+from app.ui.verdict import verdict
 from app.ui.wiring import Field, Lazy, perform
 from ddm_vtg import VideoIndex
 from tests.app.rig import clock, files_under, until
 from tests.helpers import STORED
+from tests.helpers.answers import make_answer
 
 VIDEOS = {"short.mp4": 6, "middle.mp4": 11, "long.mp4": 70}
 QUERIES = ("a red square", "a white corner", "some blue thing")
@@ -43,7 +46,8 @@ class Player:
         self.host.planners.clear()
         self.visit.changed()
         if self.visit.video:
-            self.visit.video.abandon()
+            self.visit.video.stop()
+            self.visit.video.supervisor.stop()
         self.start()
 
     def do(self, place, action, *values):
@@ -117,9 +121,8 @@ def test_after_any_actions_no_result_on_show_belongs_to_another_video_query_or_s
         meant["reel"] = meant["video"] and query
 
     def adjust():
-        level, meant["strictness"] = rng.choice([7, 60, 90, None]), rng.choice([-1, -1, 1])
-        meant["level"] = level if level in (60, 90) else meant["level"]
-        you.do("settings", you.page.find.adjust, level, meant["strictness"])
+        meant.update(level=rng.choice([50, 60, 90, 90]), strictness=rng.choice([-1, -1, 1]))
+        you.do("settings", you.page.find.adjust, meant["level"], meant["strictness"])
 
     def remove():
         you.do("video", lambda visit: visit.remove())
@@ -205,7 +208,7 @@ def test_the_chosen_moment_outlasts_a_setting_and_not_another_query(you, instant
     assert json.loads(good.read_text())["spans"] == [[second.start, min(second.end + 0.5, 11)]]
 
     you.do("cut", take.cut, drawn[take.which], 10, -10, False)
-    assert "leave nothing" in you.drawn(take)[take.result] and you.visit.work[CUT].value == good
+    assert "leave nothing" in you.drawn(take)[take.result] and "Download" not in you.drawn(take)[take.result]
     you.ask(QUERIES[1])
     best, drawn = you.settle().moments[0], you.drawn(take)
     assert (drawn[take.which], drawn[take.nudge_end], drawn[take.result]) == (name_of(best), 0, "")
@@ -326,3 +329,122 @@ def test_a_visit_that_the_second_release_left_comes_back_whole(you, instant):
     assert [each.query for each in work[ANSWERS].value] == ["a red square", "a white corner"]
     assert work[REEL].value and [run.setup.query for run in work[FINDING].value.runs] == ["a dog", "a cat"]
     assert "Good morning." in you.drawn(you.page.find)[you.page.find.speech.lines]
+
+
+def test_the_moment_that_was_chosen_is_cut_or_a_sentence_says_that_it_is_gone(you, instant):
+    take = you.page.find.take
+    you.send("middle.mp4")
+    you.ask(QUERIES[0])
+    second = you.settle().moments[1]
+    you.do("choice", take.choose, name_of(second), 0, 0, False)
+    you.do("settings", you.page.find.adjust, 90, 1)
+    assert not you.settle().found
+    you.do("cut", take.cut, you.drawn(take)[take.which], 0, 0, False)
+    you.settle()
+    assert json.loads(you.visit.work[CUT].value.read_text())["spans"] == [[second.start, second.end]]
+
+    job = you.page.find.shown(you.visit)
+    job.latest = ("fewer", replace(job.value, moments=job.value.moments[:1], occurrences=()))
+    you.do("cut", take.cut, you.drawn(take)[take.which], 0, 0, False)
+    assert "no longer listed" in you.drawn(take)[take.result]
+
+
+@pytest.mark.parametrize("change", ["moment", "pad", "nudge", "frame", "nothing"])
+def test_a_clip_goes_when_the_choice_that_it_came_from_does(you, instant, change):
+    take = you.page.find.take
+    you.send("middle.mp4")
+    you.ask(QUERIES[0])
+    best, second = map(name_of, you.settle().moments[:2])
+    you.do("cut", take.cut, best, 0, 0, False)
+    you.settle()
+    if change == "frame":
+        you.do("cut", take.step, 0, 1)
+    else:
+        you.do(
+            "choice",
+            take.choose,
+            second if change == "moment" else best,
+            0,
+            -0.2 * (change == "nudge"),
+            change == "pad",
+        )
+    assert ("Download" in you.drawn(take)[take.result]) == (change == "nothing")
+
+
+def test_cutting_them_all_with_their_bands_plays_no_second_twice(you, instant):
+    take = you.page.find.take
+    you.send("middle.mp4")
+    you.ask(QUERIES[0])
+    you.settle()
+    answer = make_answer(spans=[(1, 3), (4, 6), (9, 10)], duration=11.0)
+    you.page.find.shown(you.visit).latest = ("made up", replace(answer, occurrences=answer.moments))
+    you.do("cut", partial(take.cut, every=True), "", 0, 0, True)
+    you.settle()
+    assert json.loads(you.visit.work[CUT].value.read_text())["spans"] == [[0, 7], [8, 11]]
+
+
+def test_highlights_warn_of_what_find_rejects_and_a_summary_of_being_short(you, instant):
+    tab = you.page.highlights
+    you.send("short.mp4")
+    you.do("reel", tab.make, QUERIES[0], 3)
+    for strictness, warned in ((-1, False), (1, True)):
+        you.do("settings", you.page.find.adjust, 90, strictness)
+        you.settle()
+        assert ("probably not in this video" in you.drawn(tab)[tab.notice]) == warned
+    you.do("reel", tab.make, "", 30)
+    you.settle()
+    assert "The video lasts only 6 s" in you.drawn(tab)[tab.notice]
+
+
+def test_a_partial_answer_stays_on_show_after_continue_until_the_next(you, instant):
+    you.host.backbone.hold()
+    you.send("long.mp4")
+    you.visit.pause()
+    you.host.backbone.allow(1)
+    you.ask(QUERIES[0])
+    you.do("chapters", you.page.chapters.ask, QUERIES[1])
+    before = you.settle()
+    you.visit.resume()
+    assert before.partial and you.answer == before and you.visit.work[ANSWERS].value
+    you.host.backbone.release()
+    assert not you.settle().partial
+
+
+def test_the_wrong_subtitles_get_a_warning_and_can_be_removed(you, instant):
+    panel, file = you.page.find.speech, you.folder / "other.srt"
+    you.send("short.mp4")
+    file.write_text("1\n00:10:01,000 --> 00:10:02,000\nGood morning.\n")
+    panel.add_subtitles(you.visit, {"path": you.host.uploads.keep(file)}, 0)
+    you.ask('she says "good morning"')
+    assert "may belong to another video" in you.settle().warnings[0]
+    assert (
+        "may belong to another video" in you.drawn(panel)[panel.lines]
+        and you.drawn(panel)[panel.remove]["visible"]
+    )
+    you.do("speech", panel.remove_subtitles)
+    assert "No speech" in you.settle().warnings[0] and not you.drawn(panel)[panel.remove]["visible"]
+
+
+def test_a_rule_among_the_chapters_is_skipped_and_files_are_named_for_what_they_hold(you, instant):
+    find, chapters = you.page.find, you.page.chapters
+    you.send("short.mp4")
+    assert not any(you.drawn(find)[row]["visible"] for row in find.take.saving.rows)
+    you.do("chapters", chapters.ask, f"{QUERIES[0]}\n---\n{QUERIES[1]}")
+    you.ask("../a <b>red</b> square?")
+    you.settle()
+    assert [answer.query for answer in you.visit.work[ANSWERS].value] == list(QUERIES[:2])
+    assert all(you.drawn(find)[row]["visible"] for row in find.take.saving.rows)
+    for saving, name in (
+        (find.take.saving, "short-a-b-red-b-square.csv"),
+        (chapters.saving, "short-chapters.csv"),
+    ):
+        you.do("save", saving.save, "csv")
+        you.settle()
+        assert you.visit.work[saving.slot].value.name == name
+
+
+def test_a_closer_look_says_what_it_dropped():
+    quick = make_answer(spans=[(4, 8), (12, 15)])
+    said = verdict(replace(quick, moments=quick.moments[:1], verified=True), quick=quick)
+    assert "dropped 0:12" in said and "agrees" not in said
+    assert "agrees" in verdict(replace(quick, verified=True), quick=quick)

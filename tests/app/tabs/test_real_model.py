@@ -61,10 +61,9 @@ def test_upload_ask_seek_and_take_the_clip_away(you, tmp_path):
     nudged = you.download(you["#clip a"].click, tmp_path)
     assert length(nudged) == pytest.approx(best["end"] + 2 - best["start"], abs=0.15)
 
-    before = you["#clip a"].get_attribute("href")
     you.page.get_by_label("Pad it to its bands").check()
+    expect(you["#clip a"]).to_have_count(0)
     you.press("Cut the clip")
-    expect(you["#clip a"]).not_to_have_attribute("href", before)
     padded = you.download(you["#clip a"].click, tmp_path)
     assert length(padded) == pytest.approx(best["end_band"][1] + 2 - best["start_band"][0], abs=0.15)
 
@@ -188,6 +187,7 @@ def test_every_time_frames_speech_a_picture_a_closer_look_and_a_restart(real, vi
     you.player_reaches(6, 6.5)
     you.press("More like this frame")
     expect(you["#verdict h2"]).to_contain_text("Found at 0:04")
+    until(lambda: you["#verdict img.like"].evaluate("image => image.naturalWidth"))
 
     (srt := tmp_path / "lines.srt").write_text("1\n00:00:05,000 --> 00:00:07,000\nWhat a view.\n")
     you.unfold("What is said")

@@ -281,8 +281,10 @@ def test_the_visit_outlasts_a_reload_a_theme_and_a_lost_network_and_a_copied_tab
     you.page.context.set_offline(False)
     expect(you["#status"]).to_contain_text("ready to search")
     you.choose("Filter A", "Simulated blur")
-    you.page.get_by_label("number input for Strength").first.clear()
     expect(you["#setup-a .filmstrip"]).to_be_visible()
+    (strength := you.page.get_by_label("number input for Strength").first).clear()
+    expect(you["#setup-a .filmstrip"]).to_be_hidden()
+    expect(strength).to_have_value("")  # What is being typed is left alone.
     you.tab("Find")
     expect(you["#verdict .asked"]).to_contain_text("a white corner")
     until(lambda: you["#timeline .nsewdrag"].first.bounding_box()["width"] > 1000)

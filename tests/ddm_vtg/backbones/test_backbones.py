@@ -17,10 +17,11 @@ from PIL import Image
 from safetensors.torch import save_file
 
 from ddm_vtg import ModelError
-from ddm_vtg.backbones import DEFAULT_BACKBONE, FIRST_SIGLIP, devices, hub, load_backbone, siglip, towers
+from ddm_vtg.backbones import DEFAULT_BACKBONE, FIRST_SIGLIP, load_backbone, siglip, towers
 from ddm_vtg.backbones.int8 import transformer
 from ddm_vtg.backbones.int8.graph import quantise
 from ddm_vtg.backbones.towers import TorchFrames
+from ddm_vtg.runtime import devices, hub
 from ddm_vtg.video import frames_at
 from tests.helpers.videos import index
 
@@ -141,8 +142,8 @@ def tiny(fast, tmp_path, monkeypatch):
                 parameter += torch.randn_like(parameter) * 0.1
         model.vision_model.embeddings.patch_embedding.bias[5] = 10
     model.save_pretrained(tmp_path / "tiny")
-    for name in ("tokenizer_config.json", "spiece.model"):
-        shutil.copy(hub.model_folder(FIRST_SIGLIP) / name, tmp_path / "tiny")
+    for name in (names := ("tokenizer_config.json", "spiece.model")):
+        shutil.copy(hub.model_folder(FIRST_SIGLIP, names, weights=False) / name, tmp_path / "tiny")
     return tmp_path / "tiny"
 
 

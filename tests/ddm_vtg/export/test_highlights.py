@@ -4,10 +4,12 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from PIL import Image, ImageDraw
 
 from ddm_vtg.errors import DDMError
 from ddm_vtg.export import shortfall
 from ddm_vtg.export.highlights import highlights, summarise
+from ddm_vtg.index import index_frames
 from ddm_vtg.index.video_index import VideoIndex
 from tests.helpers.answers import make_answer
 
@@ -74,3 +76,16 @@ def test_thirty_seconds_show_eight_of_a_reels_ten_clips(shared_data, split):
         shown.append(scenes_shown(summarise(video, 30), [len(clip) for clip in clips]))
     print(f"{split}: clips shown, by reel: {shown}")
     assert min(shown) >= 8
+
+
+def test_a_summary_leaves_out_black_and_credits(grounder, sample):
+    frames = [Image.new("RGB", (640, 360)) for _ in range(8)]
+    for n, frame in enumerate(frames[2:]):
+        for row, job in enumerate(("Director", "Producer", "Music", "Editor", "Sound", "Animation")):
+            text = f"{job}     {('Ana Example', 'Ben Sample', 'Cleo Instance')[(row + n) % 3]}"
+            ImageDraw.Draw(frame).text((320, 80 + 44 * row - 12 * n), text, font_size=20, anchor="mm")
+    filler = index_frames(list(map(np.asarray, frames)), 8, grounder.backbone, 1).features
+    film = VideoIndex(np.vstack([filler[:2], sample.features, filler[2:]]), 31.0, sample.backbone)
+    spans = summarise(film, 10)
+    assert sum(end - start for start, end in spans) == 10 and spans[0][0] >= 2 and spans[-1][1] <= 25
+    assert sum(end - start for start, end in summarise(film, 29)) == 29

@@ -77,3 +77,17 @@ def test_hits_can_be_saved_and_no_videos_is_refused(grounder, sample, tmp_path):
     assert next(csv.DictReader(path.read_text("utf-8-sig").splitlines()))["file"] == "sample.mp4"
     with pytest.raises(VideoError, match="no video"):
         grounder.search([], DOG)
+
+
+@pytest.mark.parametrize("kind", ["AVIF", "WEBP", "TIFF", "PNG", "JPEG", "GIF", "BMP"])
+def test_a_damaged_picture_gets_a_sentence_or_is_read(tmp_path, kind):
+    rng, path, refused = np.random.default_rng(0), tmp_path / "damaged", 0
+    Image.fromarray(rng.integers(0, 255, (48, 64, 3), np.uint8)).save(path, kind)
+    whole = path.read_bytes()
+    for at in range(8, min(len(whole), 400), 7):
+        path.write_bytes(whole[:at] + rng.bytes(8) + whole[at + 8 : len(whole) // rng.integers(1, 3)])
+        try:
+            assert open_picture(path).shape[2] == 3
+        except QueryError:
+            refused += 1
+    assert refused

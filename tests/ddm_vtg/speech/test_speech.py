@@ -25,6 +25,11 @@ SRT = "".join(
     for n, (start, end, text) in enumerate(LINES, 1)
 )
 VTT = "WEBVTT\n\n" + SRT.replace(",", ".")
+TTML = '<tt xmlns="http://www.w3.org/ns/ttml"><body><div>{}</div></body></tt>'.format(
+    "".join(
+        f'<p begin="00:00:{start:06.3f}" end="00:00:{end:06.3f}">{text}</p>' for start, end, text in LINES
+    )
+)
 
 
 def lines_of(transcript):
@@ -48,6 +53,7 @@ def talk(sample, sample_path, tmp_path):
         ("a.srt", SRT.replace("kids", "<i>kids</i>").replace("eggs and", "eggs\nand").encode()),
         ("a.srt", SRT.replace("Whisk", "[music] Whisk").rstrip().encode()),
         ("a.vtt", VTT.encode()),
+        ("a.ttml", TTML.encode()),
     ],
 )
 def test_subtitles_read_the_same_however_they_were_saved(tmp_path, name, content):
@@ -55,8 +61,17 @@ def test_subtitles_read_the_same_however_they_were_saved(tmp_path, name, content
     assert lines_of(read_subtitles(tmp_path / name)) == LINES
 
 
-def test_a_file_that_holds_no_subtitles_is_named(tmp_path):
-    (tmp_path / "a.srt").write_text("These are my notes.")
+@pytest.mark.parametrize(
+    "text",
+    [
+        "These are my notes.",
+        '<tt xmlns="http://www.w3.org/ns/ttml"><body><div><p begin="1',
+        '{"segments": [1], "text": 2, "language": 3}',
+        '{"a": 1}',
+    ],
+)
+def test_a_file_that_holds_no_subtitles_is_named(tmp_path, text):
+    (tmp_path / "a.srt").write_text(text)
     with pytest.raises(DataError, match=r"a\.srt"):
         read_subtitles(tmp_path / "a.srt")
 

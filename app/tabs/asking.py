@@ -1,0 +1,44 @@
+"""The page's settings, with which every tab asks, so that no two give different verdicts."""
+
+from dataclasses import dataclass
+
+from ddm_vtg.grounder import Grounder
+from ddm_vtg.index import VideoIndex
+from ddm_vtg.results import Answer, by_network
+
+from ..server.state import State
+
+DOUBTFUL = (0.1, 0.995)  # Of presence. Outside it, a second look seldom changes the verdict.
+
+
+def can_look(answer: Answer | None) -> bool:
+    return answer is not None and answer.calibrated and by_network(answer)
+
+
+@dataclass(frozen=True)
+class Asking:
+    level: float
+    strictness: float
+    subtitles: str
+
+    @classmethod
+    def of(cls, state: State) -> "Asking":
+        return cls(state.level / 100, state.strictness, state.speech.subtitles)
+
+    def find(self, model: Grounder, index: VideoIndex, query: str, verify: bool = False) -> Answer:
+        return model.find(index, query, level=self.level, strictness=self.strictness, verify=verify)
+
+    def closer(self, model: Grounder, index: VideoIndex, quick: Answer, state: State) -> Answer:
+        return self.find(model, index, quick.query, verify=True) if calls_for_look(state, quick) else quick
+
+
+def calls_for_look(state: State, quick: Answer) -> bool:
+    """Once the visitor has asked for a second look, every doubtful answer gets one."""
+    asked = state.question is not None and state.question.verify and state.question.query == quick.query
+    doubtful = DOUBTFUL[0] < quick.presence < DOUBTFUL[1] and not quick.partial
+    return can_look(quick) and (asked or (state.looks_closer and doubtful))
+
+
+def looks_asked(state: State) -> tuple[bool, str]:
+    """All of the state that `calls_for_look` reads."""
+    return state.looks_closer, state.question.query if state.question and state.question.verify else ""

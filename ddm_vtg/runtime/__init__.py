@@ -1,0 +1,14 @@
+"""Downloads, devices and sessions, for every model. Only `devices` imports PyTorch."""
+
+from .hub import (
+    LOADING,
+    WEIGHTS,
+    download_error,
+    loading,
+    local_folder,
+    model_folder,
+    quiet_transformers,
+    reporting_damage,
+)
+from .lazy import Shared, Turns
+from .sessions import INPUT, Session, onnx_runtime

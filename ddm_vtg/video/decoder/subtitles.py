@@ -1,0 +1,77 @@
+"""The child process's jobs for subtitles. A cue is its start, its end and its text in SubStation's form."""
+
+import contextlib
+import io
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition, Stream
+from av.subtitles.subtitle import AssSubtitle
+
+from .container import open_container
+from .jobs import Messages
+from .source import Source
+
+TEXT_CODECS = {"subrip", "srt", "ass", "ssa", "mov_text", "webvtt", "text"}  # The others are pictures.
+FORMATS = "srt,webvtt,ass,sami,microdvd,subviewer,mpl2"
+
+Cue = tuple[float, float, str]
+
+
+def of_track(source: Source) -> Messages:
+    """A forced track holds only the foreign lines. Of the others, one in the sound's language comes first."""
+    with open_container(source.path) as container:
+        spoken = {stream.language for stream in container.streams.audio}
+        tracks = [
+            stream
+            for stream in container.streams.subtitles
+            if stream.codec_context and stream.codec_context.name in TEXT_CODECS
+            if not stream.disposition & Disposition.forced
+        ]
+        tracks.sort(key=lambda x: (x.language not in spoken, not x.disposition & Disposition.default))
+        cues = list(_cues(container, tracks[0], source.origin, source.beat)) if tracks else []
+    yield {"kind": "subtitles", "cues": cues}, b""
+
+
+def of_file(path: Path) -> Messages:
+    """No cues, if it is not a subtitle file."""
+    from ftfy import guess_bytes
+
+    text, encoding = guess_bytes(path.read_bytes())
+    text, cues = text.lstrip("\ufeff \t\r\n"), []
+    with (
+        contextlib.suppress(av.FFmpegError, IndexError),
+        av.open(
+            io.BytesIO(text.encode(errors="replace")), "r", container_options={"format_whitelist": FORMATS}
+        ) as file,
+    ):
+        cues = list(_cues(file, file.streams.subtitles[0], 0, lambda: None))
+    yield {"kind": "subtitles", "cues": cues or _beyond_ffmpeg(text), "encoding": encoding}, b""
+
+
+def _beyond_ffmpeg(text: str) -> list[Cue]:
+    """TTML, and Whisper's JSON."""
+    import pysubs2
+
+    try:
+        return [
+            (x.start / 1000, x.end / 1000, str(x.text))
+            for x in pysubs2.SSAFile.from_string(text)
+            if x.is_text
+        ]
+    except Exception:  # Each format's parser fails in its own way.
+        return []
+
+
+def _cues(container: InputContainer, track: Stream, origin: float, beat: Callable[[], None]) -> Iterator[Cue]:
+    with contextlib.suppress(av.FFmpegError):
+        for packet in container.demux(track):
+            beat()
+            if packet.pts is None or not packet.size:
+                continue
+            start, length = (float((x or 0) * packet.time_base) for x in (packet.pts, packet.duration))
+            with contextlib.suppress(av.FFmpegError):
+                rows = [x.ass.split(b",", 8)[-1] for x in packet.decode() if isinstance(x, AssSubtitle)]
+                yield start - origin, start - origin + length, b"\\N".join(rows).decode(errors="replace")

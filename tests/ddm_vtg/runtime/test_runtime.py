@@ -1,0 +1,55 @@
+"""Downloads and sessions."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from ddm_vtg.backbones import DEFAULT_BACKBONE, siglip
+from ddm_vtg.runtime.devices import Placement
+from tests.helpers import ROOT
+
+
+@pytest.mark.parametrize("missing", ["tokenizer.model", "preprocessor_config.json"])
+def test_a_cache_that_another_program_filled_gets_the_files_that_it_lacks(
+    grounder, tmp_path, monkeypatch, missing
+):
+    whole = grounder.backbone.folder
+    for file in whole.iterdir():
+        if file.name != missing:
+            (tmp_path / file.name).symlink_to(file)
+
+    def download(name, allow_patterns, **_):
+        assert missing in allow_patterns
+        (tmp_path / missing).symlink_to(whole / missing)
+        return tmp_path
+
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda _, file, **__: str(tmp_path / file))
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_, **__: None)
+    monkeypatch.setattr("huggingface_hub.snapshot_download", download)
+    backbone = siglip.Siglip(DEFAULT_BACKBONE, Placement("cpu"), exact=False)
+    assert (backbone.shape, backbone.frame_resample) == (grounder.backbone.shape, "bilinear")
+    assert backbone.encode_texts(["a dog"])[0].pieces == (" a", " dog")
+
+
+def test_onnx_runtime_is_loaded_in_one_place_and_never_with_its_telemetry_on():
+    sources = [path for top in ("ddm_vtg", "app", "train") for path in (ROOT / top).rglob("*.py")]
+    assert [path.name for path in sources if "import onnxruntime" in path.read_text("utf-8")] == [
+        "sessions.py"
+    ]
+    script = """
+import os, sys
+seen = []
+def watch(event, values):
+    if event == "import" and values[0] == "onnxruntime":
+        seen.append(os.getenv("ORT_DISABLE_TELEMETRY"))
+sys.addaudithook(watch)
+from ddm_vtg.speech.whisper import Whisper
+Whisper("cpu")
+print(seen[0])
+"""
+    environment = {key: value for key, value in os.environ.items() if key != "ORT_DISABLE_TELEMETRY"}
+    assert (
+        subprocess.check_output([sys.executable, "-c", script], env=environment, text=True, cwd=ROOT) == "1\n"
+    )
