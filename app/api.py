@@ -44,17 +44,19 @@ class Api:
             start, end, seconds = (gr.Number(label=name) for name in ("start", "end", "seconds"))
             suffix = gr.Radio(list(downloads.SUFFIXES), value="json", label="format")
             videos, verify = gr.JSON(label="videos"), gr.Checkbox(False, label="verify")
+            literal = gr.Checkbox(False, label="literal")
             self._trigger = gr.Button()
+        asking = [verify, literal]
         self._offer(self.upload, [upload], [result])
-        self._offer(self.find, [video, query, level, strictness, verify], [result])
+        self._offer(self.find, [video, query, level, strictness, *asking], [result])
         self._offer(self.find_like, [video, upload, level, strictness], [result])
-        self._offer(self.search, [videos, query, level, strictness, verify], [result])
+        self._offer(self.search, [videos, query, level, strictness, *asking], [result])
         self._offer(self.subtitles, [video, upload], [])
         self._offer(self.transcript, [video], [file, result], **HEAVY)
-        self._offer(self.cut_all, [video, query, strictness, verify], [file, result], **HEAVY)
-        self._offer(self.moments, [video, query, suffix, level, strictness, verify], [file])
+        self._offer(self.cut_all, [video, query, strictness, *asking], [file, result], **HEAVY)
+        self._offer(self.moments, [video, query, suffix, level, strictness, *asking], [file])
         self._offer(self.cut, [video, start, end], [file], **HEAVY)
-        self._offer(self.highlights, [video, query, seconds, strictness], [file, result], **HEAVY)
+        self._offer(self.highlights, [video, query, seconds, strictness, *asking], [file, result], **HEAVY)
         self._offer(self.summary, [video, seconds], [file, result], **HEAVY)
         self._offer(self.forget, [video], [])
 
@@ -91,10 +93,13 @@ class Api:
             raise
         return {"video": video, "duration": index.duration, "warnings": list(index.warnings)}
 
-    def find(self, video: str, query: str, level: float, strictness: float, verify: bool) -> dict[str, Any]:
+    def find(
+        self, video: str, query: str, level: float, strictness: float, verify: bool, literal: bool
+    ) -> dict[str, Any]:
         """The answer to one query, as `ddm-vtg find --json` prints it. `verify` takes the second look."""
-        [answer] = self._ask(video, [self.host.settings.check_query(query)], level, strictness, verify)
-        return answer.to_dict()
+        return self._ask(
+            video, query, level=level, strictness=strictness, verify=verify, literal=literal
+        ).to_dict()
 
     def find_like(self, video: str, picture: Any, level: float, strictness: float) -> dict[str, Any]:
         """The same, with a picture as the query."""
@@ -103,12 +108,14 @@ class Api:
             return self.host.models.get().find_like(index, path, level=level, strictness=strictness).to_dict()
 
     def search(
-        self, videos: list[str], query: str, level: float, strictness: float, verify: bool
+        self, videos: list[str], query: str, level: float, strictness: float, verify: bool, literal: bool
     ) -> list[dict[str, Any]]:
         """The moments of a list of videos, in one ranking."""
         ids = {self._video(video).whole(): video for video in listed("videos", videos)}
         query = self.host.settings.check_query(query)
-        hits = self.host.models.get().search(ids, query, level=level, strictness=strictness, verify=verify)
+        hits = self.host.models.get().search(
+            ids, query, level=level, strictness=strictness, verify=verify, literal=literal
+        )
         return [
             {"video": ids[hit.video], "found": hit.answer.found, "warnings": hit.answer.warnings}
             | hit.moment.to_dict()
@@ -124,24 +131,34 @@ class Api:
         """What is said, as an .srt file and as a list of lines."""
         own = self._video(video)
         with own.supervisor.watching():
-            said = self.host.models.get().senses.listener.transcript(
-                own.whole(), lambda _: own.supervisor.check()
-            )
+            said = self.host.models.get().transcribe(own.whole())
         lines = [{"start": line.start, "end": line.end, "text": line.text} for line in said.lines]
         return downloads.transcript_file(own, said), lines
 
     def moments(
-        self, video: str, queries: str, format: str, level: float, strictness: float, verify: bool
+        self,
+        video: str,
+        queries: str,
+        format: str,
+        level: float,
+        strictness: float,
+        verify: bool,
+        literal: bool,
     ) -> Path:
         """The moments for each line of `queries`, as a list, as subtitles or as an editor's timeline."""
         if format not in downloads.SUFFIXES:
             raise DDMError(f"format must be one of {', '.join(downloads.SUFFIXES)}.")
-        answers = self._ask(video, self.host.settings.check_queries(queries), level, strictness, verify)
+        answers = [
+            self._ask(video, query, level=level, strictness=strictness, verify=verify, literal=literal)
+            for query in self.host.settings.check_queries(queries)
+        ]
         return downloads.moments_file(self._video(video), answers, format)
 
-    def cut_all(self, video: str, query: str, strictness: float, verify: bool) -> tuple[Path, Spans]:
+    def cut_all(
+        self, video: str, query: str, strictness: float, verify: bool, literal: bool
+    ) -> tuple[Path, Spans]:
         """An MP4 of every time that it happens, and the spans that it joins."""
-        answer = self._found(video, query, strictness, verify)
+        answer = self._found(video, query, strictness=strictness, verify=verify, literal=literal)
         spans = [(moment.start, moment.end) for moment in answer.occurrences]
         return self._cut(video, spans, query), spans
 
@@ -149,9 +166,13 @@ class Api:
         """An MP4 of the video from `start` to `end`, in seconds."""
         return self._cut(video, [(number("start", start), number("end", end))])
 
-    def highlights(self, video: str, query: str, seconds: float, strictness: float) -> tuple[Path, Spans]:
+    def highlights(
+        self, video: str, query: str, seconds: float, strictness: float, verify: bool, literal: bool
+    ) -> tuple[Path, Spans]:
         """An MP4 of the best `seconds` for a query, and the spans that it joins."""
-        spans = highlights(self._found(video, query, strictness), seconds)
+        spans = highlights(
+            self._found(video, query, strictness=strictness, verify=verify, literal=literal), seconds
+        )
         return self._cut(video, spans, "highlights"), spans
 
     def summary(self, video: str, seconds: float) -> tuple[Path, Spans]:
@@ -175,17 +196,13 @@ class Api:
         with own.supervisor.watching():
             return downloads.cut(own, spans, self.host.settings.limits, name)
 
-    def _found(self, video: str, query: str, strictness: float, verify: bool = False) -> Answer:
-        [answer] = self._ask(video, [self.host.settings.check_query(query)], 0.9, strictness, verify)
+    def _found(self, video: str, query: str, **options: Any) -> Answer:
+        answer = self._ask(video, query, **options)
         if not answer.found:
             raise QueryError("This does not seem to be in the video, so there is nothing to cut.")
         return answer
 
-    def _ask(
-        self, video: str, queries: Sequence[str], level: float, strictness: float, verify: bool = False
-    ) -> list[Answer]:
-        own = self._video(video)
+    def _ask(self, video: str, query: str, **options: Any) -> Answer:
+        query, own = self.host.settings.check_query(query), self._video(video)
         with own.supervisor.watching():
-            return self.host.models.get().find_all(
-                own.whole(), queries, level=level, strictness=strictness, verify=verify
-            )
+            return self.host.models.get().find(own.whole(), query, **options)

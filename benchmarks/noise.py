@@ -10,11 +10,10 @@ from pathlib import Path
 import numpy as np
 from common import read_rows, share
 
-from app.lab import filters
-from app.lab.probes import STRENGTHS, garble
-from app.lab.runs import FRAME_HEIGHT
 from ddm_vtg import Answer, Grounder
 from ddm_vtg.index import index_frames
+from ddm_vtg.lab import FRAME_HEIGHT, filtered
+from ddm_vtg.lab.probes import STRENGTHS, garble
 from ddm_vtg.video import frames_at, probe
 
 
@@ -40,7 +39,7 @@ def main() -> None:
             parser.error(f"{path} states no length.")
         frames = frames_at(path, np.arange(step / 2, duration, step).tolist(), FRAME_HEIGHT)
         videos = [
-            index_frames(filters.apply(frames, "noise", strength), duration, grounder.backbone, step)
+            index_frames(filtered(frames, "noise", strength), duration, grounder.backbone, step)
             for strength in STRENGTHS
         ]
         for query in queries[vid]:

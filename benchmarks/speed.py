@@ -177,7 +177,7 @@ class Bench:
         print(f"  {ours:.2f} s against {theirs:.2f} s, each the median of 7")
 
     def look(self) -> None:
-        verifier, frame = self.grounder.senses.looker.verifier(), self.indexing_time()
+        verifier, frame = self.grounder.senses.second_look.verifier(), self.indexing_time()
         frames = frames_at(self.edited.file(), [10.0 * n for n in range(1, 10)], verifier.frame_height)
         verifier.agreement(verifier.encode(frames[:1]), QUERIES[0])
         seeing, pairs = timed(lambda: [verifier.encode(frames[n : n + 2]) for n in range(1, 9, 2)])

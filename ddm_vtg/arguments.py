@@ -6,6 +6,8 @@ import sys
 from pathlib import Path
 from typing import Any, SupportsFloat, TypeVar
 
+import numpy as np
+
 from .errors import DDMError
 
 T = TypeVar("T")
@@ -26,6 +28,10 @@ def instance(name: str, value: object, kind: type[T], error: type[DDMError] = DD
     if not isinstance(value, kind):
         raise error(f"{name} must be of type {kind.__name__}, not {_shown(value)}.")
     return value
+
+
+def flag(name: str, value: object) -> bool:
+    return instance(name, bool(value) if isinstance(value, int | np.bool_) else value, bool)
 
 
 def path_of(name: str, value: object, error: type[DDMError] = DDMError) -> Path:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,48 +11,27 @@ import torch
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
-from .backbones import FIRST_SIGLIP, unit
+from . import legacy
 from .errors import ModelError
 from .files import assets_dir, write_whole
 from .inference import Tuning
 from .model import ModelConfig, Network
-from .uncertainty import Calibration, Familiar
+from .uncertainty import Calibration, Familiar, Trained
 
 FORMAT_VERSION = 2
 CONFIG, WEIGHTS = "config.json", "model.safetensors"
-EARLIER = {"default": "siglip1", "baseline": "siglip1-baseline"}
-"""What stands in for a bundled checkpoint on the first SigLIP's features."""
-BUNDLED = (*EARLIER, *EARLIER.values())
+BUNDLED = (*legacy.STAND_INS, *legacy.STAND_INS.values())
 
 
 @dataclass(frozen=True)
-class Checkpoint:
-    network: Network
-    backbone: str
-    """The encoder whose features it reads; empty if it was trained on features of unknown origin."""
-    clip_seconds: float = 1.0
-    streams: dict[str, int] = field(default_factory=dict)
-    """The name and the number of columns of each feature stream, in the order that they are joined."""
-    familiar: Familiar | None = None
+class Checkpoint(Trained):
     calibration: Calibration | None = None
-    tuning: Tuning = field(default_factory=Tuning)
     trained_on: np.ndarray | None = None
     """Fingerprints of its training rows. Format 1 has none."""
 
     @property
     def probes(self) -> dict[str, np.ndarray]:
         return self.calibration.probes if self.calibration else {}
-
-    def normalise(self, features: np.ndarray) -> np.ndarray:
-        """(L, D) features as stored, to what the network reads."""
-        if features.ndim != 2 or features.shape[1] != self.network.config.video_dim or not len(features):
-            raise ModelError(
-                f"This checkpoint reads rows of {self.network.config.video_dim} features, "
-                f"but was given an array of shape {features.shape}."
-            )
-        if not np.isfinite(features).all():
-            raise ModelError("The video's features hold values that are not finite: index it again.")
-        return normalise_streams(features, list(self.streams.values()))
 
     def save(self, folder: Path) -> None:
         tensors = {f"network.{key}": value.cpu().numpy() for key, value in self.network.state_dict().items()}
@@ -77,9 +56,7 @@ class Checkpoint:
     @classmethod
     def load(cls, source: str | os.PathLike[str] | None = None, backbone: str = "") -> "Checkpoint":
         """From a folder, a Hub id, or the name of a bundled checkpoint, which `backbone` helps to choose."""
-        if backbone == FIRST_SIGLIP and isinstance(source, str | None):
-            source = EARLIER.get(source or "default", source)
-        folder = locate(source)
+        folder = locate(legacy.stand_in(source, backbone) or source)
         try:
             config = json.loads((folder / CONFIG).read_text(encoding="utf-8"))
             if config["format_version"] > FORMAT_VERSION:
@@ -112,16 +89,9 @@ class Checkpoint:
             streams=dict(config["streams"]),
             familiar=Familiar.from_tensors(part("familiar")) if part("familiar") else None,
             calibration=Calibration.from_stored(calibration, part("calibration")) if calibration else None,
-            tuning=Tuning(**config.get("tuning", {})),
+            tuning=Tuning(**legacy.without_retired(config.get("tuning", {}))),
             trained_on=tensors.get("trained_on"),
         )
-
-
-def normalise_streams(features: np.ndarray, columns: list[int]) -> np.ndarray:
-    """Give each stream's part of each row unit length."""
-    if len(columns) < 2:
-        return unit(features)
-    return np.hstack([unit(stream) for stream in np.split(features, np.cumsum(columns)[:-1], axis=1)])
 
 
 def locate(source: str | os.PathLike[str] | None) -> Path:

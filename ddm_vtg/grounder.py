@@ -1,29 +1,27 @@
 """Index a video once, then ask it many questions."""
 
-import contextlib
-import logging
 import os
-from collections.abc import Generator, Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Generator, Iterable
 from pathlib import Path
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from tqdm import tqdm
 
-from .arguments import instance, listed, path_of
+from . import legacy
+from .answers import Judge, Question, check_options, rank_videos, ranked
+from .arguments import flag, instance, listed, path_of
 from .backbones import FIRST_SIGLIP, Backbone, load_backbone
-from .checkpoint import EARLIER, Checkpoint
+from .checkpoint import Checkpoint
 from .errors import ModelError, QueryError, VideoError
-from .index import IndexCache, VideoIndex, index_chunks, precision_of, with_shots
+from .index import IndexCache, VideoIndex, index_chunks
 from .inference import predict
 from .query import normalise
 from .results import Answer, Hit
 from .runtime import Shared
-from .search import Finder, Picture, Question, Senses, find_like, judged, open_picture, rank_videos
-from .speech import Listener, Report, Transcript
-from .uncertainty import check_options
-from .verify import DEFAULT_VERIFIER, Looker, Verifier
+from .second_look import DEFAULT_VERIFIER, SecondLook, Verifier
+from .senses import Asked, Finder, Photo, Senses, like, open_photo
+from .speech import Speech, Transcript
+from .tracks import bars
 from .video import Limits
 
 
@@ -37,8 +35,7 @@ class Grounder:
         self.checkpoint, self.backbone, self.senses = checkpoint, backbone, Senses()
         self._finder = Finder(checkpoint, backbone)
         self._stand_in: tuple[str, str | None] | None = None  # Its name and device.
-        self._loaded: Shared[Grounder] = Shared()
-        self._completed: WeakKeyDictionary[VideoIndex, VideoIndex] = WeakKeyDictionary()
+        self._older: Shared[Finder] = Shared()
 
     @classmethod
     def load(
@@ -68,8 +65,8 @@ class Grounder:
             )
         # Only the backbone goes to the GPU: the network is too small to gain, and a fork can run it as it is.
         grounder = cls(checkpoint, load_backbone(checkpoint.backbone, device, exact))
-        grounder.senses = Senses(Looker(verifier, device, exact), Listener(device))
-        if isinstance(source, str | None) and (name := EARLIER.get(source or "default")):
+        grounder.senses = Senses(SecondLook(verifier, device, exact), Speech(device))
+        if name := legacy.stand_in(source):
             grounder._stand_in = name, device
         return grounder
 
@@ -106,10 +103,15 @@ class Grounder:
         Closing the generator cancels; with the cache on, the next call resumes.
         """
         store = cache if isinstance(cache, IndexCache) else IndexCache() if cache else None
-        backbone, seconds = self.backbone, self.clip_seconds
-        earlier = (FIRST_SIGLIP, precision_of(backbone.precision, backbone.exact)) if self._stand_in else None
+        older = legacy.first_index if self._stand_in else None
         return index_chunks(
-            path, backbone, clip_seconds=seconds, cache=store, limits=limits, reader=reader, earlier=earlier
+            path,
+            self.backbone,
+            clip_seconds=self.clip_seconds,
+            cache=store,
+            limits=limits,
+            reader=reader,
+            elsewhere=older,
         )
 
     def find(
@@ -120,16 +122,19 @@ class Grounder:
         level: float = 0.9,
         strictness: float = 0.0,
         verify: bool = False,
+        literal: bool = False,
     ) -> Answer:
         """Find what `query` describes.
 
         `level` is how often a band should hold its boundary. `strictness`, from -1 to 1, moves the
-        threshold for `found`, and nothing else. `verify` takes the second look.
+        threshold for `found`, and nothing else. `verify` takes the second look. `literal` takes the
+        sentence whole, as a description of the picture.
         """
-        level, strictness = check_options(level, strictness)
-        question = self._question(video, level, verify)
-        with _progress(video, None) as question.report:
-            return question.answer(_sentence(query), strictness)
+        judge = Judge(*check_options(level, strictness))
+        question = Question(self.asked(video, judge, verify))
+        with bars():
+            evidence, understood = question.evidence(_sentence(query), flag("literal", literal))
+        return judge.answer(evidence, question.video, query, understood)
 
     def find_all(
         self,
@@ -139,26 +144,25 @@ class Grounder:
         level: float = 0.9,
         strictness: float = 0.0,
         verify: bool = False,
+        literal: bool = False,
     ) -> list[Answer]:
         """One answer a query, each exactly what `find` gives."""
         if isinstance(queries, str):
             raise QueryError("find_all takes a list of queries: use find for one.")
         return [
-            self.find(video, query, level=level, strictness=strictness, verify=verify)
+            self.find(video, query, level=level, strictness=strictness, verify=verify, literal=literal)
             for query in listed("queries", queries, QueryError)
         ]
 
     def find_like(
-        self, video: VideoIndex, picture: Picture, *, level: float = 0.9, strictness: float = 0.0
+        self, video: VideoIndex, picture: Photo, *, level: float = 0.9, strictness: float = 0.0
     ) -> Answer:
         """Find what looks like `picture`: a file, a Pillow image, or an (H, W, 3) array of uint8."""
-        level, strictness = check_options(level, strictness)
-        reader = self._reader(video)
+        judge = Judge(*check_options(level, strictness))
+        asked = self.asked(video, judge)
         name = Path(picture).name if isinstance(picture, str | os.PathLike) else "a picture"
-        answer = find_like(
-            reader.checkpoint, reader.backbone, self._with_shots(video), open_picture(picture), level
-        )
-        return judged(answer, f"like {name}", f"what looks like: {name}", strictness)
+        evidence = like(asked, open_photo(picture)).noted(asked.finder.note)
+        return judge.answer(evidence, asked.video, f"like {name}", f"what looks like: {name}")
 
     def search(
         self,
@@ -168,83 +172,53 @@ class Grounder:
         level: float = 0.9,
         strictness: float = 0.0,
         verify: bool = False,
+        literal: bool = False,
     ) -> list[Hit]:
         """Every video's moments in one ranking: those that are found first, and then by confidence."""
-        level, strictness = check_options(level, strictness)
-        videos, verify = listed("videos", videos, VideoError), _flag(verify)
-        questions = [self._question(video, level, False) for video in videos]
-        if not questions:
+        judge = Judge(*check_options(level, strictness))
+        if not (videos := listed("videos", videos, VideoError)):
             raise VideoError("There is no video to search: videos is empty.")
-        given = {question.video: video for question, video in zip(questions, videos, strict=True)}
-        return [
-            replace(hit, video=given[hit.video])
-            for hit in rank_videos(questions, _sentence(query), strictness, verify)
-        ]
+        each = [self.asked(video, judge, verify) for video in videos]
+        with bars():
+            answers = rank_videos(each, _sentence(query), judge, flag("literal", literal))
+        return ranked(list(zip(videos, answers, strict=True)))
 
     def transcribe(self, video: VideoIndex, *, progress: bool = False) -> Transcript:
         """What is said: from the video's subtitles, or else from Whisper, which is slow once."""
-        with _progress(_checked(video), progress) as report:
-            return self.senses.listener.transcript(video, report)
+        with bars(progress):
+            return self.senses.speech.transcript(self.senses.tracks, _checked(video))
 
     def attention(self, video: VideoIndex, query: str) -> tuple[tuple[str, ...], np.ndarray]:
         """The query's tokens, and each one's attention over time as (blocks, tokens, clips)."""
-        finder = self._reader(video)._finder
+        finder = self._finder_for(video)
         text = finder.encode(normalise(_sentence(query)))
         maps = predict(finder.checkpoint, video, text, attention=True).scores.attention
         return text.pieces, np.zeros((0, len(text.tokens), len(video.features))) if maps is None else maps
 
-    def _question(self, video: VideoIndex, level: float, verify: bool) -> Question:
-        finder = self._reader(video)._finder
-        return Question(self._with_shots(video), finder, self.senses, level, _flag(verify))
+    def asked(self, video: VideoIndex, judge: Judge, verify: bool = False) -> Asked:
+        finder = self._finder_for(video)
+        return Asked(legacy.completed(video), finder, self.senses, judge.level, flag("verify", verify))
 
-    def _reader(self, video: VideoIndex) -> "Grounder":
-        """This one, or for an index by the first SigLIP, the bundled checkpoint that reads those."""
-        if (_checked(video).backbone, video.clip_seconds) == (self.checkpoint.backbone, self.clip_seconds):
-            return self
-        if video.backbone == FIRST_SIGLIP and self._stand_in:
+    def _finder_for(self, video: VideoIndex) -> Finder:
+        """This one's, or for an index by the first SigLIP, that of the bundled checkpoint for those."""
+        finder = self._finder
+        if _checked(video).backbone == FIRST_SIGLIP != self.backbone.name and self._stand_in:
             name, device = self._stand_in
-            logging.getLogger("ddm_vtg").info("This index is the first SigLIP's, so %s reads it.", name)
-            earlier = self._loaded.get(
-                name, lambda: self.load(name, device=device, exact=self.backbone.exact)
+
+            def load() -> Finder:
+                backbone = load_backbone(FIRST_SIGLIP, device, self.backbone.exact)
+                return Finder(Checkpoint.load(name), backbone, legacy.OLDER_MODEL)
+
+            finder = self._older.get(name, load)
+        if (video.backbone, video.clip_seconds) != (
+            finder.checkpoint.backbone,
+            finder.checkpoint.clip_seconds,
+        ):
+            raise ModelError(
+                f"The video was indexed by {video.backbone} every {video.clip_seconds:g} s, and this "
+                f"checkpoint reads {self.checkpoint.backbone} every {self.clip_seconds:g} s: index it again."
             )
-            return earlier._reader(video)
-        raise ModelError(
-            f"The video was indexed by {video.backbone} every {video.clip_seconds:g} s, and this "
-            f"checkpoint reads {self.checkpoint.backbone} every {self.clip_seconds:g} s: index it again."
-        )
-
-    def _with_shots(self, video: VideoIndex) -> VideoIndex:
-        """An index that the first release pickled gains its shots, if its file is still there."""
-        if video.shots is not None or video.path is None or video.partial:
-            return video
-        if video not in self._completed:
-            try:
-                self._completed[video] = with_shots(video, Limits.admitted())
-            except VideoError:
-                self._completed[video] = replace(video)
-        return self._completed[video]
-
-
-@contextlib.contextmanager
-def _progress(video: VideoIndex, shown: bool | None) -> Iterator[Report]:
-    """A bar that appears only once Whisper runs. None shows it on a terminal alone."""
-    with contextlib.ExitStack() as stack:
-        bars: list[tqdm] = []
-
-        def report(seconds: float) -> None:
-            if not bars:
-                total, hidden = (
-                    round(video.expected_duration or video.duration),
-                    None if shown is None else not shown,
-                )
-                bars.append(
-                    stack.enter_context(
-                        tqdm(desc="Transcribing", total=total, unit="s", disable=hidden, leave=False)
-                    )
-                )
-            bars[0].update(round(seconds) - bars[0].n)
-
-        yield report
+        return finder
 
 
 def _checked(video: VideoIndex) -> VideoIndex:
@@ -257,7 +231,3 @@ def _sentence(query: str) -> str:
     if not isinstance(query, str):
         raise QueryError(f"A query must be a string, not {type(query).__name__}.")
     return query
-
-
-def _flag(verify: bool) -> bool:
-    return instance("verify", bool(verify) if isinstance(verify, int | np.bool_) else verify, bool)

@@ -69,7 +69,7 @@ class Answer:
     """True when only the first `duration` seconds had been indexed."""
     calibrated: bool = True
     occurrences: tuple[Moment, ...] = ()
-    """Every time that it happens, in time order, without the weak guesses. Empty when `found` is false."""
+    """The members of `moments` that pass, in time order. The best is among them, unless `found` is false."""
     understood: str = ""
     """How the query was read, such as "the last of: a car drives past"."""
     verified: bool = False
@@ -91,6 +91,11 @@ class Hit:
     video: "VideoIndex"
     answer: Answer
     moment: Moment
+
+
+def on_show(answer: Answer) -> tuple[Moment, ...]:
+    """The one list that people see: the occurrences, or else the nearest guesses."""
+    return answer.occurrences or answer.moments
 
 
 def by_network(answer: Answer) -> bool:

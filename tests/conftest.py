@@ -1,5 +1,6 @@
 import os
 import shutil
+import threading
 from pathlib import Path
 
 import pytest
@@ -66,3 +67,15 @@ def grounder():
 @pytest.fixture(scope="session")
 def sample(grounder, sample_path):
     return grounder.index(sample_path)
+
+
+@pytest.fixture
+def file_server(tmp_path):
+    from tests.app.rig import FileServer
+
+    (tmp_path / "www").mkdir()
+    with FileServer(tmp_path / "www") as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        yield server
+        server.open.set()
+        server.shutdown()

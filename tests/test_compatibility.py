@@ -19,6 +19,7 @@ from ddm_vtg.backbones import Backbone, EncodedText
 from ddm_vtg.checkpoint import Checkpoint
 from ddm_vtg.cli.arguments import main as ddm_vtg_main
 from ddm_vtg.inference import Tuning
+from ddm_vtg.legacy import without_retired
 from tests.helpers.surface import SURFACE_FILES, command_arguments, library_surface
 from train.cli import main as train_main
 
@@ -118,6 +119,7 @@ def test_a_stored_checkpoint_opens_whole(stored, tmp_path):
     assert all(np.array_equal(before[key], after[key]) for key in before)
     then, now = (json.loads((folder / "config.json").read_text()) for folder in (stored, tmp_path))
     assert now["model"].items() >= then.pop("model").items()
+    assert now["tuning"].items() >= without_retired(then.pop("tuning", {})).items()
     assert now.items() >= (then | {"format_version": 2}).items()
 
 

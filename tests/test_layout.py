@@ -1,6 +1,7 @@
 """The rules of docs/architecture.md, under Folders."""
 
 import ast
+import graphlib
 import importlib.util
 
 import pytest
@@ -43,3 +44,36 @@ def test_no_folder_is_crowded(top):
     for folder in (ROOT / top).rglob(""):
         files = [path for path in folder.iterdir() if path.is_file() and path.suffix != ".pyc"]
         assert len([path for path in files if path.name != "__init__.py"]) <= MOST_FILES, folder
+
+
+LAYERS = """
+errors console | arguments files | runtime video | backbones | index | results legacy model tracks query
+| inference export second_look | uncertainty speech | checkpoint | senses views | answers | grounder
+| lab | cli
+"""
+
+
+def relative_imports(top):
+    """Each module's, as paths without a suffix, whether or not they run: a folder is its `__init__`."""
+    for path in (ROOT / top).rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.level:
+                base = path.parents[node.level - 1].joinpath(*(node.module or "").split("."))
+                for name in (base / alias.name for alias in node.names):
+                    target = name if name.with_suffix(".py").exists() or name.is_dir() else base
+                    yield path.with_suffix(""), target / "__init__" if target.is_dir() else target
+
+
+def test_imports_inside_the_library_point_one_way():
+    layers = {name: n for n, layer in enumerate(LAYERS.split("|")) for name in layer.split()}
+    for pair in relative_imports("ddm_vtg"):
+        user, used = (path.relative_to(ROOT / "ddm_vtg").parts[0] for path in pair)
+        assert user == used or user.startswith("__") or layers[user] > layers[used], pair
+
+
+@pytest.mark.parametrize("top", ["ddm_vtg", "app", "train"])
+def test_no_modules_form_a_circle(top):
+    order = graphlib.TopologicalSorter()
+    for user, used in relative_imports(top):
+        order.add(user, used)
+    assert len(list(order.static_order())) > 20

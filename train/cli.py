@@ -167,6 +167,12 @@ def _add_evaluate(commands: Any) -> None:
     add = _held_out_command(commands, "evaluate", "Measure a checkpoint beside the no-training baseline.")
     add("--level", type=float, default=0.9, help="of the bands (default: 0.9)")
     add("--json", action="store_true", help="print the figures as JSON")
+    add(
+        "--videos",
+        type=Path,
+        metavar="DIR",
+        help="so that answers get their shots and speech, as people's do",
+    )
     add("--joined", action="store_true", help="also play the first file's videos end to end, as one video")
     add(
         "--unfamiliar",

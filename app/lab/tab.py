@@ -8,21 +8,31 @@ from typing import Any
 import gradio as gr
 import numpy as np
 
+from ddm_vtg import views
 from ddm_vtg.errors import DDMError
+from ddm_vtg.lab import (
+    BASELINE,
+    BUNDLED,
+    DEFAULT,
+    FILTERS,
+    OWN,
+    Setup,
+    example_queries,
+    filtered,
+    finding_card,
+    load_cases,
+    run_heading,
+    swap,
+)
 
 from ..server.host import Host
-from ..server.samples import example_queries
-from ..server.state import BASELINE, DEFAULT, OWN, Comparison, Setup
+from ..server.state import Comparison
 from ..server.visit import Visit
 from ..server.work import Job, Slot
-from ..ui import cards
-from ..ui.verdict import verdict
+from ..ui import links
 from ..ui.wiring import Field, Lazy, Parts, Wiring, chart, figure, moves, notice, panel
-from . import filters, probes, summaries
-from .cases import load_cases
-from .report import Finding
-from .runs import BUNDLED, Lab
-from .tools import FINDING, LabTools, on_show
+from .bench import Bench
+from .tools import FINDING, Filmed, LabTools, on_show
 
 INTRO = """<div class="intro"><h2>Where does it break, and does it know?</h2>
 <p>Start from one of the paper's four cases, or set up two runs of your own.</p></div>"""
@@ -35,7 +45,7 @@ class Controls:
     def __init__(self, host: Host, name: str, setup: Setup) -> None:
         videos = [("Your video", OWN), *((title, key) for key, (title, _) in BUNDLED.items())]
         videos += [(source.title, key) for key, source in host.samples.sources.items()]
-        effects = [("None", ""), *((f"Simulated {effect}", effect) for effect in filters.FILTERS)]
+        effects = [("None", ""), *((f"Simulated {effect}", effect) for effect in FILTERS)]
         menu = partial(gr.Dropdown, filterable=False, min_width=150)
         with gr.Column(min_width=320, elem_id=f"setup-{name.lower()}"):
             with gr.Group():
@@ -59,13 +69,13 @@ class Controls:
             video,
             query,
             model,
-            effect if effect in filters.FILTERS else "",
+            effect if effect in FILTERS else "",
             strength,
         )
 
     def plan(self, visit: Visit, setup: Setup) -> None:
         if setup.effect:
-            lab = Lab(visit)
+            lab = Bench(visit)
             visit.work.need(self.stills, (setup.video, visit.state.video), lambda _: lab.stills(setup.video))
 
     def draw(self, visit: Visit, setup: Setup) -> Parts:
@@ -73,11 +83,11 @@ class Controls:
         key, frames = job.latest
 
         def preview() -> str:
-            strip = cards.filmstrip(filters.apply(frames or [], setup.filter, setup.strength))
-            return strip + cards.hint(f"Preview of the {setup.effect}.")
+            strip = views.filmstrip(filtered(frames or [], setup.filter, setup.strength))
+            return strip + views.hint(f"Preview of the {setup.effect}.")
 
         shown = (
-            Lazy((key, setup.effect), preview) if frames else cards.problem(job.problem) * bool(job.problem)
+            Lazy((key, setup.effect), preview) if frames else views.problem(job.problem) * bool(job.problem)
         )
         return dict(zip(self.inputs, map(Field, astuple(setup)), strict=True)) | {self.preview: shown}
 
@@ -90,16 +100,16 @@ class Side:
         with gr.Column(min_width=320, elem_classes="scene", elem_id=f"run-{name.lower()}"):
             self.screen, self.timeline, self.verdict = panel(), chart(timeline=True), panel()
 
-    def draw(self, visit: Visit, job: Job[Finding]) -> Parts:
+    def draw(self, visit: Visit, job: Job[Filmed]) -> Parts:
         key, finding = job.latest
         if finding is None:
             return {self.screen: "", self.timeline: None, self.verdict: ""}
         run = finding.runs[self.number]
         return {
-            self.screen: summaries.heading(self.name, run)
-            + cards.player(visit.link(run.footage.playable), NO_PREVIEW),
+            self.screen: run_heading(self.name, run)
+            + links.player(visit.link(finding.films[self.number]), NO_PREVIEW),
             self.timeline: figure(job, lambda _: finding.timelines()[self.number]),
-            self.verdict: verdict(run.on_own_clock(), key),
+            self.verdict: views.verdict(run.answer, key),
         }
 
 
@@ -122,7 +132,7 @@ class LabTab:
             baseline = gr.Button("A against the paper's baseline", size="md", scale=0)
             bound = f"A filter is run on at most {host.settings.lab_seconds} s, round the best moment."
             with gr.Column(min_width=240):
-                panel(cards.hint(bound))
+                panel(views.hint(bound))
         self.notice = panel(elem_id="lab-notice")
         self.finding = panel(elem_id="finding")
         with gr.Row():
@@ -169,21 +179,22 @@ class LabTab:
 
     def swap(self, visit: Visit, which: int, word: str, replacement: str) -> None:
         setup = on_show(visit)[1].runs[which == 1].setup
-        query = probes.swap(setup.query, str(word or ""), str(replacement or ""))
+        query = swap(setup.query, str(word or ""), str(replacement or ""))
         self._run(visit, [setup, replace(setup, query=query)])
         visit.is_newest("lab", visit.stamps.get("swap", 0))
 
     def plan(self, visit: Visit) -> None:
         video, comparison = visit.video, visit.state.comparison
 
-        def finding(job: Job[Finding]) -> Finding:
+        def finding(job: Job[Filmed]) -> Filmed:
             assert comparison is not None
             lab.wanted, case = lambda: job.wanted, self.cases.get(comparison.case)
-            setups, stand_in = case.choose(self.host.samples) if case else (list(comparison.setups), "")
-            return Finding(lab.compare(setups), case.claim if case else "", stand_in)
+            setups, stand_in = case.choose(self.host.samples) if case else (comparison.setups, "")
+            runs = lab.compare(setups)
+            return Filmed(runs, case.claim if case else "", stand_in, tuple(map(lab.film, runs)))
 
         if comparison is not None:
-            lab, own = Lab(visit), video and any(setup.video == OWN for setup in comparison.setups)
+            lab, own = Bench(visit), video and any(setup.video == OWN for setup in comparison.setups)
             footage = (video.upload, video.starts, video.complete, video.playable) if video and own else None
             visit.work.need(FINDING, (comparison.setups, comparison.case, footage), finding)
         for controls, setup in zip(self.controls, self.setups(visit), strict=True):
@@ -195,11 +206,11 @@ class LabTab:
         wait = notice(
             visit, "lab", job, "Running A and B. A new video or filter takes some seconds on a CPU…"
         )
-        summary = summaries.finding(job.value.runs, job.value.claim, job.value.stand_in) if job.value else ""
+        summary = finding_card(job.value.runs, job.value.claim, job.value.stand_in) if job.value else ""
         refused = "lab" in visit.notices
         parts: Parts = {
-            self.notice: wait if refused or job.problem else cards.revealed(wait, stamp),
-            self.finding: cards.revealed(summary, None if refused else stamp, "start"),
+            self.notice: wait if refused or job.problem else links.revealed(wait, stamp),
+            self.finding: links.revealed(summary, None if refused else stamp, "start"),
         }
         for controls, side, setup in zip(self.controls, self.sides, self.setups(visit), strict=True):
             parts |= controls.draw(visit, setup) | side.draw(visit, job)

@@ -1,25 +1,31 @@
 """The lower half of the lab: closer looks at one of the two runs, and the report."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import gradio as gr
 
+from ddm_vtg import lab, views
 from ddm_vtg.errors import DDMError
+from ddm_vtg.lab import Finding, Lab, Part, Run
 
 from ..server.state import Comparison
 from ..server.visit import Visit
 from ..server.work import Job, Slot
-from ..ui import cards
+from ..ui import links
 from ..ui.wiring import Lazy, Parts, Wiring, chart, notice, panel
-from . import charts, probes, summaries
-from .report import Finding, Part
-from .runs import Lab, Run
+from .bench import Bench
 
-FINDING = Slot[Finding]("finding", heavy=True)
+
+@dataclass(frozen=True)
+class Filmed(Finding):
+    films: tuple[Path | None, ...] = ()
+
+
+FINDING = Slot[Filmed]("finding", heavy=True)
 REPORT = Slot[Path]("report", heavy=True)
 TITLES = {"words": "The words of run {}", "sweep": "Run {} under noise", "inside": "Inside run {}"}
 RESULTS = {(tool, run): Slot[list[Part]](f"{tool} {run}", heavy=True) for tool in TITLES for run in (0, 1)}
@@ -46,14 +52,14 @@ def title(tool: str, run: int) -> str:
 class LabTools:
     def __init__(self, wiring: Wiring) -> None:
         self.host = wiring.host
-        self.sweep_note = SWEEP.format(seconds=probes.sweep_seconds(self.host.settings.lab_seconds))
+        self.sweep_note = SWEEP.format(seconds=lab.sweep_seconds(self.host.settings.lab_seconds))
         with gr.Row(elem_classes=["line", "closer"]):
             panel("<h2>Examine</h2>", elem_classes="fit")
             self.which = gr.Radio([("A", 0), ("B", 1)], value=0, label="Run", container=False)
             report = gr.Button("Download the report", size="md", scale=0)
         self.link = panel(elem_id="report")
         with gr.Accordion("Words: which ones mattered?", open=False):
-            panel(cards.hint(WORDS))
+            panel(views.hint(WORDS))
             weigh = gr.Button("Weigh the words", size="md", elem_classes="fit")
             words = [panel(elem_id="words-status"), panel(elem_id="words")]
             with gr.Row(elem_classes="line"):
@@ -62,7 +68,7 @@ class LabTools:
                 self.swap = gr.Button("Compare with the swap", size="md", scale=0)
             self.swap_notice = panel(elem_id="swap-notice")
         with gr.Accordion("Sweep: what does noise do?", open=False):
-            panel(cards.hint(self.sweep_note))
+            panel(views.hint(self.sweep_note))
             sweep = gr.Button("Run the sweep", size="md", elem_classes="fit")
             swept = [panel(elem_id="sweep-status"), chart(elem_id="sweep")]
         with gr.Accordion("Inside: attention, and the edges' densities", open=False):
@@ -101,41 +107,38 @@ class LabTools:
         comparison, (result, finding) = visit.state.comparison, visit.work[FINDING].latest
         if comparison is None or finding is None:
             return
-        tools: dict[str, Callable[..., Any]] = {
-            "words": self._words,
-            "sweep": self._sweep,
-            "inside": self._inside,
-        }
+        tools: dict[str, Callable[..., Any]] = {"words": _words, "sweep": _sweep, "inside": _inside}
         jobs = {
             (tool, run): visit.work.need(
-                RESULTS[tool, run], result, partial(tools[tool], Lab(visit), finding.runs[run])
+                RESULTS[tool, run], result, partial(tools[tool], Bench(visit), finding.runs[run])
             )
             for tool, run in comparison.tools
         }
         done = {asked: job.value for asked, job in jobs.items() if job.value and not job.running}
 
         def report(_: object) -> Path:
-            notes = {"words": [cards.hint(WORDS)], "sweep": [cards.hint(self.sweep_note)], "inside": []}
+            notes = {"words": [views.hint(WORDS)], "sweep": [views.hint(self.sweep_note)], "inside": []}
             sections = {title(*asked): [*notes[asked[0]], *parts] for asked, parts in done.items()}
             with (visit.video or visit).files.new("report", "finding.html") as path:
-                return finding.write(path, sections)
+                path.write_text(finding.html(sections), "utf-8", "replace")
+            return path
 
         if comparison.report:
             visit.work.need(REPORT, (result, tuple(done), visit.state.video), report)
 
     def draw(self, visit: Visit) -> Parts:
         comparison, finding, report = visit.state.comparison, visit.work[FINDING].value, visit.work[REPORT]
-        link = cards.download(visit.link(report.value), "Download finding.html", visit.stamps.get("report"))
+        link = links.download(visit.link(report.value), "Download finding.html", visit.stamps.get("report"))
         parts: Parts = {
             self.link: notice(visit, "report", report, "Writing the report…") or link,
-            self.table: summaries.table(finding.runs) if finding else "",
+            self.table: lab.figure_table(finding.runs) if finding else "",
             self.swap_notice: notice(visit, "swap"),
         }
         latest = dict(comparison.tools if comparison and finding else ())
         for tool, (status, *places) in self.places.items():
             job = visit.work[RESULTS[tool, latest[tool]]] if tool in latest else Job()
             name = title(tool, latest.get(tool, 0))
-            state = cards.working(f"{name}…") if job.running else f"<h3>{name}</h3>" if job.value else ""
+            state = views.working(f"{name}…") if job.running else f"<h3>{name}</h3>" if job.value else ""
             parts[status] = notice(visit, tool, None if job.running else job) + state
             key, values = job.latest
             for n, place in enumerate(places):
@@ -143,16 +146,18 @@ class LabTools:
                 parts[place] = Lazy(key, partial(values.__getitem__, n)) if values else empty
         return parts
 
-    def _words(self, _: Lab, run: Run, job: object) -> list[Part]:
-        return [summaries.words(run, probes.weigh_words(run, self.host.models.get(run.setup.model)))]
 
-    def _sweep(self, lab: Lab, run: Run, job: object) -> Iterator[list[Part]]:
-        steps = []
-        for step in probes.sweep(lab, run):
-            steps.append(step)
-            yield [charts.sweep(steps)]
+def _words(bench: Lab, run: Run, job: object) -> list[Part]:
+    return [lab.word_table(lab.weigh_words(bench, run))]
 
-    def _inside(self, _: Lab, run: Run, job: object) -> list[Part]:
-        pieces, maps = self.host.models.get(run.setup.model).attention(run.footage.index, run.setup.query)
-        attention = charts.attention(pieces, maps, run.answer, run.footage.start)
-        return [cards.hint(ATTENTION), attention, cards.hint(DENSITY), charts.densities(run.on_own_clock())]
+
+def _sweep(bench: Lab, run: Run, job: object) -> Iterator[list[Part]]:
+    steps = []
+    for step in lab.sweep(bench, run):
+        steps.append(step)
+        yield [lab.sweep_chart(steps)]
+
+
+def _inside(bench: Lab, run: Run, job: object) -> list[Part]:
+    attention = lab.attention_chart(*lab.look_inside(bench, run), run.index.clip_seconds, run.footage.stretch)
+    return [views.hint(ATTENTION), attention, views.hint(DENSITY), lab.density_chart(run.answer)]

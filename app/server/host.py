@@ -1,4 +1,4 @@
-"""What all visitors share, and for how long their files are kept."""
+"""The visits, and for how long their files are kept."""
 
 import contextlib
 import hashlib
@@ -6,44 +6,18 @@ import shutil
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
 
-from ddm_vtg.errors import DDMError
-from ddm_vtg.index import IndexCache
-
-from .folders import Bin
-from .models import Models
-from .samples import Samples
+from .services import Services
 from .settings import Settings
-from .tokens import Links, Uploads
 from .visit import Visit
 
-HEAVY_AT_ONCE = 4
 
-
-class Host:
+class Host(Services):
     def __init__(self, settings: Settings) -> None:
-        self.settings = settings
-        self.models = Models(settings)
-        self.samples = Samples(settings.samples, settings.offline)
-        self.kept = IndexCache()
-        """For the samples."""
-        self.resumable = settings.folder / "indexes"
-        """The API's cache, in which an upload that was cut off by a restart resumes when it is sent again."""
-        self.rubbish = Bin()
-        self.uploads, self.links = Uploads(settings.uploads, self.rubbish), Links(settings.uploads)
-        self.decoders = threading.Semaphore(settings.max_indexing)
-        self.planners: list[Callable[[Visit], None]] = []
-        """Each tab adds one, which says what work a visit's state calls for."""
-        self._indexing = threading.Semaphore(settings.max_indexing)
-        self._heavy = threading.Semaphore(HEAVY_AT_ONCE)
-        self._queue = threading.Semaphore(HEAVY_AT_ONCE + settings.max_queue)
+        super().__init__(settings)
         self._visits: dict[str, Visit] = {}
         self._expired: deque[str] = deque(maxlen=1000)
         self._lock = threading.Lock()
-        settings.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        for folder in (settings.uploads, settings.files):
-            folder.mkdir(exist_ok=True)
 
     def visit(self, key: str) -> Visit:
         """The visit that `key` opens. Its folders are named by a hash, so a key is never part of a path."""
@@ -62,22 +36,6 @@ class Host:
 
     def forget(self, key: str) -> None:
         self._end(_name(key))
-
-    def admit(self) -> Callable[[], None]:
-        """A place among the videos that are being indexed. Call the result to give it back."""
-        if not self._indexing.acquire(blocking=False):
-            raise DDMError("The server is reading as many videos as it can: try again in a minute.")
-        return self._indexing.release
-
-    @contextlib.contextmanager
-    def heavy_turn(self) -> Iterator[None]:
-        if not self._queue.acquire(blocking=False):
-            raise DDMError("The server's queue is full: try again in a minute.")
-        try:
-            with self._heavy:
-                yield
-        finally:
-            self._queue.release()
 
     def sweep(self) -> None:
         """Delete what has been idle for too long, including whatever an earlier run left."""

@@ -8,6 +8,8 @@ from pathlib import Path
 import gradio as gr
 from starlette.middleware import Middleware
 
+from ddm_vtg.views import STYLE_SHEET
+
 from ..page import Page
 from ..ui.wiring import pulse_route
 from .gate import Gate
@@ -63,7 +65,7 @@ def launch(shared: Host, host: str | None, port: int | None, open_browser: bool 
         server_port=port,
         inbrowser=open_browser,
         theme=theme(),
-        css_paths=[UI / "cards.css", UI / "page.css"],
+        css_paths=[STYLE_SHEET, UI / "page.css"],
         head="".join(
             f"<script>{(UI / name).read_text('utf-8')}</script>"
             for name in ("visit.js", "drafts.js", "page.js")

@@ -13,9 +13,10 @@ from ddm_vtg.backbones import Backbone, EncodedText, load_backbone
 from ddm_vtg.errors import DDMError, ModelError
 from ddm_vtg.grounder import Grounder
 from ddm_vtg.index import IndexCache, VideoIndex, index_chunks
+from ddm_vtg.lab import BASELINE, DEFAULT
+from ddm_vtg.senses import Senses
 
 from .settings import Settings
-from .state import BASELINE, DEFAULT
 
 GPU_FRAMES = 1024  # In one ZeroGPU call. A visitor's calls are counted, and their token soon expires.
 GPU_SECONDS, GPU_FRAMES_A_SECOND = 10, 100  # What a call asks for: to start, and then by its size.
@@ -65,6 +66,8 @@ class Models:
         self._locks = {name: threading.Lock() for name in self._sources}
         self._loaded: dict[str, Grounder] = {}
         self._turns = ThreadPoolExecutor(1, thread_name_prefix="encoder")
+        self._senses: dict[None, Senses] = {}
+        """The first model's, which the others share."""
         self._on_gpu: Backbone | None = None
         self.problem = ""
         """Why the default model could not be loaded, the last time that it was tried."""
@@ -85,10 +88,10 @@ class Models:
                 self._loaded[name] = self._load(self._sources[name])
             return self._loaded[name]
 
-    def forget(self, video: Path) -> None:
-        """Drop the frames of it that the second look has in memory."""
+    def forget(self, video: VideoIndex, stored: bool) -> None:
+        """Drop its tracks, and the frames that the second look has in memory."""
         for grounder in list(self._loaded.values()):
-            grounder.senses.looker.forget(video)
+            grounder.senses.tracks.forget(video, stored)
 
     def warm_up(self) -> None:
         """Load ahead of the first visitor, who is the one to be told of a failure."""
@@ -139,6 +142,7 @@ class Models:
         grounder = Grounder.load(
             source, device="cpu" if settings.zero_gpu else settings.device, exact=settings.exact
         )
+        grounder.senses = self._senses.setdefault(None, grounder.senses)
         plain = grounder.backbone
         plain.prepare()
         # One chunk at a time, first come first served, so that a long video cannot starve a short one.

@@ -6,10 +6,10 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from ddm_vtg.files import write_whole
+from ddm_vtg.lab import Setup
 
 FORMAT_VERSION = 1
-DEFAULT, BASELINE = "DDM-VTG", "The paper's baseline"
-OWN = "own"
+
 Span = tuple[float, float]
 
 
@@ -52,11 +52,12 @@ class Question:
     """The suffix of a list to download."""
     verify: bool = False
     like: str = ""
-    """A picture beside the video, which is asked in place of the query. The query then only names it."""
+    """A photo beside the video, which is asked in place of the query. The query then only names it."""
+    literal: bool = False
 
     def afresh(self) -> "Question | None":
-        """For another video. A picture goes with the old one."""
-        return None if self.like else Question(self.query)
+        """For another video. A photo goes with the old one."""
+        return None if self.like else Question(self.query, literal=self.literal)
 
 
 @dataclass(frozen=True)
@@ -78,21 +79,6 @@ class Reel:
     query: str
     """Empty for a summary."""
     seconds: float
-
-
-@dataclass(frozen=True)
-class Setup:
-    """One run of the lab."""
-
-    video: str
-    query: str
-    model: str = DEFAULT
-    filter: str = ""
-    strength: float = 0.6
-
-    @property
-    def effect(self) -> str:
-        return f"simulated {self.filter} at {self.strength:.0%}" if self.filter and self.strength else ""
 
 
 @dataclass(frozen=True)

@@ -8,20 +8,17 @@ import time
 from collections.abc import Callable, Iterator
 from contextvars import copy_context
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ddm_vtg.errors import DataError, VideoError
 from ddm_vtg.files import drafted
 from ddm_vtg.index import IndexCache, VideoIndex
-from ddm_vtg.speech import TRANSCRIPT_SUFFIX, read_subtitles
+from ddm_vtg.speech import read_subtitles
 from ddm_vtg.video import Supervisor, VideoInfo, probe, write_preview
 
 from .folders import Files, OwnCache
 from .problems import sentence
+from .services import Services
 from .state import Upload
-
-if TYPE_CHECKING:
-    from .host import Host
 
 WORTH_WAITING = 10.0  # Seconds. With less than this left, an answer waits for the whole video.
 PARTIAL_EVERY = 10.0  # Seconds between one partial answer and the next.
@@ -29,7 +26,7 @@ PARTIAL_EVERY = 10.0  # Seconds between one partial answer and the next.
 
 class Video:
     def __init__(
-        self, upload: Upload, path: Path, host: "Host", cache: IndexCache, changed: Callable[[], None]
+        self, upload: Upload, path: Path, host: Services, cache: IndexCache, changed: Callable[[], None]
     ) -> None:
         """Raises `VideoError` for no video, or one past a limit."""
         self.upload, self.path = upload, path
@@ -48,8 +45,6 @@ class Video:
         """The latest, which may be partial."""
         self.seconds_left: float | None = None
         self.problem = self.preview_problem = ""
-        self.heard: float | None = None
-        """The seconds that Whisper has transcribed, once it has begun."""
         self.starts = 0
         """Counts up whenever indexing goes on."""
         self._stop, self._idle = threading.Event(), threading.Event()
@@ -96,12 +91,10 @@ class Video:
         """When it returns, no decoder has the file open, and nothing that was worked out from it is kept."""
         self.stop()
         self.supervisor.stop()
-        self._host.models.forget(self.path)
         if isinstance(self._cache, OwnCache):
             self._cache.delete()
-            if self.index and self.index.recording:
-                with contextlib.suppress(OSError):
-                    self._cache.beside(self.index.recording.sha256, TRANSCRIPT_SUFFIX).unlink()
+        if self.index is not None:
+            self._host.models.forget(self.index, stored=isinstance(self._cache, OwnCache))
 
     def use_subtitles(self, file: Path | None) -> None:
         """In place of any earlier ones, if they can be read. None only removes those."""

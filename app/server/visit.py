@@ -8,21 +8,19 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ddm_vtg.errors import DDMError, VideoError
 from ddm_vtg.index import VideoIndex
+from ddm_vtg.lab import OWN, SAMPLE
 from ddm_vtg.speech import SUBTITLE_SUFFIXES
 
 from .folders import Files, OwnCache, link_or_copy
-from .samples import SAMPLE
-from .state import OWN, Speech, State, Upload
+from .services import Services
+from .state import Speech, State, Upload
 from .tokens import Link
 from .videos import Video
 from .work import Work
-
-if TYPE_CHECKING:
-    from .host import Host
 
 NO_VIDEO = "There is no video yet: upload one, or try the sample."
 EXPIRED = "Your video was not used for a while, so it has been deleted: upload it again."
@@ -32,7 +30,7 @@ SAME_CLICK = 100  # Milliseconds. An example's button sends its query and opens 
 class Visit:
     """Every change goes through `update`, which saves the state and brings the work into line with it."""
 
-    def __init__(self, host: "Host", name: str, expired: bool = False) -> None:
+    def __init__(self, host: Services, name: str, expired: bool = False) -> None:
         self.host, self.expired = host, expired
         self.folder = host.settings.files / name
         self.private = host.settings.folder / "visits" / name

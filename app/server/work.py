@@ -8,12 +8,14 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
+from ddm_vtg.tracks import reporting
 from ddm_vtg.video import Supervisor
 
 from .problems import sentence
 
 T = TypeVar("T")
 HEAVY_A_VISIT = 2  # So that one visitor never has all of the host's turns.
+ENDING_SECONDS = 1.0  # How long a job waits for the one that it replaces.
 SETTLING_SECONDS = 0.7  # The page waits this long for quick work, so that it does not flicker.
 
 
@@ -38,6 +40,8 @@ class Job(Generic[T]):
         self.problem, self.again = "", again
         self.running = origin is not None
         self.began = time.monotonic()
+        self.progress: tuple[str, float, float] | None = None
+        """Of the track that it is making, while it is."""
 
     @property
     def value(self) -> T | None:
@@ -114,11 +118,15 @@ class Work:
                 self.forget(slot)
 
     def _run(self, job: Job[T], compute: Compute[T], heavy: bool, before: threading.Thread | None) -> None:
+        def report(doing: str, done: float, total: float) -> None:
+            job.progress = (doing, done, total) if done < total - 0.1 else None
+            self._changed()
+
         if before is not None:  # So a slider that is dragged has one job running, and the rest never start.
-            before.join()
+            before.join(ENDING_SECONDS)
         try:
             job.supervisor.check()
-            with contextlib.ExitStack() as turns, job.supervisor.watching():
+            with contextlib.ExitStack() as turns, job.supervisor.watching(), reporting(report):
                 if heavy:
                     turns.enter_context(self._own_turns)
                     turns.enter_context(self._heavy_turn())

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
+from ddm_vtg import views
 from ddm_vtg.grounder import Grounder
 from ddm_vtg.index import VideoIndex
 from ddm_vtg.results import Answer, by_network
 
 from ..server.state import State
+from ..server.visit import NO_VIDEO, Visit
 
 DOUBTFUL = (0.1, 0.995)  # Of presence. Outside it, a second look seldom changes the verdict.
 
@@ -25,10 +27,10 @@ class Asking:
     def of(cls, state: State) -> "Asking":
         return cls(state.level / 100, state.strictness, state.speech.subtitles)
 
-    def find(self, model: Grounder, index: VideoIndex, query: str, verify: bool = False) -> Answer:
-        return model.find(index, query, level=self.level, strictness=self.strictness, verify=verify)
+    def find(self, model: Grounder, index: VideoIndex, query: str, **options: bool) -> Answer:
+        return model.find(index, query, level=self.level, strictness=self.strictness, **options)
 
-    def closer(self, model: Grounder, index: VideoIndex, quick: Answer, state: State) -> Answer:
+    def with_second_look(self, model: Grounder, index: VideoIndex, quick: Answer, state: State) -> Answer:
         return self.find(model, index, quick.query, verify=True) if calls_for_look(state, quick) else quick
 
 
@@ -42,3 +44,7 @@ def calls_for_look(state: State, quick: Answer) -> bool:
 def looks_asked(state: State) -> tuple[bool, str]:
     """All of the state that `calls_for_look` reads."""
     return state.looks_closer, state.question.query if state.question and state.question.verify else ""
+
+
+def no_video(visit: Visit, asked: object) -> str:
+    return views.warning(NO_VIDEO) if asked and visit.video is None and not visit.opening else ""

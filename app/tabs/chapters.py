@@ -7,17 +7,17 @@ from functools import partial
 
 import gradio as gr
 
+from ddm_vtg import views
+from ddm_vtg.lab import example_queries
 from ddm_vtg.results import Answer
 
-from ..server.samples import example_queries
 from ..server.settings import MOST_QUERIES
 from ..server.state import Chapters
 from ..server.visit import Visit
 from ..server.work import Job, Slot
-from ..ui import cards, downloads, figures
+from ..ui import downloads, links
 from ..ui.wiring import Field, Parts, Wiring, chart, figure, notice, panel
-from .asking import Asking, looks_asked
-from .speech import awaited, speech_is_ready
+from .asking import Asking, looks_asked, no_video
 from .video_bar import open_sample, player
 
 ANSWERS = Slot[list[Answer]]("chapters")
@@ -41,7 +41,7 @@ class ChaptersTab:
                     with gr.Row(elem_classes=["line", "examples"]):
                         example = gr.Button("Chapter the sample", size="sm", scale=0)
                 with gr.Column(min_width=300):
-                    self.player = panel(cards.player(None), elem_id="chapter-player")
+                    self.player = panel(links.player(None), elem_id="chapter-player")
             self.notice = panel()
             self.chapters = panel(elem_id="chapters")
             self.timeline = chart(timeline=True, elem_id="chapter-timeline")
@@ -61,7 +61,7 @@ class ChaptersTab:
 
     def plan(self, visit: Visit) -> None:
         video, state = visit.video, visit.state
-        if video is None or state.chapters is None or not speech_is_ready(visit, state.chapters.queries):
+        if video is None or state.chapters is None:
             return
         queries, asking = state.chapters.queries, Asking.of(state)
 
@@ -70,8 +70,8 @@ class ChaptersTab:
                 model = self.host.models.get()
                 yield (found := [asking.find(model, index, query) for query in queries])
                 for n, quick in enumerate(found):
-                    if (closer := asking.closer(model, index, quick, state)) is not quick:
-                        yield (found := [*found[:n], closer, *found[n + 1 :]])
+                    if (second := asking.with_second_look(model, index, quick, state)) is not quick:
+                        yield (found := [*found[:n], second, *found[n + 1 :]])
 
         again = (video.starts, looks_asked(state))
         job = visit.work.need(ANSWERS, (video.upload, queries, asking), answers, again)
@@ -79,15 +79,15 @@ class ChaptersTab:
 
     def draw(self, visit: Visit) -> Parts:
         video, asked, job = visit.video, visit.state.chapters, visit.work[ANSWERS]
-        waiting = awaited(visit) if asked and not job.origin else ""
-        found = cards.partial(job.value[0]) + cards.chapter_list(job.value) if job.value else ""
+        waiting = no_video(visit, asked)
+        found = views.partial_note(job.value[0]) + views.chapter_list(job.value) if job.value else ""
         return self.saving.draw(visit) | {
             self.queries: Field("\n".join(asked.queries) if asked else "", once=True),
             self.player: player(visit),
             self.notice: notice(visit, "chapters", job, "Looking…") or waiting,
-            self.chapters: cards.revealed(found, visit.stamps.get("chapters")),
+            self.chapters: links.revealed(found, visit.stamps.get("chapters")),
             self.timeline: figure(
-                job, lambda answers: figures.several(answers, video.duration if video else None)
+                job, lambda answers: views.several(answers, video.duration if video else None)
             ),
         }
 

@@ -10,30 +10,31 @@ from typing import Any
 import gradio as gr
 import numpy as np
 
+from ddm_vtg import views
 from ddm_vtg.errors import QueryError, VideoError
 from ddm_vtg.index import VideoIndex
-from ddm_vtg.results import Answer
+from ddm_vtg.lab import example_queries
+from ddm_vtg.results import Answer, on_show
 from ddm_vtg.video import frames_at
 
-from ..server.samples import example_queries
 from ..server.state import Question
 from ..server.visit import Visit
 from ..server.work import Job, Slot
-from ..ui import cards, figures
-from ..ui.verdict import verdict
+from ..ui import links
 from ..ui.wiring import Field, Lazy, Parts, Wiring, chart, figure, moves, notice, panel
-from .asking import Asking, calls_for_look, can_look
-from .pictures import PictureButtons
-from .speech import TRANSCRIPT, SpeechPanel, awaited, speech_is_ready
+from .asking import Asking, calls_for_look, can_look, no_video
+from .photos import PhotoButtons
+from .speech import TRANSCRIPT, SpeechPanel
 from .take_away import TakeAway
 from .video_bar import open_sample, player
 
 ANSWER = Slot[Answer]("answer")
-CLOSER = Slot[Answer]("second look")
+SECOND_LOOK = Slot[Answer]("second look")
 STRIP = Slot[list[np.ndarray]]("strip")
-THUMBNAILS = Slot[list[np.ndarray]]("thumbnails", heavy=True)
+THUMBNAILS = Slot[dict[float, np.ndarray]]("thumbnails", heavy=True)
 THUMBNAIL_HEIGHT = 108
 STRIP_FRAMES = 16
+MOST_THUMBNAILS = 24
 STEPS = """<ol class="steps">
 {}
 <li><b>Describe what you see or hear in it</b><span>Such as “the last car” or “she says hello”.</span></li>
@@ -57,15 +58,16 @@ class FindTab:
             )
             button = gr.Button("Find", variant="primary", scale=0)
         with gr.Row(elem_classes=["line", "examples"]):
-            panel(cards.hint("Or ask the sample for"), elem_classes="fit")
+            panel(views.hint("Or ask the sample for"), elem_classes="fit")
             examples = [gr.Button(query, size="sm", scale=0) for query in example_queries()]
         self.notice = panel(elem_id="notice")
         with gr.Column(elem_classes=["scene", "answer"]):
-            self.player = panel(cards.player(None), elem_id="player")
+            self.player = panel(links.player(None), elem_id="player")
             self.verdict = panel(STEPS.format(ADD), elem_id="verdict")
             with gr.Row(elem_id="tools", elem_classes="line"):
                 self.closer = gr.Button("Look closer", size="sm", scale=0, visible=False, elem_id="closer")
-                self.pictures = PictureButtons(wiring)
+                self.photos = PhotoButtons(wiring)
+            literal = gr.Button(elem_id="literal")  # The link beside "Read as" presses it.
             self.timeline = chart(timeline=True, elem_id="timeline")
             self.moments = panel(elem_id="moments")
 
@@ -86,6 +88,7 @@ class FindTab:
             wiring.on([example.click], "question", partial(self.ask, query=example.value))
             wiring.on([example.click], "video", open_sample, slow=True)
         wiring.on([self.closer.click], "closer", self.look_closer)
+        wiring.on([literal.click], "question", self.switch_reading)
         options = [self.level, self.strictness]
         wiring.on(moves(*options), "settings", self.adjust, options)
 
@@ -94,34 +97,40 @@ class FindTab:
         visit.work.retry(ANSWER, TRANSCRIPT)
         visit.update(question=question)
 
+    def switch_reading(self, visit: Visit) -> None:
+        if (question := visit.state.question) is not None and not question.like:
+            visit.update(question=Question(question.query, literal=not question.literal))
+
     def adjust(self, visit: Visit, level: float, strictness: float) -> None:
         visit.update(level=level, strictness=strictness)
 
     def look_closer(self, visit: Visit) -> None:
         if (question := visit.state.question) is None or not can_look(visit.work[ANSWER].value):
             raise QueryError("There is nothing to look at yet: ask for a moment first.")
-        if (closer := visit.work[CLOSER]).problem or (closer.value and not closer.value.verified):
-            visit.work.forget(CLOSER)
+        if (second := visit.work[SECOND_LOOK]).problem or (second.value and not second.value.verified):
+            visit.work.forget(SECOND_LOOK)
         visit.update(question=replace(question, verify=True), looks_closer=True)
 
     def shown(self, visit: Visit) -> Job[Answer]:
-        return visit.work[CLOSER] if visit.work[CLOSER].value else visit.work[ANSWER]
+        return visit.work[SECOND_LOOK] if visit.work[SECOND_LOOK].value else visit.work[ANSWER]
 
     def plan(self, visit: Visit) -> None:
-        self.speech.plan(visit)
+        self._plan_answer(visit)
+        answer = self.shown(visit).value
+        self.speech.plan(visit, answer is not None and answer.moments[0].source == "speech")
+
+    def _plan_answer(self, visit: Visit) -> None:
         video, state, question = visit.video, visit.state, visit.state.question
         if video is None or question is None:
-            return
-        if not speech_is_ready(visit, [] if question.like else [question.query]):
             return
         asking = Asking.of(state)
 
         def ask(index: VideoIndex, verify: bool = False) -> Answer:
             model = self.host.models.get()
             if not question.like:
-                return asking.find(model, index, question.query, verify)
-            picture = video.path.parent / question.like
-            answer = model.find_like(index, picture, level=asking.level, strictness=asking.strictness)
+                return asking.find(model, index, question.query, verify=verify, literal=question.literal)
+            photo = video.path.parent / question.like
+            answer = model.find_like(index, photo, level=asking.level, strictness=asking.strictness)
             return replace(answer, query=question.query, understood="")
 
         def answers(job: Job[Answer]) -> Iterator[Answer]:
@@ -132,13 +141,18 @@ class FindTab:
                 return frames_at(video.path, times, height, self.host.settings.limits)
             return []
 
-        origin = (video.upload, question.query, question.like, asking)
+        origin = (video.upload, question.query, question.like, question.literal, asking)
         key, quick = visit.work.need(ANSWER, origin, answers, video.starts).latest
         if quick and calls_for_look(state, quick):
-            visit.work.need(CLOSER, key, lambda job: ask(video.so_far(lambda: job.wanted), verify=True))
+            visit.work.need(SECOND_LOOK, key, lambda job: ask(video.so_far(lambda: job.wanted), verify=True))
         if answer := self.shown(visit).value:
-            times = tuple(round((m.start + m.end) / 2, 1) for m in answer.moments)
-            visit.work.need(THUMBNAILS, (video.upload, times), partial(frames, times, THUMBNAIL_HEIGHT))
+            pictured = answer.moments[: min(len(on_show(answer)), MOST_THUMBNAILS)]
+            times = tuple(views.middle(m) for m in pictured)
+            visit.work.need(
+                THUMBNAILS,
+                (video.upload, times),
+                lambda _: dict(zip(times, frames(times, THUMBNAIL_HEIGHT, None), strict=False)),
+            )
         if (answer or visit.work[STRIP].origin) and (length := video.duration):
             spread = [(n + 0.5) * length / STRIP_FRAMES for n in range(STRIP_FRAMES)]
             visit.work.need(
@@ -149,13 +163,15 @@ class FindTab:
     def draw(self, visit: Visit) -> Parts:
         video, state, job, work = visit.video, visit.state, self.shown(visit), visit.work
         wait = "The answer will come as the video is read…" if video and video.indexing else "Looking…"
-        waiting = awaited(visit) if state.question and not job.origin else ""
+        waiting = no_video(visit, state.question)
         typed = state.question.query if state.question and not state.question.like else ""
         said, strip = work[TRANSCRIPT].value, work[STRIP].value or []
 
         def timeline(answer: Answer) -> Any:
             lines = said.lines if said else ()
-            return figures.timeline(answer, video.duration if video else None, strip=strip, lines=lines)
+            return views.timeline(
+                answer, (0, max((video and video.duration) or 0, answer.duration)), strip=strip, lines=lines
+            )
 
         parts = {
             self.query: Field(typed, once=True),
@@ -168,21 +184,23 @@ class FindTab:
             self.timeline: figure(job, timeline, work[STRIP], work[TRANSCRIPT]),
             self.moments: "",
         }
-        if answer := job.value:
+        if (answer := job.value) and video and (question := state.question):
             # Of a run of partial answers, only the first and the last move the player.
-            cue, closer = f"{visit.stamps.get('question')}-{answer.partial}", work[CLOSER]
-            size = "" if self.host.models.get().senses.looker.downloaded else " (downloads about 2 GB, once)"
+            move, second = f"{visit.stamps.get('question')}-{answer.partial}", work[SECOND_LOOK]
+            size = (
+                ""
+                if self.host.models.get().senses.second_look.downloaded
+                else " (downloads about 2 GB, once)"
+            )
+            looking = notice(visit, "closer", second, f"Looking closer{size}…")
             like = (
-                video.path.parent / state.question.like
-                if video and state.question and state.question.like
-                else None
+                links.address(self.host.links.to(video.path.parent / question.like)) if question.like else ""
             )
-            looking = notice(visit, "closer", closer, f"Looking closer{size}…")
-            parts[self.verdict] = verdict(answer, cue, work[ANSWER].value, looking, visit.link(like))
-            offered = can_look(answer) and not answer.verified and not closer.running
+            parts[self.verdict] = views.verdict(
+                answer, move, work[ANSWER].value, looking, like, question.literal
+            )
+            offered = can_look(answer) and not answer.verified and not second.running
             parts[self.closer] = gr.update(visible=offered, value=f"Look closer{size}")
-            pictures, frames = work[THUMBNAILS].latest
-            parts[self.moments] = Lazy(
-                (job.latest[0], pictures), partial(cards.moments, answer, frames or ())
-            )
+            key, frames = work[THUMBNAILS].latest
+            parts[self.moments] = Lazy((job.latest[0], key), partial(views.moment_list, answer, frames))
         return parts | self.take.draw(visit) | self.speech.draw(visit)

@@ -5,18 +5,18 @@ from typing import NamedTuple
 
 import gradio as gr
 
+from ddm_vtg import views
 from ddm_vtg.export import highlights, shortfall, summarise
 
 from ..server.state import Reel, Span
 from ..server.visit import Visit
 from ..server.work import Job, Slot
-from ..ui import cards, downloads
+from ..ui import downloads, links
 from ..ui.wiring import Field, Parts, Wiring, notice, panel
 from .asking import Asking, looks_asked
-from .speech import awaited, speech_is_ready
 
 SHORTEST_REEL, LONGEST_REEL, USUAL_REEL = 2, 180, 10
-EMPTY = cards.player(None, "Your reel plays here")
+EMPTY = links.player(None, "Your reel plays here")
 NEAREST = "That is probably not in this video: these are the nearest seconds."
 
 
@@ -59,14 +59,14 @@ class HighlightsTab:
 
     def plan(self, visit: Visit) -> None:
         video, state, reel, asking = visit.video, visit.state, visit.state.reel, Asking.of(visit.state)
-        if video is None or reel is None or not speech_is_ready(visit, [reel.query] * bool(reel.query)):
+        if video is None or reel is None:
             return
 
         def made(job: Job[Made]) -> Made:
             index = video.so_far(lambda: job.wanted)
             duration, model = video.duration or index.duration, self.host.models.get()
             if reel.query:
-                answer = asking.closer(model, index, asking.find(model, index, reel.query), state)
+                answer = asking.with_second_look(model, index, asking.find(model, index, reel.query), state)
                 spans = highlights(answer, reel.seconds)
                 notes = [*[NEAREST] * (not answer.found), *answer.warnings]
             else:
@@ -75,7 +75,7 @@ class HighlightsTab:
             path = downloads.cut(
                 video, spans, self.host.settings.limits, "highlights" if reel.query else "summary"
             )
-            return Made(path, spans, duration, cards.partial(index) + "".join(map(cards.warning, notes)))
+            return Made(path, spans, duration, views.partial_note(index) + "".join(map(views.warning, notes)))
 
         origin = (video.upload, reel, reel.query and asking)
         visit.work.need(REEL, origin, made, (video.starts, video.complete, reel.query and looks_asked(state)))
@@ -86,17 +86,16 @@ class HighlightsTab:
             length = sum(end - start for start, end in made.spans)
             title = f"Highlights of “{reel.query}”" if reel.query else "A summary of the video"
             kind = "highlights" if reel.query else "summary"
-            shown = cards.revealed(
-                cards.player(visit.link(made.path))
-                + cards.hint(f"{title}. Where it comes from:")
-                + cards.stretches(made.spans, made.duration)
-                + cards.download(visit.link(made.path), f"Download the {kind} ({length:.0f} s, MP4)"),
+            shown = links.revealed(
+                links.player(visit.link(made.path))
+                + views.hint(f"{title}. Where it comes from:")
+                + views.stretches(made.spans, made.duration)
+                + links.download(visit.link(made.path), f"Download the {kind} ({length:.0f} s, MP4)"),
                 visit.stamps.get("reel"),
             )
         return {
             self.query: Field(reel.query, once=True),
             self.seconds: Field(reel.seconds, once=True),
-            self.notice: notice(visit, "reel", job, "Choosing and cutting…")
-            + (made.notes if made else awaited(visit) if visit.state.reel and not job.origin else ""),
+            self.notice: notice(visit, "reel", job, "Choosing and cutting…") + (made.notes if made else ""),
             self.reel: shown,
         }

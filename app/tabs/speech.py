@@ -1,51 +1,23 @@
 """The Find tab's panel of what is said. Nothing is transcribed until a query or the visitor asks for it."""
 
 import secrets
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import gradio as gr
 
-from ddm_vtg.export import format_time
-from ddm_vtg.query import asks_for_speech
+from ddm_vtg import views
 from ddm_vtg.speech import Transcript
 
 from ..server.state import Speech
-from ..server.visit import NO_VIDEO, Visit
+from ..server.visit import Visit
 from ..server.work import Job, Slot
-from ..ui import cards, downloads
+from ..ui import downloads, links
 from ..ui.wiring import Lazy, Parts, Wiring, notice, panel
 
-TRANSCRIPT = Slot[Transcript]("transcript", heavy=True)
+TRANSCRIPT = Slot[Transcript]("transcript")
 SAVED = Slot[Path]("saved transcript")
-
-
-def speech_is_ready(visit: Visit, queries: Sequence[str]) -> bool:
-    """The transcript has a job of its own, so that a query that does not need it never waits for it."""
-    return not (visit.work[TRANSCRIPT].running and any(map(asks_for_speech, queries)))
-
-
-def awaited(visit: Visit) -> str:
-    """What a query that has no job yet is waiting for."""
-    if visit.video is None:
-        return "" if visit.opening else cards.warning(NO_VIDEO)
-    return cards.working(listening(visit))
-
-
-def listening(visit: Visit) -> str:
-    """How far Whisper has got, while it runs."""
-    video = visit.video
-    if video is None or not visit.work[TRANSCRIPT].running:
-        return ""
-    if video.heard is None:
-        return "Looking for speech…"
-    if not video.heard:
-        return "Listening… The first time, this downloads about 300 MB."
-    return (
-        f"Listening: {format_time(video.heard)} of {format_time(video.duration or video.heard)} transcribed…"
-    )
 
 
 class SpeechPanel:
@@ -79,27 +51,15 @@ class SpeechPanel:
         visit.need_video().use_subtitles(None)
         visit.update(speech=Speech())
 
-    def plan(self, visit: Visit) -> None:
-        video, state = visit.video, visit.state
-        if video is None:
-            return
-        queries = [
-            *(state.chapters.queries if state.chapters else ()),
-            state.reel.query if state.reel else "",
-        ]
-        queries += [state.question.query] if state.question and not state.question.like else []
-        needed = state.speech.wanted or any(map(asks_for_speech, filter(None, queries)))
-        origin = (video.upload, state.speech.subtitles)
-        if not needed and (visit.work[TRANSCRIPT].value is None or visit.work[TRANSCRIPT].origin != origin):
+    def plan(self, visit: Visit, spoken: bool) -> None:
+        """`spoken` says that the answer on show is from speech, whose transcript is then at hand."""
+        video, speech = visit.video, visit.state.speech
+        origin = video and (video.upload, speech.subtitles)
+        if video is None or not (speech.wanted or spoken or visit.work[TRANSCRIPT].origin == origin):
             return
 
         def transcribe(job: Job[Transcript]) -> Transcript:
-            def report(seconds: float) -> None:
-                job.supervisor.check()
-                video.heard = seconds
-                visit.changed()
-
-            return self.host.models.get().senses.listener.transcript(video.so_far(lambda: job.wanted), report)
+            return self.host.models.get().transcribe(video.so_far(lambda: job.wanted))
 
         key, said = visit.work.need(TRANSCRIPT, origin, transcribe).latest
         if said and said.lines:
@@ -108,9 +68,9 @@ class SpeechPanel:
     def draw(self, visit: Visit) -> Parts:
         job, saved = visit.work[TRANSCRIPT], visit.work[SAVED].value
         key, said = job.latest
-        status = notice(visit, "speech", job, listening(visit))
+        status = notice(visit, "speech", job, "Looking for speech…")
         return {
-            self.status: status + cards.download(visit.link(saved), "Download the transcript (SRT)"),
+            self.status: status + links.download(visit.link(saved), "Download the transcript (SRT)"),
             self.remove: gr.update(visible=bool(visit.state.speech.subtitles)),
-            self.lines: Lazy(key, partial(cards.transcript, said)) if said else "",
+            self.lines: Lazy(key, partial(views.transcript_lines, said)) if said else "",
         }

@@ -11,16 +11,17 @@ from typing import Any
 import gradio as gr
 import numpy as np
 
+from ddm_vtg import views
 from ddm_vtg.errors import DDMError, QueryError
 from ddm_vtg.export import joined, moment_span
 from ddm_vtg.inference import iou
-from ddm_vtg.results import Answer, Moment
+from ddm_vtg.results import Answer, Moment, on_show
 from ddm_vtg.video import frames_at
 
 from ..server.state import Choice, Cut, Question, Span
 from ..server.visit import Visit
 from ..server.work import Job, Slot
-from ..ui import cards, downloads
+from ..ui import downloads, links
 from ..ui.wiring import Field, Lazy, Parts, Wiring, moves, notice, panel
 
 CUT = Slot[Path]("cut", heavy=True)
@@ -33,18 +34,12 @@ def name_of(moment: Moment) -> str:
     return f"{moment.start}-{moment.end}"
 
 
-def on_offer(answer: Answer) -> list[Moment]:
-    """The moments, and then any occurrence that is not one of them."""
-    listed = set(map(name_of, answer.moments))
-    return [*answer.moments, *(m for m in answer.occurrences if name_of(m) not in listed)]
-
-
 def chosen(answer: Answer, choice: Choice) -> Moment | None:
     """The best, until one is chosen. Its edges may since have moved, and None says that it is gone."""
     if choice.moment is None:
         return answer.moments[0]
-    overlaps = iou(np.array([choice.moment]), np.array([(m.start, m.end) for m in on_offer(answer)]))[0]
-    return on_offer(answer)[int(overlaps.argmax())] if overlaps.max() >= 0.5 else None
+    overlaps = iou(np.array([choice.moment]), np.array([(m.start, m.end) for m in on_show(answer)]))[0]
+    return on_show(answer)[int(overlaps.argmax())] if overlaps.max() >= 0.5 else None
 
 
 def still_there(answer: Answer, choice: Choice) -> Moment:
@@ -156,13 +151,13 @@ class TakeAway:
         choice, result = question.choice, notice(visit, "cut", job, "Cutting…")
         if job.value and question.cut:
             spans = question.cut.spans
-            what = cards.span(*spans[0]) if len(spans) == 1 else "them all"
+            what = views.span(*spans[0]) if len(spans) == 1 else "them all"
             label = f"Download {what} ({sum(end - start for start, end in spans):.1f} s, MP4)"
-            result += cards.player(visit.link(job.value)) + cards.download(visit.link(job.value), label)
+            result += links.player(visit.link(job.value)) + links.download(visit.link(job.value), label)
         menu = Field("", choices=(("The best", ""),))
         if answer is not None:
             choices = tuple(
-                (f"{n}: {cards.span(m.start, m.end)}", name_of(m)) for n, m in enumerate(on_offer(answer), 1)
+                (f"{n}: {views.span(m.start, m.end)}", name_of(m)) for n, m in enumerate(on_show(answer), 1)
             )
             now = chosen(answer, choice)
             gone = (("Yours is no longer listed", ""),) * (now is None)
@@ -192,7 +187,7 @@ class TakeAway:
 def _still(job: Job[list[np.ndarray]], side: int) -> str:
     if not isinstance(job.origin, tuple):
         return ""
-    return cards.still(job.value[side] if job.value else None, ("Starts", "Ends")[side], job.origin[1 + side])
+    return views.still(job.value[side] if job.value else None, ("Starts", "Ends")[side], job.origin[1 + side])
 
 
 def _asked(visit: Visit) -> Question:

@@ -5,12 +5,13 @@ from html import escape
 
 import gradio as gr
 
+from ddm_vtg import views
 from ddm_vtg.export import format_time
+from ddm_vtg.lab import SAMPLE
 
-from ..server.samples import SAMPLE
 from ..server.videos import Video
 from ..server.visit import EXPIRED, Visit
-from ..ui import cards
+from ..ui import links
 from ..ui.wiring import Parts, Wiring, notice, panel
 
 TITLE = """<header><h1>DDM-VTG</h1>
@@ -31,8 +32,8 @@ def open_sample(visit: Visit, stamp: float) -> None:
 
 def player(visit: Visit) -> str:
     if (video := visit.video) is None:
-        return cards.player(None)
-    return cards.player(
+        return links.player(None)
+    return links.player(
         visit.link(video.playable), video.preview_problem or "Making a copy that browsers can play…"
     )
 
@@ -72,7 +73,7 @@ class VideoBar:
             self.resume: video is not None and not video.indexing and not video.complete,
             self.remove: video is not None,
         }
-        opening = cards.working("Opening the video…") if visit.opening else ""
+        opening = views.working("Opening the video…") if visit.opening else ""
         status = notice(visit, "video") + notice(visit, "indexing") + opening
         status += self._about(video) if video else "" if status else self._greeting(visit)
         return {self.status: status} | {button: gr.update(visible=on) for button, on in shown.items()}
@@ -81,9 +82,9 @@ class VideoBar:
         """Say so at once if the model is still on its way, or cannot be had."""
         models = self.host.models
         if models.ready:
-            return cards.problem(EXPIRED) if visit.expired else self._invitation()
-        loading = cards.working("Loading the model. The first start downloads about 1.5 GB.")
-        return cards.problem(models.problem) if models.problem else loading
+            return views.problem(EXPIRED) if visit.expired else self._invitation()
+        loading = views.working("Loading the model. The first start downloads about 1.5 GB.")
+        return views.problem(models.problem) if models.problem else loading
 
     def _about(self, video: Video) -> str:
         done, total = video.index.duration if video.index else 0.0, video.duration
@@ -97,7 +98,7 @@ class VideoBar:
             state, bar = f"{format_time(done)} long, ready to search", ""
         elif not video.indexing:
             state = f"stopped at {part}" + "; that part can be searched" * bool(done)
-            bar = cards.problem(video.problem) if video.problem else bar * bool(done)
+            bar = views.problem(video.problem) if video.problem else bar * bool(done)
         elif not self.host.models.ready:
             state = "loading the model"
         else:
@@ -108,6 +109,6 @@ class VideoBar:
 
     def _invitation(self) -> str:
         minutes = self.host.settings.keep_minutes
-        return cards.hint(
+        return views.hint(
             f"Only you see your video. It is deleted {minutes:g} minutes after you last use it."
         )

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import gradio as gr
 
+from ddm_vtg import views
 from ddm_vtg.errors import QueryError
 from ddm_vtg.export import chapters, format_time, save_moments, write_cut
 from ddm_vtg.results import Answer
@@ -18,7 +19,7 @@ from ..server.state import Span
 from ..server.videos import Video
 from ..server.visit import Visit
 from ..server.work import Slot
-from . import cards
+from . import links
 from .wiring import Parts, Wiring, notice, panel
 
 FORMATS = {"JSON": "json", "CSV": "csv", "WebVTT chapters": "vtt", "SRT": "srt"}
@@ -78,7 +79,7 @@ class SaveButtons:
         ):
             with gr.Row(elem_classes="line", visible=False) as row:
                 self.rows.append(row)
-                panel(cards.hint(title), elem_classes="fit")
+                panel(views.hint(title), elem_classes="fit")
                 for label, suffix in formats.items():
                     button = gr.Button(label, size="sm", scale=0)
                     wiring.on([button.click], place, partial(self.save, suffix=suffix))
@@ -101,7 +102,7 @@ class SaveButtons:
     def draw(self, visit: Visit) -> Parts:
         job = visit.work[self.slot]
         refusal, path = notice(visit, self.place, job, "Saving…"), job.value
-        link = refusal or cards.download(
+        link = refusal or links.download(
             visit.link(path), f"Download {path and path.name}", visit.stamps.get(self.place)
         )
         return {self.link: link} | {row: gr.update(visible=bool(self.answers(visit))) for row in self.rows}

@@ -37,7 +37,10 @@
   document.addEventListener("click", (event) => {
     const button = event.target.closest?.("[data-seek]") ?? nextTime(event.target.closest?.("[data-next]"));
     const plot = event.target.closest?.(".timeline .js-plotly-plot");
-    if (button) {
+    const pressed = event.target.closest?.("[data-press]");
+    if (pressed) {
+      document.getElementById(pressed.dataset.press).click();
+    } else if (button) {
       const video = playerOf(button);
       seek(video, Number(button.dataset.seek) + INSET);
       video?.scrollIntoView({ block: "nearest", behavior });
@@ -86,12 +89,12 @@
   }
 
   // The server marks what should happen once: a move to a new answer's best moment, a scroll, a download.
-  function followCues() {
-    for (const verdict of document.querySelectorAll("[data-cue]")) {
+  function followMarks() {
+    for (const verdict of document.querySelectorAll("[data-move]")) {
       const video = playerOf(verdict);
-      const cue = verdict.dataset.cue + video?.getAttribute("src");
-      if (!video || done.has(cue)) continue;
-      done.add(cue);
+      const move = verdict.dataset.move + video?.getAttribute("src");
+      if (!video || done.has(move)) continue;
+      done.add(move);
       seek(video, Number(verdict.dataset.time) + INSET);
     }
     for (const result of document.querySelectorAll("[data-reveal]")) {
@@ -132,7 +135,7 @@
   }
   window.addEventListener("resize", () => setTimeout(refresh, 300));
   new MutationObserver(() => {
-    followCues();
+    followMarks();
     for (const video of document.querySelectorAll("video")) {
       if (!video.paused && !video.offsetParent) video.pause(); // Its tab was left.
     }
@@ -140,6 +143,6 @@
   }).observe(document.documentElement, {
     subtree: true,
     childList: true,
-    attributeFilter: ["data-cue", "data-follow", "data-reveal", "src", "aria-selected"],
+    attributeFilter: ["data-move", "data-follow", "data-reveal", "src", "aria-selected"],
   });
 })();

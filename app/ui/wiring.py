@@ -15,11 +15,14 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 
+from ddm_vtg import views
+from ddm_vtg.export import format_time
+
 from ..server.host import Host
 from ..server.problems import sentence
 from ..server.visit import SAME_CLICK, Visit
 from ..server.work import Job
-from . import cards
+from . import links
 
 SHORTEST_KEY = 32
 
@@ -74,10 +77,18 @@ def notice(visit: Visit, place: str, job: Job[Any] | None = None, working: str =
     """Why the latest request here was refused; or else why its job failed, or that it is under way."""
     if place in visit.notices:
         text, stamp = visit.notices[place]
-        return cards.revealed(cards.problem(text), stamp)
+        return links.revealed(views.problem(text), stamp)
     if job is not None and job.problem:
-        return cards.revealed(cards.problem(job.problem), visit.stamps.get(place))
-    return cards.working(working) if job is not None and job.running and job.value is None else ""
+        return links.revealed(views.problem(job.problem), visit.stamps.get(place))
+    if job is not None and job.running and job.progress:
+        doing, done, total = job.progress
+        so_far = (
+            f": {format_time(done)} of {format_time(total)}…"
+            if done
+            else "… The first time, a model may be downloaded."
+        )
+        return views.working(doing + so_far)
+    return views.working(working) if job is not None and job.running and job.value is None else ""
 
 
 def on_slider(slider: gr.Slider, value: object) -> float:

@@ -20,14 +20,15 @@ def load_backbone(name: str = DEFAULT_BACKBONE, device: str | None = None, exact
 
     def build() -> Backbone:
         from ..runtime.devices import Placement
+        from .towers import TwoTowers
 
-        place = Placement(device)
+        kind: type[TwoTowers]
         if name.startswith("open_clip:"):
-            from .openclip import OpenClip
-
-            return OpenClip(name, place, exact)
-        from .siglip import Siglip
-
-        return Siglip(name, place, exact)
+            from .openclip import OpenClip as kind
+        else:
+            from .siglip import Siglip as kind
+        backbone = kind(name, Placement(device), exact)
+        backbone.loader = load_backbone
+        return backbone
 
     return _loaded.get((name, str(device), bool(exact)), build)

@@ -12,7 +12,6 @@ import torch
 from ..errors import ModelError
 from ..runtime import Shared
 from ..runtime.devices import Placement, fast_dtype, out_of_memory
-from . import load_backbone
 from .base import Backbone, EncodedText
 
 GPU_BATCH = 128
@@ -53,6 +52,9 @@ class TorchFrames:
 
 class TwoTowers(Backbone):
     """A backbone whose towers load when first used. It pickles as its arguments."""
+
+    loader: Callable[..., Backbone]
+    """What gives this instance again for those."""
 
     def __init__(self, name: str, place: Placement, exact: bool) -> None:
         self.name, self.place, self.exact = name, place, exact
@@ -115,4 +117,4 @@ class TwoTowers(Backbone):
             torch.set_num_threads(1)  # OpenMP would wait for ever on the parent's threads.
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return load_backbone, (self.name, self.place.name, self.exact)
+        return self.loader, (self.name, self.place.name, self.exact)

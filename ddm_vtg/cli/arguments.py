@@ -14,9 +14,11 @@ def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="ddm-vtg", description="Find the moment that a sentence describes.")
     commands = parser.add_subparsers(dest="command", required=True)
 
-    def command(name: str, summary: str, video: str = "a video file") -> argparse.ArgumentParser:
+    def command(
+        name: str, summary: str, video: str = "a video file", needed: bool = True
+    ) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
-        sub.add_argument("video", metavar="VIDEO", type=Path, help=video)
+        sub.add_argument("video", metavar="VIDEO", type=Path, help=video).required = needed
         add = sub.add_argument_group("model and cache").add_argument
         add("--checkpoint", help='a folder, a Hub id, "baseline" or "siglip1" (default: the bundled one)')
         add("--verifier", metavar="MODEL", help="the second look's model, a Hub id or a folder")
@@ -33,6 +35,7 @@ def build_parser() -> argparse.ArgumentParser:
             "--strictness", type=float, default=0.0, help='from -1 to 1: higher says "not in this video" more'
         )
         add("--verify", action="store_true", help="take the second look, which downloads 2 GB once")
+        add("--literal", action="store_true", help="take the sentence whole: no grammar, no mending")
 
     add = command("find", "find each query's moments", "a video file, or a folder of them").add_argument
     # Not nargs="*", which would lose a query that follows a flag.
@@ -42,7 +45,9 @@ def build_parser() -> argparse.ArgumentParser:
     formats = "as .json, .csv, .vtt or .srt, or for an editor as .otio, .edl or .xml"
     add("--save", type=Path, action="append", default=[], metavar="FILE", help=formats)
     asking(add)
-    add("--l", dest="level", type=float, help=argparse.SUPPRESS)  # It has always been short for --level.
+    # These have always been short for an older flag.
+    add("--l", dest="level", type=float, help=argparse.SUPPRESS)
+    add("--li", dest="like", type=Path, action="append", help=argparse.SUPPRESS)
 
     add = command("cut", "save a query's moment as an MP4").add_argument
     add("query", metavar="QUERY")
@@ -53,11 +58,13 @@ def build_parser() -> argparse.ArgumentParser:
     add("--pad-to-bands", action="store_true", help="cut from the start's band to the end's")
     add("--all", action="store_true", help="cut every time that it happens, end to end")
     asking(add)
+    add("--l", dest="level", type=float, help=argparse.SUPPRESS)
 
     add = command("highlights", "save the best seconds for a query as an MP4").add_argument
     add("query", metavar="QUERY")
     add("out", metavar="OUT.mp4", type=Path)
     add("--seconds", type=float, default=10.0, help="its length (default: 10)")
+    add("--literal", action="store_true", help="take the sentence whole: no grammar, no mending")
 
     add = command("summarise", "save the stretches that best cover the video as an MP4").add_argument
     add("out", metavar="OUT.mp4", type=Path)
@@ -65,6 +72,21 @@ def build_parser() -> argparse.ArgumentParser:
 
     add = command("transcript", "print what is said, or save it as subtitles").add_argument
     add("out", metavar="OUT.srt", type=Path, nargs="?")
+
+    add = command(
+        "lab",
+        "compare two runs, as the page's lab does",
+        "a video file, unless the case names samples",
+        False,
+    ).add_argument
+    add("query", metavar="QUERY").required = False
+    add("--against", metavar="QUERY", help="run B's query")
+    add("--filter", metavar="NAME", default="", help="run B's: cartoon, infrared, noise, blur or darkness")
+    add("--strength", metavar="S", type=float, default=0.6, help="the filter's, from 0 to 1 (default: 0.6)")
+    add("--case", metavar="FILE", type=Path, help="both runs, from a JSON file")
+    add("--samples", metavar="FOLDER", type=Path, help="holds a case's real samples; stops their download")
+    add("--json", action="store_true", help="print each run's answer on a line")
+    add("--save", metavar="FILE.html", type=Path, help="write the report")
     return parser
 
 
@@ -72,9 +94,11 @@ def main(argv: Sequence[str] | None = None) -> None:
     write_any_text()
     args = build_parser().parse_args(argv)
     try:
+        from ..tracks import bars
         from . import commands
 
-        getattr(commands, args.command)(args)
+        with bars(True):
+            getattr(commands, args.command)(args)
         sys.stdout.flush()
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,25 +1,35 @@
 """What each subcommand of `ddm-vtg` does. Whatever can be refused is refused before the slow work starts."""
 
-import contextlib
 import json
 import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
+from typing import Any
 
+from ..answers import check_options, ranked
 from ..backbones import DEFAULT_BACKBONE
-from ..errors import DDMError, ModelError
-from ..export import check_suffix, format_time, joined, moment_span, save_moments, shortfall, write_cut
+from ..errors import DDMError
+from ..export import (
+    check_suffix,
+    format_time,
+    joined,
+    moment_span,
+    save_moments,
+    shortfall,
+    write_cut,
+    write_text,
+)
 from ..export import highlights as best_seconds
 from ..export import summarise as covering_seconds
 from ..grounder import Grounder
 from ..index import VideoIndex
-from ..query import asks_for_speech, normalise
-from ..results import Answer, Hit
+from ..query import normalise
+from ..results import Answer
 from ..runtime import local_folder
-from ..search import open_picture, ranked
-from ..uncertainty import check_options
+from ..senses import open_photo
 from ..video import Limits, probe
 from . import folders, tables
 
@@ -31,22 +41,21 @@ def find(args: Namespace) -> None:
         raise DDMError("There is nothing to look for: give a QUERY, or --like PICTURE.")
     for path in args.save:
         check_suffix(path)
-    for picture in args.like:
-        open_picture(picture)
+    for photo in args.like:
+        open_photo(photo)
     _check(args, queries, args.save)
     if args.video.is_dir():
         grounder = _load(args)
-        names = folders.index_folder(args.video, lambda path: _index(grounder, path, args, queries))
-        rankings = [grounder.search(names, query, verify=args.verify, **options) for query in queries]
-        for picture in args.like:
-            likes = {video: grounder.find_like(video, picture, **options) for video in names}
-            rankings.append(ranked([Hit(video, a, m) for video, a in likes.items() for m in a.moments]))
+        names = folders.index_folder(args.video, lambda path: _index(grounder, path, args))
+        rankings = [grounder.search(names, query, **_options(args)) for query in queries]
+        for photo in args.like:
+            rankings.append(ranked([(video, grounder.find_like(video, photo, **options)) for video in names]))
         lines = [(folders.as_json if args.json else tables.many_videos)(hits, names) for hits in rankings]
         answers = list({id(hit.answer): hit.answer for hits in rankings for hit in hits}.values())
     else:
-        grounder, video = _open(args, queries)
-        answers = grounder.find_all(video, queries, verify=args.verify, **options)
-        answers += [grounder.find_like(video, picture, **options) for picture in args.like]
+        grounder, video = _open(args)
+        answers = grounder.find_all(video, queries, **_options(args))
+        answers += [grounder.find_like(video, photo, **options) for photo in args.like]
         lines = [json.dumps(each.to_dict()) if args.json else tables.one_video(each) for each in answers]
     print(*lines, sep="\n" if args.json else "\n\n")
     for path in args.save:
@@ -56,10 +65,8 @@ def find(args: Namespace) -> None:
 def cut(args: Namespace) -> None:
     check_options(args.level, args.strictness)
     _check(args, [args.query], [args.out])
-    grounder, video = _open(args, [args.query])
-    answer = grounder.find(
-        video, args.query, level=args.level, strictness=args.strictness, verify=args.verify
-    )
+    grounder, video = _open(args)
+    answer = grounder.find(video, args.query, **_options(args))
     if args.all and not answer.found:
         raise DDMError("This does not seem to be in the video, so --all has nothing to cut.")
     if not 1 <= args.rank <= len(_warn(answer).moments):
@@ -74,13 +81,15 @@ def cut(args: Namespace) -> None:
 
 def highlights(args: Namespace) -> None:
     _check(args, [args.query], [args.out])
-    grounder, video = _open(args, [args.query])
-    _write_reel(args, video, best_seconds(_warn(grounder.find(video, args.query)), args.seconds))
+    grounder, video = _open(args)
+    _write_reel(
+        args, video, best_seconds(_warn(grounder.find(video, args.query, **_options(args))), args.seconds)
+    )
 
 
 def summarise(args: Namespace) -> None:
     _check(args, [], [args.out])
-    _, video = _open(args, [])
+    _, video = _open(args)
     _write_reel(args, video, covering_seconds(video, args.seconds))
 
 
@@ -88,7 +97,7 @@ def transcript(args: Namespace) -> None:
     if args.out is not None and args.out.suffix.lower() != ".srt":
         raise DDMError(f"A transcript is saved as .srt, and {args.out.name} is not.")
     _check(args, [], [args.out] if args.out else [])
-    grounder, video = _open(args, [])
+    grounder, video = _open(args)
     said = grounder.transcribe(video, progress=True)
     for warning in said.warnings:
         print(warning, file=sys.stderr)
@@ -100,6 +109,56 @@ def transcript(args: Namespace) -> None:
         )
 
 
+def lab(args: Namespace) -> None:
+    from ..lab import BASELINE, DEFAULT, OWN, Case, Finding, Lab, Samples, Setup, what_changed
+
+    if args.case is None and (args.video is None or args.query is None):
+        raise DDMError("The lab needs a VIDEO and a QUERY, or --case FILE.")
+    if args.case is not None and (args.against or args.filter):
+        raise DDMError("A case holds both runs, so it takes neither --against nor --filter.")
+    _check(
+        args,
+        [query for query in (args.query, args.against) if query is not None],
+        [args.save] * bool(args.save),
+    )
+    samples, claim, stand_in = Samples(args.samples), "", ""
+    if args.case is not None:
+        case = Case.read(args.case)
+        claim, (setups, stand_in) = case.claim, case.choose(samples, wait=120)
+    else:
+        model = DEFAULT if args.against or args.filter else BASELINE
+        setups = (
+            Setup(OWN, args.query),
+            Setup(OWN, args.against or args.query, model, args.filter, args.strength),
+        )
+
+    @cache
+    def models(name: str) -> Grounder:
+        return _load(args, {DEFAULT: args.checkpoint, BASELINE: "baseline"}.get(name, name))
+
+    def index(path: Path) -> VideoIndex:
+        return _index(models(DEFAULT), path, args)
+
+    def own() -> tuple[str, Path, VideoIndex]:
+        if args.video is None:
+            raise DDMError(f'The case asks for your own video ("{OWN}"): give a VIDEO.')
+        return args.video.name, args.video, index(args.video)
+
+    runs = Lab(models, index, samples, own).compare(setups)
+    if stand_in:
+        print(stand_in, file=sys.stderr)
+    if args.json:
+        print(*(json.dumps(run.answer.to_dict()) for run in runs), sep="\n")
+    else:
+        print(
+            *(f"{name}: {tables.one_video(run.answer)}" for name, run in zip("AB", runs, strict=True)),
+            tables.plain(what_changed(*runs)),
+            sep="\n\n",
+        )
+    if args.save:
+        write_text(args.save, Finding(runs, claim, stand_in).html({}), args.overwrite)
+
+
 def _check(args: Namespace, queries: Sequence[str], outputs: Sequence[Path]) -> None:
     for query in queries:
         normalise(query)
@@ -108,24 +167,28 @@ def _check(args: Namespace, queries: Sequence[str], outputs: Sequence[Path]) -> 
             raise DDMError(f"{path} exists already: choose another name, or pass --overwrite.")
 
 
-def _load(args: Namespace) -> Grounder:
-    return Grounder.load(args.checkpoint, device=args.device, exact=args.exact, verifier=args.verifier)
+def _load(args: Namespace, checkpoint: str | None = None) -> Grounder:
+    return Grounder.load(
+        checkpoint or args.checkpoint, device=args.device, exact=args.exact, verifier=args.verifier
+    )
 
 
-def _open(args: Namespace, queries: Sequence[str]) -> tuple[Grounder, VideoIndex]:
+def _open(args: Namespace) -> tuple[Grounder, VideoIndex]:
     Limits.from_env().check_file(args.video)
     if args.reader == "pyav" and (args.checkpoint or local_folder(DEFAULT_BACKBONE, ["config.json"]) is None):
         probe(args.video)  # A bad file is named before the backbone is downloaded.
     grounder = _load(args)
-    return grounder, _index(grounder, args.video, args, queries)
+    return grounder, _index(grounder, args.video, args)
 
 
-def _index(grounder: Grounder, path: Path, args: Namespace, queries: Sequence[str]) -> VideoIndex:
-    video = grounder.index(path, cache=not args.no_cache, reader=args.reader, progress=True)
-    if any(map(asks_for_speech, queries)):
-        with contextlib.suppress(ModelError):  # The answer then says what is missing.
-            grounder.transcribe(video, progress=True)
-    return video
+def _index(grounder: Grounder, path: Path, args: Namespace) -> VideoIndex:
+    return grounder.index(path, cache=not args.no_cache, reader=args.reader, progress=True)
+
+
+def _options(args: Namespace) -> dict[str, Any]:
+    return {
+        name: getattr(args, name) for name in ("level", "strictness", "verify", "literal") if name in args
+    }
 
 
 def _warn(answer: Answer) -> Answer:

@@ -21,6 +21,8 @@ def one_video(answer: Answer) -> str:
         "found" if answer.found else f"not {'said ' * spoken}in this video; these are the nearest guesses"
     )
     rows = [_heading(answer), *(_row(rank, moment) for rank, moment in enumerate(answer.moments, 1))]
+    if 0 < len(answer.occurrences) < len(answer.moments):
+        rows = [[*row, "a runner-up" * (n > len(answer.occurrences))] for n, row in enumerate(rows)]
     times = ", ".join(f"{_time(m.start)}-{_time(m.end)}" for m in answer.occurrences)
     doubts = (
         f", blurred edges (aleatoric) {answer.aleatoric:.2f}, unfamiliar (epistemic) {answer.epistemic:.2f}"
@@ -41,7 +43,7 @@ def one_video(answer: Answer) -> str:
 
 
 def many_videos(hits: Sequence[Hit], names: dict[VideoIndex, str]) -> str:
-    found, best = [hit for hit in hits if hit.answer.found], hits[0].answer
+    found, best = [hit for hit in hits if hit.moment in hit.answer.occurrences], hits[0].answer
     shown = (found or hits)[:MOST_ROWS]
     verdict = "found" if found else "in none of these videos; these are the nearest guesses"
     rows = [[*_heading(best), "Video"]]

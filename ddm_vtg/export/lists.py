@@ -13,7 +13,7 @@ from ..errors import DDMError
 from ..files import cause_of, drafted
 from ..results import Answer, Hit, Moment
 from . import timelines
-from .chapters import by_file, chapters, in_sequence, one_line
+from .chapters import by_file, chapters, in_sequence, occurrences, one_line
 from .times import Timecode, format_time, stamp
 
 FORMAT_VERSION = 1
@@ -22,6 +22,7 @@ OUR_ENDING = "\n" * 7  # So that chapters saved beside their video are not taken
 COLUMNS = (
     *("query", "found", "presence", "rank", "start", "end", "confidence"),
     *("start_low", "start_high", "end_low", "end_high", "partial", "file", "start_timecode", "end_timecode"),
+    "occurrence",
 )
 MARKUP, JOINED = re.compile(r"<|\{|\\|--(?=>)"), "\\g<0>\N{WORD JOINER}"
 
@@ -97,11 +98,22 @@ def _csv(answers: Sequence[Answer]) -> str:
     for answer in answers:
         recording = answer.recording
         clock, name = recording and Timecode.of(recording), Path(recording.path if recording else "").name
+        passing = set(occurrences(answer))
         for rank, m in enumerate(answer.moments, 1):
             numbers = [round(x, 3) for x in (m.start, m.end, m.confidence, *m.start_band, *m.end_band)]
             verdict = [_cell(answer.query), str(answer.found).lower(), round(answer.presence, 3)]
             codes = [clock.at(time) if clock else "" for time in (m.start, m.end)]
-            writer.writerow([*verdict, rank, *numbers, str(answer.partial).lower(), _cell(name), *codes])
+            writer.writerow(
+                [
+                    *verdict,
+                    rank,
+                    *numbers,
+                    str(answer.partial).lower(),
+                    _cell(name),
+                    *codes,
+                    str(m in passing).lower(),
+                ]
+            )
     return "\N{BYTE ORDER MARK}" + text.getvalue()  # Without the mark, Excel does not read it as UTF-8.
 
 
@@ -111,41 +123,41 @@ def _cell(text: str) -> str:
     return "'" + text if text.startswith(("=", "+", "-", "@")) else text
 
 
-def _cues(answers: Sequence[Answer]) -> list[tuple[float, float, str]]:
+def _captions(answers: Sequence[Answer]) -> list[tuple[float, float, str]]:
     """For several files, times are those of the editor's timeline across them."""
     if len(by_file(answers)) < 2:
         return [(start, end, one_line(answer.query)) for start, end, answer, _ in chapters(answers)]
-    cues, clock = [], 0.0
+    captions, clock = [], 0.0
     for start, end, answer, _ in in_sequence(answers):
         name = Path(answer.recording.path if answer.recording else "").name
-        cues.append(
+        captions.append(
             (clock, clock := clock + end - start, one_line(f"{answer.query} ({name}, {format_time(start)})"))
         )
-    return cues
+    return captions
 
 
 def _vtt(answers: Sequence[Answer]) -> str:
     blocks = [
         f"{n}\n{stamp(start)} --> {stamp(end)}\n{html.escape(text, quote=False)}\n"
-        for n, (start, end, text) in enumerate(_cues(answers), 1)
+        for n, (start, end, text) in enumerate(_captions(answers), 1)
     ]
     ends = sorted({answer.duration for answer in answers if answer.partial})
     notes = [f"NOTE Partial: only the first {format_time(end)} was searched.\n" for end in ends]
     return "\n".join(["WEBVTT\n", *notes, *(blocks or ["NOTE Nothing was found, so there is no chapter.\n"])])
 
 
-def subrip(cues: Iterable[tuple[float, float, str]]) -> str:
+def subrip(captions: Iterable[tuple[float, float, str]]) -> str:
     """SubRip has no escapes, so a word joiner keeps players from reading the text as tags or times."""
     return "\n".join(
         f"{n}\n{stamp(start, ',')} --> {stamp(end, ',')}\n{MARKUP.sub(JOINED, one_line(text))}\n"
-        for n, (start, end, text) in enumerate(cues, 1)
+        for n, (start, end, text) in enumerate(captions, 1)
     )
 
 
 def _srt(answers: Sequence[Answer]) -> str:
-    if not (cues := _cues(answers)):
+    if not (captions := _captions(answers)):
         raise DDMError("Nothing was found, so the subtitles would be empty.")
-    return subrip(cues)
+    return subrip(captions)
 
 
 RENDERERS = {".json": _json, ".csv": _csv, ".vtt": _vtt, ".srt": _srt}

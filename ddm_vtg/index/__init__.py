@@ -2,5 +2,6 @@
 
 from .cache import Entry, IndexCache
 from .edges import snapped, to_shots
-from .indexing import index_chunks, index_frames, precision_of, with_shots
+from .indexing import index_chunks, index_frames, with_shots
+from .store import Store
 from .video_index import VideoIndex

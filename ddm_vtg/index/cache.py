@@ -26,7 +26,7 @@ class Entry:
     """A stored index, which may be partial."""
 
     index: VideoIndex
-    picture: tuple[int, int]
+    size: tuple[int, int]
     """The video's width and height, so that limits hold for a video that is not read again."""
     facts: dict[str, Any] | None = None
     """For its `Recording`. Version 1 has none, and no shots."""
@@ -81,7 +81,7 @@ class IndexCache:
         index = entry.index
         features = np.ascontiguousarray(index.features, np.float32)
         header = json.dumps(
-            {"version": FORMAT_VERSION, "key": key, "picture": entry.picture, "warnings": index.warnings}
+            {"version": FORMAT_VERSION, "key": key, "picture": entry.size, "warnings": index.warnings}
             | {"shots": index.shots, "facts": entry.facts, "first_release": entry.first_release}
             | {name: getattr(index, name) for name in STORED_FIELDS}
         )
@@ -90,15 +90,15 @@ class IndexCache:
             return
         path = self.path(key)
         write_whole(path, data)
-        self._trim(keep=path)
+        self.trim(keep=path)
 
     def beside(self, content: str, suffix: str) -> Path:
-        """Where something else that was worked out from a video is kept."""
+        """Where one of a video's tracks is kept. Tracks are trimmed with the indexes."""
         return self.folder / f"{content}{suffix}"
 
-    def _trim(self, keep: Path) -> None:
+    def trim(self, keep: Path) -> None:
         entries = []
-        for path in self.folder.glob(f"*{SUFFIX}"):
+        for path in self.folder.glob("[0-9a-f]" * 64 + ".*"):
             with contextlib.suppress(OSError):  # Another process may be trimming too.
                 status = path.stat()
                 entries.append((path == keep, status.st_mtime, status.st_size, path))

@@ -4,9 +4,8 @@ import contextlib
 import itertools
 import math
 import os
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,16 +13,15 @@ from PIL import Image
 
 from ..backbones import Backbone
 from ..errors import ModelError, VideoError
-from ..files import cause_of
 from ..video import Limits, Recording, child, fit, sha256_of, stamp_of
-from .cache import Entry, IndexCache
+from .cache import IndexCache
 from .stills import RUN_ROWS, stand_ins
+from .store import FACTS, Store
 from .video_index import VideoIndex
 
 READERS = ("pyav", "decord")
 SAVE_GROWTH = 1.05  # Saving only when the index has grown by this much keeps the total written linear.
 SHOTS_LAG = 2.5  # Seconds. The shots of a partial index are final up to this long before its end.
-FACTS = ("duration", "rate", "timecode", "has_sound")
 
 
 def index_chunks(
@@ -34,12 +32,12 @@ def index_chunks(
     cache: IndexCache | None = None,
     limits: Limits | None = None,
     reader: str = "pyav",
-    earlier: tuple[str, str] | None = None,
+    elsewhere: Callable[[Store, Backbone, Limits], VideoIndex | None] | None = None,
 ) -> Generator[VideoIndex, None, None]:
     """Yield a growing partial index after each chunk, and the whole one last. Closing it cancels.
 
-    A child process decodes the next chunk while `backbone.encode_frames` works on this one. If the first
-    release left a whole index by the `earlier` backbone and precision, that is yielded instead.
+    A child process decodes the next chunk while `backbone.encode_frames` works on this one. If
+    `elsewhere` has an index of the file, that is yielded instead.
     """
     if reader not in READERS:
         raise VideoError(f"There is no reader named {reader!r}: choose {' or '.join(READERS)}.")
@@ -47,20 +45,13 @@ def index_chunks(
         raise VideoError("A clip must be at least a hundredth of a second long.")
     limits = Limits.chosen(limits)
     file = limits.check_file(path)
-    store = _Store(cache, file, clip_seconds, reader)
-    store.find(backbone.name, precision := precision_of(backbone.precision, backbone.exact))
-    if store.found is None and earlier is not None:
-        store.find(*earlier)
-        if store.found is None or store.found.index.partial or not store.found.first_release:
-            store.find(backbone.name, precision)
-    if store.found is not None:
-        limits.check_picture(*store.found.picture)
-        limits.check_seconds(store.found.index.expected_duration or store.found.index.duration)
-        if not store.found.index.partial:
-            if (whole := store.completed(limits)) is not None:
-                yield whole
-                return
-            store.find(backbone.name, precision, stored=False)
+    store = Store(cache, file, clip_seconds, reader)
+    if (stored := elsewhere and elsewhere(store, backbone, limits)) is None:
+        store.find(backbone)
+        stored = store.whole(limits)
+    if stored is not None:
+        yield stored
+        return
 
     done = store.saved_rows
     chunk_rows = RUN_ROWS * math.ceil(backbone.batch_size / RUN_ROWS)
@@ -72,7 +63,7 @@ def index_chunks(
     job = child.run("clips", file, limits, ahead=chunk_rows + 2, **options)
     with contextlib.closing(job):
         start, _ = next(job)
-        store.picture, store.facts = tuple(start["picture"]), {name: start[name] for name in FACTS}
+        store.size, store.facts = tuple(start["shape"]), {name: start[name] for name in FACTS}
         recording, resumed = store.recording(), done * clip_seconds - SHOTS_LAG
         known = store.found.index.shots if store.found else ()
         shots = None if known is None else [time for time in known if time < resumed]
@@ -127,10 +118,6 @@ def index_chunks(
     yield replace(whole, warnings=whole.warnings + store.save(whole))
 
 
-def precision_of(arithmetic: str, exact: bool) -> str:
-    return arithmetic if exact else f"{arithmetic}, stills shared"
-
-
 def with_shots(index: VideoIndex, limits: Limits | None = None) -> VideoIndex:
     """An index from before shots were kept, with them. Its file is decoded again, and nothing is encoded."""
     file = index.file()
@@ -158,62 +145,3 @@ def _encode(backbone: Backbone, frames: np.ndarray) -> np.ndarray:
     if not np.isfinite(features).all():
         raise ModelError(f"The backbone {backbone.name} gave features that are not numbers.")
     return features[rows]
-
-
-class _Store:
-    """One video's place in the cache. Without a cache it finds and saves nothing."""
-
-    def __init__(self, cache: IndexCache | None, file: Path, clip_seconds: float, reader: str) -> None:
-        self.cache, self.file, self.clip_seconds, self.reader = cache, file, clip_seconds, reader
-        self.stamp, self.sha256 = stamp_of(file), sha256_of(file)
-        self.found: Entry | None = None
-        self.picture: tuple[int, int] = (0, 0)
-        self.facts: dict[str, Any] = {}
-
-    def find(self, backbone: str, precision: str, stored: bool = True) -> None:
-        self.key = IndexCache.key(
-            self.sha256,
-            backbone=backbone,
-            precision=precision,
-            clip_seconds=self.clip_seconds,
-            reader=self.reader,
-        )
-        self.found = self.cache.load(self.key) if self.cache and stored else None
-        self.saved_rows = len(self.found.index.features) if self.found else 0
-
-    def recording(self) -> Recording:
-        recording = Recording.of(self.file, self.sha256, self.stamp, self.facts)
-        return replace(recording, cache=str(self.cache.folder.absolute())) if self.cache else recording
-
-    def completed(self, limits: Limits) -> VideoIndex | None:
-        """The whole index that was found, with its shots. None if the first release misread its video."""
-        assert self.found is not None
-        index, self.picture = replace(self.found.index, path=self.file), self.found.picture
-        if self.found.facts:
-            self.facts = self.found.facts
-            return replace(index, recording=self.recording())
-        try:
-            [(found, _)] = child.run("shots", self.file, limits)
-        except VideoError:  # What was stored still opens.
-            return index
-        if found["regraded"] or (abs(found["duration"] - index.duration) > 1 and not index.warnings):
-            return None
-        self.facts = {name: found[name] for name in FACTS}
-        self.save(index := replace(index, shots=tuple(found["shots"]), recording=self.recording()))
-        return index
-
-    def save(self, index: VideoIndex) -> tuple[str, ...]:
-        """A warning if the disk refuses: the index in memory is still good."""
-        if (
-            self.cache is None or stamp_of(self.file) != self.stamp
-        ):  # The file has changed since it was keyed.
-            return ()
-        self.saved_rows = len(index.features)
-        try:
-            self.cache.save(
-                self.key,
-                Entry(index, self.picture, self.facts, bool(self.found and self.found.first_release)),
-            )
-        except OSError as error:
-            return (f"The index could not be saved for next time: {cause_of(error)}.",)
-        return ()

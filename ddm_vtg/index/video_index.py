@@ -42,6 +42,10 @@ class VideoIndex:
         )
         return tuple(time for time in self.shots or () if whole and 0 < time < self.duration)
 
+    def place(self, time: float) -> tuple[Path, float]:
+        """The file that shows what is at `time`, and when it does."""
+        return self.file(), min(time, self.duration)
+
     def file(self) -> Path:
         """The video that was indexed. Raises `VideoError` if it is gone, or no longer the same."""
         if self.recording is not None:

@@ -1,5 +1,7 @@
 """From an index and an encoded sentence to ranked spans."""
 
-from .prediction import Prediction, predict
+from .candidates import Candidate
+from .prediction import Model, Prediction, normalise_streams, predict
 from .spans import iou
 from .tuning import Tuning
+from .windows import ClipScores

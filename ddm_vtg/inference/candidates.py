@@ -13,8 +13,11 @@ from .spans import iou, nms
 from .tuning import Tuning
 from .windows import ClipScores, match_weight
 
-MOST_VOTES = 512  # These two are part of the checkpoint format.
+# These four are part of the checkpoint format.
+VOTES, HEAVY_VOTE = 512, 0.01  # The heaviest are counted, and so is any other of this weight.
+LIKELY = 0.15  # A span that is worth this much is a candidate, whatever its rank.
 RUN_SMOOTHING = 7  # Clips.
+BLOCK = 512
 
 
 @dataclass(frozen=True)
@@ -39,29 +42,29 @@ class Candidate:
 
 
 def rank_spans(
-    scores: ClipScores, length: float, tuning: Tuning, overlap: float, limit: int
+    scores: ClipScores, length: float, tuning: Tuning, overlap: float, count: int
 ) -> list[Candidate]:
     """The best spans inside [0, `length`], best first, with IoUs of at most `overlap`. Never empty."""
     spans, mass = _boundary_votes(scores, length)
     if scores.edges is None:
-        ranking = scores.foreground
+        ranking = worth = scores.foreground
     else:
         edge_spans, edge_mass = _edge_votes(scores.edges, length, tuning.longest)
         spans = np.concatenate([edge_spans, np.minimum(spans.round(), length)])
         mass = np.concatenate([(1 - tuning.boundary_share) * edge_mass, tuning.boundary_share * mass])
         spans, mass = _with_long_runs(spans, mass, scores.inside, length, tuning)
-        kept = _largest(mass * (spans[:, 1] > spans[:, 0]), MOST_VOTES)
+        kept = _heaviest(mass * (spans[:, 1] > spans[:, 0]))
         spans, mass = spans[kept].astype(np.float32), mass[kept].astype(np.float32)
-        overlaps, hit = iou(spans, spans), np.float32(tuning.hit_weight)
-        ranking = (overlaps + hit * (overlaps >= 0.5) + hit * (overlaps >= 0.7)) @ mass / (1 + 2 * hit)
+        ranking = worth = _worth(spans, mass, np.float32(tuning.hit_weight))
         if scores.match is not None and scores.windows > 1:
             ranking = ranking * _highest(match_weight(scores.match, tuning.match_sharpness), spans)
 
     ranked = []
-    for index in nms(spans, ranking, overlap, limit):
+    for index in nms(spans, ranking, overlap, count, worth >= LIKELY):
         overlaps = iou(spans[index : index + 1], spans)[0]
-        near = mass * (overlaps > 0) + 1e-12
-        gaps = np.abs(spans - spans[index])
+        touching = np.flatnonzero(overlaps > 0) if len(spans) > VOTES else np.arange(len(spans))
+        near = mass[touching] * (overlaps[touching] > 0) + 1e-12
+        gaps = np.abs(spans[touching] - spans[index])
         spread, dissent = (tuple(near @ values / near.sum()) for values in (gaps, gaps >= 0.5))
         start, end = (float(edge) for edge in spans[index])
         support = float(mass @ (overlaps >= 0.5))
@@ -69,8 +72,24 @@ def rank_spans(
     return ranked
 
 
-def _largest(values: np.ndarray, count: int) -> np.ndarray:
-    """Indices, ascending, of up to `count` of the largest positive values."""
+def _worth(spans: np.ndarray, mass: np.ndarray, hit: np.float32) -> np.ndarray:
+    """Each span's expected overlap with the votes.
+
+    A block meets only its neighbours, so the cost is linear.
+    """
+    worth, order = np.empty_like(mass), np.argsort(spans[:, 0], kind="stable")
+    for block in np.split(order, range(BLOCK, len(order), BLOCK)):
+        near = (spans[:, 1] > spans[block, 0].min()) & (spans[:, 0] < spans[block, 1].max())
+        overlaps = iou(spans[block], spans[near])
+        worth[block] = (
+            (overlaps + hit * (overlaps >= 0.5) + hit * (overlaps >= 0.7)) @ mass[near] / (1 + 2 * hit)
+        )
+    return worth
+
+
+def _heaviest(values: np.ndarray) -> np.ndarray:
+    """Indices, ascending, of the votes that are counted."""
+    count = max(VOTES, int((values >= HEAVY_VOTE).sum()))
     chosen = np.argpartition(-values, count)[:count] if len(values) > count else np.arange(len(values))
     return np.sort(chosen[values[chosen] > 0])
 
@@ -103,7 +122,7 @@ def _edge_votes(edges: np.ndarray, length: float, longest: int) -> tuple[np.ndar
     forward = inside[a] * np.exp(not_ended[b] - not_ended[a])
     backward = inside[b] * np.exp(not_started[b] - not_started[a])
     mass = (first[a] * last[b] * (forward + backward) / 2 * real).ravel()
-    kept = _largest(mass, MOST_VOTES)
+    kept = _heaviest(mass)
     starts, ends = kept // b.shape[1], b.ravel()[kept] + 1
     return np.stack([starts, np.minimum(ends, length)], 1), mass[kept]
 

@@ -10,11 +10,15 @@ def iou(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return shared / np.maximum(union, 1e-9)
 
 
-def nms(spans: np.ndarray, scores: np.ndarray, threshold: float, limit: int) -> list[int]:
-    """Indices of the best spans, best first, without any whose IoU with a better one passes `threshold`."""
+def nms(spans: np.ndarray, scores: np.ndarray, threshold: float, count: int, likely: np.ndarray) -> list[int]:
+    """Indices of the best spans, best first, without any whose IoU with a better one passes `threshold`.
+
+    After the first `count`, only those that are `likely` are kept.
+    """
     order = np.argsort(-scores, kind="stable")
     kept: list[int] = []
-    while len(order) and len(kept) < limit:
+    while len(order):
         kept.append(int(order[0]))
         order = order[1:][iou(spans[order[:1]], spans[order[1:]])[0] <= threshold]
+        order = order[likely[order]] if len(kept) == count else order
     return kept

@@ -30,8 +30,7 @@ class Tuning:
     """Even a fixed camera counts as one more scene every so many clips, up to this many."""
     occurrence: float = 0.35
     """A moment this confident is an occurrence."""
-    alike_share: float = 0.38
-    alike_gap: float = 0.03
-    """So is a stretch whose match is within this share of the video's range of the best, and this gap."""
+    by_chance: bool = False
+    """Whether the runners-up are ranked by their calibrated chances, and not by the votes."""
     like_threshold: float = 0.34
     """The likeness of a picture to a frame at which it counts as found."""

@@ -12,7 +12,7 @@ from .fusion import BLOCKED, Biases, ConcatBlock, DistanceBias, RFFBlock
 from .heads import ConvHead, EvidentialHead, PresenceHead, SentencePool
 from .inputs import Inputs
 from .novelty import Novelty
-from .similarities import CLIP_FEATURES, PAIR_FEATURES, TOKEN_FEATURES, Cues, Similarities
+from .similarities import CLIP_FEATURES, PAIR_FEATURES, TOKEN_FEATURES, Likenesses, Similarities
 
 
 class Outputs(NamedTuple):
@@ -92,13 +92,13 @@ class Network(nn.Module):
         clips, tokens = self._project(inputs)
         if with_raw is not None:
             clips, tokens = clips * with_raw[:, None, None], tokens * with_raw[:, None, None]
-        cues = None
+        likenesses = None
         if self.similarities is not None:
             with torch.autocast(mask.device.type, enabled=False):  # Cosines differ in the third decimal.
-                cues = self.similarities(inputs)
-            clips = clips + self.clip_cues(cues.clips.transpose(1, 2)).transpose(1, 2)
-            tokens = tokens + self.token_cues(cues.tokens)
-        biases = self._biases(inputs, cues)
+                likenesses = self.similarities(inputs)
+            clips = clips + self.clip_cues(likenesses.clips.transpose(1, 2)).transpose(1, 2)
+            tokens = tokens + self.token_cues(likenesses.tokens)
+        biases = self._biases(inputs, likenesses)
         attention = []
         for block in self.blocks:
             clips, tokens, weights = block(clips, tokens, biases)
@@ -144,14 +144,14 @@ class Network(nn.Module):
             frames = torch.cat([frames, torch.stack([index, index + 1], -1) / length], -1)
         return self.frames_in(frames), self.tokens_in(inputs.tokens)
 
-    def _biases(self, inputs: Inputs, cues: Cues | None) -> Biases:
+    def _biases(self, inputs: Inputs, likenesses: Likenesses | None) -> Biases:
         on_clips = ~inputs.frame_mask[:, None, None] * BLOCKED
         on_tokens = ~inputs.token_mask[:, None, None] * BLOCKED
         among_clips = on_clips + self.distance_bias(inputs.frames.shape[1])
-        if cues is None:
+        if likenesses is None:
             return Biases(among_clips, on_tokens, on_clips, on_tokens)
-        words = cues.clip_tokens[:, None] * self.word_bias
-        among_clips = among_clips + self.pair_bias(cues.clip_pairs).permute(0, 3, 1, 2)
+        words = likenesses.clip_tokens[:, None] * self.word_bias
+        among_clips = among_clips + self.pair_bias(likenesses.clip_pairs).permute(0, 3, 1, 2)
         return Biases(
             among_clips.contiguous(), on_tokens + words, on_clips + words.transpose(2, 3), on_tokens
         )

@@ -25,7 +25,7 @@ TOKEN_FEATURES = 4
 PAIR_FEATURES = 3
 
 
-class Cues(NamedTuple):
+class Likenesses(NamedTuple):
     clips: Tensor
     """(B, L, CLIP_FEATURES)"""
     tokens: Tensor
@@ -74,7 +74,7 @@ class Similarities(nn.Module):
         return (frames @ (sentence - self.generic * self.sentence_mean).unsqueeze(-1)).squeeze(-1)
 
     @torch.no_grad()
-    def forward(self, inputs: Inputs) -> Cues:
+    def forward(self, inputs: Inputs) -> Likenesses:
         frames, mask = inputs.frames, inputs.frame_mask
         match = self.match(frames, inputs.sentence)
         cosines = frames @ frames.transpose(1, 2)
@@ -109,7 +109,9 @@ class Similarities(nn.Module):
         steps = F.pad(change.diagonal(1, dim1=1, dim2=2), (1, 0)) + 3
         barrier = steps[:, None].expand_as(change).triu(1).cummax(2).values
         pairs = torch.stack([change, centred * 2, barrier + barrier.transpose(1, 2) - 3], -1)
-        return Cues(clips.clamp(-6, 6) * mask[..., None], tokens.transpose(1, 2), pairs, words - word_mean)
+        return Likenesses(
+            clips.clamp(-6, 6) * mask[..., None], tokens.transpose(1, 2), pairs, words - word_mean
+        )
 
     def _change(self, cosine: Tensor) -> Tensor:
         """A cosine between frames on a log scale: about -2 for a still picture, 1.5 for a cut."""

@@ -1,8 +1,7 @@
-"""What a sentence asks for: it is read into a plan, whose parts are asked and then combined."""
+"""What a sentence asks for, as a plan."""
 
-from .combining import Asker, answer_plan, shifted
-from .grammar import asks_for_speech, parse
-from .plans import Plan, Said, Seen, looks_to_the_end, parts_of
+from .grammar import parse
+from .plans import Beside, During, Leaf, Nth, Plan, Said, Seen, Without, leaves, looks_to_the_end
 from .spelling import mend, plain_english
 from .warnings import limit_warnings, query_warnings, symbol_warnings
 from .wording import normalise

@@ -26,13 +26,15 @@ from .phrases import (
     TIME,
     UNIT,
     UNSEEN_VOICE,
+    VERB_AND_SIDE,
     VIDEO,
     WRITTEN,
 )
-from .plans import PLACES, Beside, During, Mark, Nth, Plan, Said, Seen, Without, parts_of
+from .plans import PLACES, Beside, During, Mark, Nth, Plan, Said, Seen, Without
 from .wording import normalise, tidy
 
 LONGEST = 300  # Characters. A longer query is a description.
+PROSE = 6  # Words. A longer subject is a clause of a description, and not a thing to be placed.
 SECONDS = {"s": 1, "m": 60, "h": 3600}
 SHARES = {"half": 1 / 2, "third": 1 / 3, "quarter": 1 / 4}
 NEAR = {"start": (0, 0.25), "middle": (0.35, 0.65), "end": (0.75, 1)}
@@ -52,10 +54,6 @@ def parse(query: str) -> Plan:
         masked = re.sub(words, plainer, masked) if not re.match(EVERY, masked) else masked
     plan = _read(masked)
     return whole if plan is None or (isinstance(plan, Seen) and not re.match(EVERY, text)) else plan
-
-
-def asks_for_speech(query: str) -> bool:
-    return any(isinstance(part, Said) for part in parts_of(parse(query)))
 
 
 def _hidden(words: re.Match[str]) -> str:
@@ -120,7 +118,10 @@ def _place(words: str) -> int:
 def _seconds(text: str) -> float:
     if clock := re.search(r"\d+(?::\d+)+(?:\.\d+)?", text):
         return sum(float(part) * 60**n for n, part in enumerate(reversed(clock[0].split(":"))))
-    found = re.findall(rf"(?<![a-z])({COUNT})[ -]?([smh])", re.sub(r"(minute|second) (\d+)$", r"\2 \1", text))
+    if half := re.fullmatch(r"(.*?)(?: and a half (\w)\w*| (\w)\w* and a half)\b.*", text):
+        return _seconds(f"{half[1]} {(unit := half[2] or half[3])}") + SECONDS[unit] / 2
+    text = re.sub(r"(?<=\d)([hm])(?=\d)", r"\1 ", re.sub(r"(minute|second) (\d+)$", r"\2 \1", text))
+    found = re.findall(rf"(?<![a-z])({COUNT})[ -]?([smh])", re.sub(r"(h \d+)$", r"\1m", text))
     return sum((NUMBERS.get(count) or float(count)) * SECONDS[unit] for count, unit in found)
 
 
@@ -187,7 +188,7 @@ def _time(text: str) -> Plan | None:
             # "The first car after 0:30" counts from 0:30.
             if isinstance(of, Nth) and of.of and during.trims:
                 return replace(of, of=replace(during, of=of.of))
-            return replace(during, of=of)
+            return replace(during, of=of, doubtful=bool(re.search(r"(?<![\d:hm])\d+ ?[smh]\b", text)))
     return None
 
 
@@ -204,10 +205,26 @@ def _relation(text: str) -> Plan | None:
     if match is None or re.fullmatch(r"it|that|this|him|her|them|a while", match["anchor"]):
         return None
     length = re.fullmatch(rf"(?:the )?({LENGTH})", match["of"])
+    # In "she waves before leaving", the same subject goes on, and so does the description.
+    goes_on = re.match(r"\w+ing\b", match["anchor"]) or _is_prose(match["anchor"])
+    if _is_prose(match["of"]) or re.match(VERB_AND_SIDE, f"{match['of'].rpartition(' ')[2]} {match['side']}"):
+        return None
+    if goes_on and not length and _read(match["of"]) and not _said(match["anchor"]):
+        return None
     of = None if length else _read(re.sub(r"^the (?:next|previous) ", "the ", match["of"]))
     anchor = _read(_named(match["anchor"], match["of"]) if of else match["anchor"])
     before = match["side"] in ("before", "preceding")
-    return anchor and Beside("before" if before else "after", anchor, of, length and _seconds(length[1]))
+    # "The fire" and "she leaves" take it for granted that the video shows them.
+    doubtful = bool(of) and not re.match(
+        r"(?:the|that|this|he|she|they|it|we|some\w+)\b|.*\"", match["anchor"]
+    )
+    return anchor and Beside(
+        "before" if before else "after", anchor, of, length and _seconds(length[1]), doubtful
+    )
+
+
+def _is_prose(*parts: str) -> bool:
+    return any(len(part.split()) > PROSE for part in parts)
 
 
 def _named(text: str, earlier: str) -> str:
@@ -218,7 +235,8 @@ def _named(text: str, earlier: str) -> str:
 def _without(absent: str, of: str = "") -> Plan | None:
     absent = re.sub(rf"^(?:any|more) |(?: (?:is|are))?(?: {IN_VIEW})+$| in it$| left$| at all$", "", absent)
     absent = re.sub(r"^(?:any|some|no) ?(?:body|one)\b", "a person", absent)
-    if re.match(r"(?:sound|audio|music|noise|speech|talking)\b", absent) or not (plan := _read(absent)):
+    unseen = re.match(r"(?:sound|audio|music|noise|speech|talking)\b", absent)
+    if unseen or _is_prose(of, absent) or not (plan := _read(absent)):
         return None
     return Without(plan, _read(re.sub(r",?(?: (?:that|which|who))?(?: (?:is|are|has|have))?$", "", of)))
 
@@ -259,15 +277,25 @@ def _said(text: str) -> Said | None:
     passive = r"(?:is |are |gets? |was )?(?:mentioned|discussed|talked about|explained|said)"
     if match := re.fullmatch(rf"(?:where |when )?(?:is |are )?(.+?) {passive}", text):
         return Said(_plain(match[1]), quoted=False)
-    says = rf"{SAYS}(?! .*\bquestions?$)(?: that)?"
+    says = rf"{SAYS}(?! .*\bquestions?$| at |,? \w+ing (?:an?|the) )(?: that)?"
     match = re.fullmatch(rf"(?P<who>.*?) ?\b(?:(?P<talks>{TALKS})|{says}),? (?P<topic>.*[^\W_].*)", text)
-    if match is None or (re.search(WRITTEN, match["who"]) and not match["talks"]):
+    if match is None or re.search(WRITTEN, match["who"]) or _does_more(match["who"], match["topic"]):
         return None
     topic = _plain(re.sub(r"^(?:(?:(?:some|any)thing )?about|the words?|for) (?=.*\w)", "", match["topic"]))
     if topic in ("something", "it", "things", "anything"):
         return None
     unseen = bool(re.fullmatch(UNSEEN_VOICE, match["who"]))
     return Said(topic, False, "" if unseen and not match["talks"] else _plain(text), not unseen)
+
+
+def _does_more(who: str, topic: str) -> bool:
+    """Whether talking is only one of the things that the sentence describes."""
+    before = re.search(r"\b(?:and|while|as)\b|\b(?!wearing|\w*thing)\w{2,}ing (?:\w+ )+\w", who)
+    return bool(
+        before
+        or len(who.split()) > PROSE + 3
+        or re.search(r"^and\b|\band \w+[^s]s (?:an?|the|\w+ \w+)", topic)
+    )
 
 
 def _speech(text: str) -> Plan | None:

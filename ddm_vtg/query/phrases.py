@@ -11,7 +11,12 @@ COLOUR = r"(?:white|black|red|blue|green|yellow|gr[ae]y|brown|orange|pink|purple
 
 COUNT = rf"(?:\d+(?:\.\d+)?|(?:{'|'.join(sorted(NUMBERS, key=len, reverse=True))})\b)"
 UNIT = r"(?:seconds?|secs?|minutes?|mins?|hours?)\b"
-LENGTH = rf"(?:(?:{COUNT}[ -]?{UNIT}|\d+(?:\.\d+)? ?[smh](?![a-z]))(?: ?(?:and )?\d+ ?(?:{UNIT}|s\b))?)"
+HALF = r"(?: and a half)?"
+LENGTH = (
+    rf"(?:(?:{COUNT}{HALF}[ -]?{UNIT}{HALF}|\d+h ?\d+(?:m(?:in)?(?: ?\d+s)?)?\b"
+    r"|\d+(?:\.\d+)? ?[smh](?![a-z]))"
+    rf"(?: ?(?:and )?\d+ ?(?:{UNIT}|s\b))?)"
+)
 CLOCK = r"\d+(?::[0-5]\d){1,2}(?:\.\d+)?(?! ?[ap]\.?m\b)"
 TIME = rf"(?:(?:the )?(?:{CLOCK}|{LENGTH}|(?:minute|second) \d+)(?: mark| in(?=,|$))?)"
 VIDEO = r"(?: (?:of|into|in) (?:the|this) (?:video|clip|film|movie|footage|recording))"
@@ -38,6 +43,10 @@ TALKS = (
     r"(?:(?:talks?|talked|talking|speaks?|spoke|speaking|chats?|chatting|asks?|asked|asking|something"
     r"|anything|tells? \w+|telling \w+|discussion|conversation) about|discuss(?:es|ed|ing)?"
     r"|explain(?:s|ed|ing)?|describ(?:es?|ed|ing)|brings? up|mentions? of)"
+)
+VERB_AND_SIDE = (
+    r"(?:look|runn?|ran|chase?|name|goe?)(?:s|d|ed|ing)? after"
+    r"|(?:stand|kneel|bow|perform|speak)(?:s|ing)? before"
 )
 UNSEEN_VOICE = (
     r"(?:(?:where|when) )?(?:(?:do|does|did) )?(?:he|she|they|i|we|you|someone|somebody|anyone"
@@ -67,15 +76,14 @@ FIXED = re.compile(
     first\ (?:aid|person\ (?:view|shooter|perspective|game\w*)|lady|class|dance|base(?:man)?|responders?
         |floor|place|prize|steps|communion|gear|light)
     | second\ (?:hand\ \w+|floor|base|place|world\ war) | third\ (?:person\ (?:view|shooter)|base|floor|place)
-    | last\ (?:minute|second)\ (?:goal|save|shopping|win\w*) | (?:clock|watch|timer)\ at
+    | last\ (?:minute|second)\ (?:goal|save|shopping|win\w*)
+    | (?:clock|watch|timer)\ at | the\ (?:19|20)?\d0s(?!\ mark)
     | fourth\ of\ july | \w+\ (?:century|birthday|anniversary|avenue|grade|graders?)
     | last\ (?:supper|night|name|lap|judge?ment|samurai|jedi|post|of\ us)
     | final\ (?:score|whistle|exam|fantasy|boss|lap|cut)
     | no\ (?:\w+\ ){1,2}(?:sign|zone|notice)s? | no\ (?:entry|smoking|parking|doubt|man's\ land) | no\.?\ \d+
-    | (?:look(?:s|ing|ed)?|runs?|running|ran|chas(?:es?|ed|ing)|named|go(?:es|ing)?)\ after
     | one\ after\ (?:another|the\ other) | (?:day|time)\ after\ (?:day|time) | before\ (?:and|&)\ after
-    | ever\ after | after\ (?:dark|school|party|sunset|sunrise|hours|rain|effects)
-    | before\ (?:dawn|sunrise|sunset) | (?:stand|kneel|bow|perform|speak)(?:s|ing)?\ before
+    | ever\ after | (?:before|after)\ (?:dark|dawn|sunrise|sunset)
     | tr(?:y|ies|ying)\ not\ to | not\ only | whether\ or\ not
     | \w+(?:-\w+)+(?<!-last)(?<!-second)(?<!-minute)
     )\b""",

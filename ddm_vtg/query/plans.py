@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 PLACES = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
-PARTS = ("of", "anchor", "absent")
+BRANCHES = ("of", "anchor", "absent")
 
 
 @dataclass(frozen=True)
@@ -67,6 +67,8 @@ class During:
     """None is the stretch itself."""
     trims: bool = True
     """Whether a moment is cut to the stretch, or only has to touch it."""
+    doubtful: bool = False
+    """Whether the words could be something other than a time, as "10m" could be metres."""
 
     def __str__(self) -> str:
         return f"{self.words}: {self.of}" if self.of else self.words
@@ -81,6 +83,8 @@ class Beside:
     """None is whatever is there."""
     seconds: float | None = None
     """How much of that. None is the neighbouring shot."""
+    doubtful: bool = False
+    """Whether the anchor may be no moment of the video, as in "a house after a fire"."""
 
     def __str__(self) -> str:
         subject = self.of or (f"the {self.seconds:g} seconds" if self.seconds else "what comes")
@@ -97,19 +101,20 @@ class Without:
         return f"{self.of or 'everything'}, but not: {self.absent}"
 
 
-Plan: TypeAlias = Seen | Said | Nth | During | Beside | Without
+Leaf: TypeAlias = Seen | Said
+Plan: TypeAlias = Leaf | Nth | During | Beside | Without
 
 
-def parts_of(plan: Plan | None) -> Iterator[Seen | Said]:
-    if isinstance(plan, Seen | Said):
+def leaves(plan: Plan | None) -> Iterator[Leaf]:
+    if isinstance(plan, Leaf):
         yield plan
     else:
-        for name in PARTS if plan else ():
-            yield from parts_of(getattr(plan, name, None))
+        for name in BRANCHES if plan else ():
+            yield from leaves(getattr(plan, name, None))
 
 
 def looks_to_the_end(plan: Plan | None) -> bool:
     """Whether its answer depends on where the video ends."""
     if (isinstance(plan, Nth) and plan.place < 0) or (isinstance(plan, During) and plan.start.share > 0):
         return True
-    return any(looks_to_the_end(getattr(plan, name)) for name in PARTS if hasattr(plan, name))
+    return any(looks_to_the_end(getattr(plan, name)) for name in BRANCHES if hasattr(plan, name))

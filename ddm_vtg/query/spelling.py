@@ -10,6 +10,14 @@ from typing import Any
 
 RARE = 100  # Uses in the dictionary's corpus. So rare a word, such as "carr", may be a slip of a common one.
 COMMON = 1000
+AMERICAN = (
+    ("re(s?)$", r"er\1"),
+    ("our", "or"),
+    ("is(e|ing|at)", r"iz\1"),
+    ("ll(ed|ing|er)", r"l\1"),
+    ("ence", "ense"),
+)
+"""The dictionary is American, and a British spelling is no slip."""
 WORD = re.compile(r"[^\W\d_]+(?:'[a-z]+)?")
 
 
@@ -81,6 +89,8 @@ def mend(query: str, pieces: Callable[[str], Sequence[str]]) -> tuple[str, list[
 def _meant(word: str, encoder_knows: bool) -> str | None:
     """A word that the encoder or the dictionary knows may be a name, so only the surest slips count there."""
     checker = _checker()
+    if any(word != (other := re.sub(*change, word)) and checker[other] for change in AMERICAN):
+        return None
     near = {each for each in checker.known(checker.edit_distance_1(word)) if each != word and "'" not in each}
     slips = {each for each in near if sorted(each) == sorted(word) or _undoubled(each) == _undoubled(word)}
     if encoder_knows or checker[word]:

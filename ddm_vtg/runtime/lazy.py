@@ -43,6 +43,9 @@ class Shared(Generic[T]):
         self._values: dict[Hashable, T] = {}
         self._locks: dict[Hashable, Turns] = {}
 
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._values
+
     def get(self, key: Hashable, build: Callable[[], T]) -> T:
         with self._locks.setdefault(key, Turns()):
             if key not in self._values:

@@ -1,9 +1,8 @@
 """What is said in a video: its transcript, from subtitles or from Whisper, and the search of it."""
 
-from .listener import Listener, Report
 from .matching import Match, quotations, topics
 from .meanings import Meanings
 from .subtitles import SUFFIXES as SUBTITLE_SUFFIXES
 from .subtitles import read_subtitles
-from .transcript import SUFFIX as TRANSCRIPT_SUFFIX
+from .track import Speech
 from .transcript import WHISPER, Line, Transcript, Word

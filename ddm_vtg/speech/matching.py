@@ -13,7 +13,7 @@ from scipy.special import expit
 from .meanings import Meanings
 from .transcript import Transcript
 
-MOST_MATCHES = 50
+GUESSES = 50  # Stretches that are weighed although they are not near the quotation.
 NUMBERS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
     "sixteen seventeen eighteen nineteen"
@@ -86,7 +86,7 @@ def quotations(transcript: Transcript, quotation: str) -> list[Match]:
     needed = min(0.66 + 1.1 / len(wanted) + 0.008 * math.log(len(words)), 0.93)
     key_words = [word for word in map(letters, quotation.split()) if len(word) > 3]
     matches = []
-    for n in np.argsort(-ratios, kind="stable")[: 10 * MOST_MATCHES].tolist():
+    for n in np.argsort(-ratios, kind="stable")[: GUESSES + int((ratios > needed - 0.1).sum())].tolist():
         # A misheard word still sounds like itself. One that is nowhere in the stretch was another word.
         lost = sum(max(0.6 - fuzz.partial_ratio(word, heard[n]) / 100, 0) * len(word) for word in key_words)
         score = expit(20 * (ratios[n] - needed - 2 * lost / len(wanted)))
@@ -129,10 +129,9 @@ def topics(transcript: Transcript, topic: str, meanings: Meanings, english: bool
 
 
 def _apart(matches: Iterable[Match]) -> list[Match]:
-    kept: list[Match] = []
+    kept, taken = [], set[int]()
     for match in sorted(matches, key=lambda match: -match.score):
-        if all(match.first > other.last or match.last < other.first for other in kept):
+        if taken.isdisjoint(words := range(match.first, match.last + 1)):
             kept.append(match)
-        if len(kept) == MOST_MATCHES:
-            break
+            taken.update(words)
     return kept

@@ -9,7 +9,7 @@ from pathlib import Path
 from ..errors import DataError, VideoError
 from ..export import OUR_ENDING, format_time
 from ..files import cause_of
-from ..video import Limits, stop_if_cancelled, subtitle_cues, subtitle_file_cues
+from ..video import Limits, stop_if_cancelled, subtitle_captions, subtitle_file_captions
 from .transcript import Line, Transcript, Word
 
 SUFFIXES = (".srt", ".vtt", ".ass", ".ssa")
@@ -18,7 +18,7 @@ UNSPACED = "\u3040-\u30ff\u4e00-\u9fff"
 WORDS = re.compile(rf" ?(?:[{UNSPACED}]|[^ {UNSPACED}]+)")
 NOT_SPOKEN = re.compile(r"\[[^\[\]]*\]|^\([^)]*\)$|[♪♫\u2060]|^(?:-|>>) ?")
 TAG, DRAWING = re.compile(r"\{[^{}]*\}"), re.compile(r"\\p[1-9][^{}]*\}[^{]*")
-LONGEST_CUE = 5000  # Characters.
+LONGEST_CAPTION = 5000  # Characters.
 LATE_SHARE = 0.03  # Of the lines. A translator's credit may come after the end.
 NOT_UTF_8 = "The subtitles are not in UTF-8, so letters beyond English may be garbled: save them as UTF-8."
 LANGUAGE = r"(?:\.(?:[a-z]{2,3}(?:[-_][a-z]{2,4})?|english|auto))*"
@@ -45,19 +45,21 @@ def read_subtitles(path: Path) -> Transcript | None:
             raise DataError(f"{path.name!r} is too large to be a subtitle file.")
         if path.read_bytes().endswith(OUR_ENDING.encode()):
             return None
-        cues, encoding = subtitle_file_cues(path)
+        captions, encoding = subtitle_file_captions(path)
     except OSError as error:
         raise DataError(f"{path.name!r} cannot be read: {cause_of(error)}.") from None
     except VideoError:
         stop_if_cancelled()
-        cues = []
-    if not cues:
+        captions = []
+    if not captions:
         raise DataError(f"{path.name!r} holds no subtitles that can be read: use .srt, .vtt or .ass.")
-    return replace(_transcript(cues, path.name), warnings=() if encoding.startswith("utf") else (NOT_UTF_8,))
+    return replace(
+        _transcript(captions, path.name), warnings=() if encoding.startswith("utf") else (NOT_UTF_8,)
+    )
 
 
 def subtitle_track(video: Path, limits: Limits | None) -> Transcript:
-    return _transcript(subtitle_cues(video, limits), "the subtitle track")
+    return _transcript(subtitle_captions(video, limits), "the subtitle track")
 
 
 def beside_video(transcript: Transcript, duration: float) -> Transcript:
@@ -73,19 +75,19 @@ def beside_video(transcript: Transcript, duration: float) -> Transcript:
 
 
 def _rows(text: str) -> list[str]:
-    """What is spoken in a cue, row by row, without SubStation's tags and drawings."""
-    text = TAG.sub("", DRAWING.sub("", text[:LONGEST_CUE])).replace("\\h", " ").replace("\\{", "{")
+    """What is spoken in a caption, row by row, without SubStation's tags and drawings."""
+    text = TAG.sub("", DRAWING.sub("", text[:LONGEST_CAPTION])).replace("\\h", " ").replace("\\{", "{")
     rows = re.split(r"\\[Nn]|\n", html.unescape(text))
     return [row for each in rows if (row := " ".join(NOT_SPOKEN.sub("", each.strip()).split()))]
 
 
-def _transcript(cues: Iterable[tuple[float, float, str]], source: str) -> Transcript:
-    """Each word gets its share of its cue's time.
+def _transcript(captions: Iterable[tuple[float, float, str]], source: str) -> Transcript:
+    """Each word gets its share of its caption's time.
 
     Rolling captions repeat the row above, which is left out.
     """
     lines, above, last_end = [], "", -1.0
-    for start, end, rows in sorted({(start, end, tuple(_rows(text))) for start, end, text in cues}):
+    for start, end, rows in sorted({(start, end, tuple(_rows(text))) for start, end, text in captions}):
         rolled = rows[:1] == (above,) and start - last_end < 0.05 and (len(rows) > 1 or end - start < 0.1)
         above, last_end, words = rows[-1] if rows else "", end, WORDS.findall(" " + " ".join(rows[rolled:]))
         if words and end > max(start, 0):

@@ -1,6 +1,5 @@
-"""A video's words and their times, and the file that keeps them."""
+"""A video's words and their times."""
 
-import json
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,10 +9,7 @@ from typing import NamedTuple, Self
 from ..arguments import path_of
 from ..errors import DDMError
 from ..export import subrip, write_text
-from ..files import write_whole
 
-FORMAT_VERSION = 1
-SUFFIX = ".transcript"
 WHISPER = "Whisper"
 PAUSE = 1.0  # Seconds. A longer one ends a line.
 LONGEST_LINE = 12.0  # Seconds. A line also ends at a comma once it is half as long.
@@ -69,26 +65,3 @@ def _ends(line: list[Word], following: Word) -> bool:
     stop = last.endswith(tuple(".?!。\uff1f\uff01")) and last.lower() not in ("mr.", "mrs.", "dr.", "st.")
     comma = last.endswith((",", "\uff0c")) and length > LONGEST_LINE / 2
     return stop or comma or length > LONGEST_LINE or following.start - line[-1].end > PAUSE
-
-
-@dataclass(frozen=True)
-class Heard:
-    """What Whisper has made of a video so far."""
-
-    words: tuple[Word, ...] = ()
-    until: float = 0.0
-    whole: bool = False
-
-    def save(self, path: Path) -> None:
-        write_whole(path, json.dumps({"version": FORMAT_VERSION} | vars(self)).encode())
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        """Nothing, if the file is missing, damaged or of a later version."""
-        try:
-            stored = json.loads(path.read_bytes())
-            words = tuple(Word(float(start), float(end), str(text)) for start, end, text in stored["words"])
-            heard = cls(words, float(stored["until"]), stored["whole"])
-            return heard if stored["version"] <= FORMAT_VERSION else cls()
-        except (OSError, ValueError, KeyError, TypeError):
-            return cls()

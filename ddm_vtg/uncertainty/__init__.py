@@ -1,6 +1,6 @@
-"""From a prediction to an answer: `measure` it once, then let `make_answer` calibrate the measurements."""
+"""From a prediction to calibrated numbers: `measure` it once, and ask its `Chances`."""
 
-from .answers import check_options, make_answer, threshold_at
 from .calibration import Calibration, Linear, LookWeights, Sign, Strangeness, boundary_scales
-from .familiarity import PROBES, Familiar, VideoSigns
-from .measurements import Measurements, measure
+from .chances import Chances, Edge
+from .familiarity import PROBES, Familiar, Trained, VideoSigns
+from .measurements import Look, Measurements, measure

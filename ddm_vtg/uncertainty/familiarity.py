@@ -2,17 +2,12 @@
 
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..backbones import unit
 from ..index import VideoIndex
-from ..inference import Tuning
-from ..inference.visits import find_visits
-
-if TYPE_CHECKING:
-    from ..checkpoint import Checkpoint
+from ..inference import Model, Tuning
 
 PROBES = {
     "animation": (
@@ -83,6 +78,13 @@ class Familiar:
 
 
 @dataclass(frozen=True)
+class Trained(Model):
+    """A model with the summary of what it was trained on."""
+
+    familiar: Familiar | None = None
+
+
+@dataclass(frozen=True)
 class VideoSigns:
     """What is measured once for a video, whatever is asked of it."""
 
@@ -90,17 +92,13 @@ class VideoSigns:
     """(L,) each: the backbone's best score for each named kind of footage, and `Familiar`'s signs."""
     scenes: float
     """About how many different things it shows."""
-    visits: list[np.ndarray]
-    """What `find_visits` gives. Empty where the shots are not known."""
 
     @classmethod
-    def of(cls, model: "Checkpoint", video: VideoIndex, probes: dict[str, np.ndarray]) -> "VideoSigns":
+    def of(cls, model: Trained, video: VideoIndex, probes: dict[str, np.ndarray]) -> "VideoSigns":
         frames = model.normalise(video.features)
         signs = {kind: (frames @ x.T).max(1) for kind, x in probes.items() if kind not in OF_SENTENCES}
         signs |= model.familiar.signs(frames) if model.familiar else {}
-        frames, shots = unit(frames), [time / video.clip_seconds for time in video.known_shots]
-        visits = [] if video.shots is None else find_visits(frames, shots)
-        return cls(signs, _count_scenes(frames, model.tuning), visits)
+        return cls(signs, _count_scenes(unit(frames), model.tuning))
 
 
 def sentence_signs(sentence: np.ndarray, probes: dict[str, np.ndarray], tuning: Tuning) -> dict[str, float]:

@@ -5,24 +5,26 @@ Stored calibrations weigh these by name, so a cue may be added, but never change
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
 
 from ..backbones import unit
-from ..inference.candidates import Candidate
-from ..inference.prediction import Prediction
-from ..inference.windows import ClipScores
-from ..verify import Look
-from .familiarity import VideoSigns, sentence_signs
-
-if TYPE_CHECKING:
-    from ..checkpoint import Checkpoint
+from ..inference import Candidate, ClipScores, Prediction
+from .familiarity import Trained, VideoSigns, sentence_signs
 
 NEAR = 16  # Clips. Cues that look no further than this from the best one do not drift with length.
 SURE = 6.0  # A presence logit counts for no more than this beside the second look.
 Cues = dict[str, float]
+
+
+class Look(NamedTuple):
+    """The second look's score for one frame."""
+
+    rank: int
+    """Of the candidate that the frame is from."""
+    score: float
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ class Measurements:
 
 
 def measure(
-    model: "Checkpoint", prediction: Prediction, video: VideoSigns, probes: dict[str, np.ndarray]
+    model: Trained, prediction: Prediction, video: VideoSigns, probes: dict[str, np.ndarray]
 ) -> Measurements:
     scores, best = prediction.scores, prediction.candidates[0]
     of_sentence = sentence_signs(unit(prediction.text.sentence), probes, model.tuning)
@@ -82,7 +84,7 @@ def _logit(chance: float | np.floating) -> float:
     return float(logit(min(max(chance, 0.005), 0.995)))
 
 
-def _presence_cues(model: "Checkpoint", prediction: Prediction) -> Cues:
+def _presence_cues(model: Trained, prediction: Prediction) -> Cues:
     scores, sentence, means = prediction.scores, unit(prediction.text.sentence), model.network.similarities
     cues = {"foreground": _logit(scores.foreground.max()), "saliency": float(scores.saliency.max())}
     if scores.presence is not None:

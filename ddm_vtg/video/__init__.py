@@ -6,8 +6,8 @@ from .api import (
     frames_at,
     probe,
     sound_blocks,
-    subtitle_cues,
-    subtitle_file_cues,
+    subtitle_captions,
+    subtitle_file_captions,
     write_preview,
     write_spans,
 )

@@ -69,17 +69,20 @@ def sound_blocks(
         yield from ((np.frombuffer(payload, np.float32), header["last"]) for header, payload in job)
 
 
-def subtitle_cues(path: PathLike, limits: Limits | None = None) -> list[tuple[float, float, str]]:
-    """The start, end and SubStation text of each cue in the file's subtitle track. Empty if it has none."""
+def subtitle_captions(path: PathLike, limits: Limits | None = None) -> list[tuple[float, float, str]]:
+    """The start, end and SubStation text of each caption in the file's subtitle track.
+
+    Empty if it has none.
+    """
     limits = Limits.chosen(limits)
     [(header, _)] = child.run("subtitles", limits.check_file(path), limits)
-    return [(start, end, text) for start, end, text in header["cues"]]
+    return [(start, end, text) for start, end, text in header["captions"]]
 
 
-def subtitle_file_cues(path: Path) -> tuple[list[tuple[float, float, str]], str]:
+def subtitle_file_captions(path: Path) -> tuple[list[tuple[float, float, str]], str]:
     """The same for a subtitle file, and the encoding that it was read in."""
     [(header, _)] = child.run("subtitle file", path.absolute(), Limits(decode_seconds=SUBTITLE_SECONDS))
-    return [(start, end, text) for start, end, text in header["cues"]], header["encoding"]
+    return [(start, end, text) for start, end, text in header["captions"]], header["encoding"]
 
 
 def write_preview(path: PathLike, out: PathLike, limits: Limits | None = None) -> Path:

@@ -1,6 +1,5 @@
 import os
 import shutil
-import threading
 from dataclasses import replace
 
 import pytest
@@ -10,7 +9,7 @@ from app.server.host import Host
 from app.server.launch import launch
 from app.server.settings import Settings
 from ddm_vtg.video import Limits
-from tests.app.rig import PATIENCE, FileServer, QuickBackbone, RealSite, Site, free_port
+from tests.app.rig import PATIENCE, QuickBackbone, RealSite, Site, free_port
 from tests.app.visit import Visit
 
 
@@ -99,16 +98,6 @@ def quick(_quick, monkeypatch, caplog):
     yield _quick
     _quick.host.backbone.release()
     assert not [record for record in caplog.get_records("call") if record.name == "ddm_vtg.app"]
-
-
-@pytest.fixture
-def file_server(tmp_path):
-    (tmp_path / "www").mkdir()
-    with FileServer(tmp_path / "www") as server:
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-        yield server
-        server.open.set()
-        server.shutdown()
 
 
 @pytest.fixture(scope="package")

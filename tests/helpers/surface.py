@@ -75,8 +75,9 @@ def library_surface():
         if name in ("Grounder", "Answer", "Moment", "Transcript"):
             methods = inspect.getmembers(value, inspect.isroutine)
             found |= {f"{name}.{key}": _parameters(method) for key, method in methods if key[0] != "_"}
-    del found["Transcript.of_words"]  # Internal.
-    return found
+    return {
+        name: each for name, each in found.items() if name not in ("Transcript.of_words", "Grounder.asked")
+    }
 
 
 def _parameters(function):

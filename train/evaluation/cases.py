@@ -1,4 +1,4 @@
-"""Labelled rows put to a checkpoint, by the same path that answers people."""
+"""Labelled rows put to a checkpoint, with all that is measured on the way to an answer."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from tqdm import tqdm
 
+from ddm_vtg.answers import Judge
 from ddm_vtg.checkpoint import Checkpoint
 from ddm_vtg.index import VideoIndex
 from ddm_vtg.inference import Prediction, iou, predict
-from ddm_vtg.query import normalise, query_warnings
 from ddm_vtg.results import Answer
-from ddm_vtg.uncertainty import Calibration, Measurements, VideoSigns, make_answer, measure
+from ddm_vtg.senses import evidence_of
+from ddm_vtg.uncertainty import Calibration, Measurements, VideoSigns, measure
 
 from ..data.annotations import Row
 from ..data.corpus import Corpus
@@ -34,9 +35,10 @@ class Case:
         return self.prediction.video
 
     def answer(self, calibration: Calibration | None, level: float = 0.9) -> Answer:
-        text = self.prediction.text
-        warnings = query_warnings(normalise(self.row.query), text, self.video.backbone) if text.pieces else []
-        return make_answer(self.row.query, self.measured, calibration, level, warnings=warnings)
+        """The network's, for the sentence taken whole."""
+        return Judge(level).answer(
+            evidence_of(self.measured, calibration, level, self.video), self.video, self.row.query
+        )
 
     def seconds(self, rank: int = 0) -> np.ndarray:
         span = self.prediction.candidates[rank]

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from ddm_vtg.answers import check_options
 from ddm_vtg.backbones import FIRST_SIGLIP
 from ddm_vtg.checkpoint import BUNDLED, CONFIG, Checkpoint
 from ddm_vtg.errors import DataError
 from ddm_vtg.files import write_whole
-from ddm_vtg.uncertainty import check_options
-from ddm_vtg.verify import DEFAULT_VERIFIER, Looker
+from ddm_vtg.second_look import DEFAULT_VERIFIER
 
 from ..calibration.calibrate import calibrated
 from ..calibration.second_look import fit_second_look
@@ -22,9 +22,10 @@ from ..data.features import first_record
 from ..data.joining import by_video, joined
 from ..data.seen import check_unseen
 from . import metrics, report
+from .asking import Asker
 from .baselines import svm_verdicts
 from .cases import CAMERA_STYLES, Case, ask_rows, ordinary
-from .looking import sample, with_absent, with_looks
+from .looking import Kept, sample, with_absent, with_looks
 from .plots import uncertainty_figure
 from .submissions import score, write_predictions
 
@@ -61,12 +62,14 @@ def calibrate(source: Source, args: Namespace) -> None:
     checkpoint = calibrated(source.checkpoint, source.corpus, rows, ", ".join(file.name for file in files))
     assert checkpoint.calibration is not None
     if args.verify is not None:
-        looker = Looker(args.verifier or DEFAULT_VERIFIER)
+        (asker := Asker(checkpoint, source.corpus, args.verify)).use(
+            second_look := Kept(args.verifier or DEFAULT_VERIFIER)
+        )
         chosen = sample(
             ask_rows(checkpoint, source.corpus, with_absent(rows, source.corpus)), args.verify_rows
         )
-        looked = with_looks(chosen, source.corpus, args.verify, looker)
-        weights = fit_second_look(looked, checkpoint.calibration, looker.name)
+        looked = with_looks(chosen, asker)
+        weights = fit_second_look(looked, checkpoint.calibration, second_look.name)
         checkpoint = replace(checkpoint, calibration=replace(checkpoint.calibration, second_look=weights))
     checkpoint.save(out or Path(source.name))
     assert checkpoint.calibration is not None
@@ -92,27 +95,25 @@ def evaluate(source: Source, args: Namespace) -> None:
     if args.submission is not None:
         write_predictions(report.predictions(metrics.ask(first, calibration)), args.submission)
 
-    figures: report.Report = {}
-    for name, part in cases.items():
-        figures[name] = report.file_report(part, calibration, args.level)
-        if any(row.saliency for row in rows[name]):
-            figures[name]["official"] = score(report.predictions(metrics.ask(part, calibration)), rows[name])
+    asker = Asker(source.checkpoint, source.corpus, args.videos or args.verify)
+    asked = {name: asker.answers(part, args.level) for name, part in cases.items()}
     if len(cases) > 1:
-        figures["all files"] = report.file_report(everything, calibration, args.level)
+        asked["all files"] = [pair for part in asked.values() for pair in part]
     if args.joined:
         long = source.cases(joined(by_video(rows[names[0]]), source.corpus))
-        figures[f"{names[0]}, joined"] = report.file_report(long, calibration, args.level)
+        asked[f"{names[0]}, joined"] = asker.answers(long, args.level)
     if args.verify is not None:
         if calibration is None or calibration.second_look is None:
             raise DataError(
                 f"{source.name} has no weights for the second look: run `calibrate --verify` first."
             )
+        asker.use(Kept(args.verifier or calibration.second_look.verifier))
         chosen = sample(everything, args.verify_rows)
-        looked = with_looks(
-            chosen, source.corpus, args.verify, Looker(args.verifier or calibration.second_look.verifier)
-        )
-        figures["a sample, quick"] = report.file_report(chosen, calibration, args.level)
-        figures["the same sample, with the second look"] = report.file_report(looked, calibration, args.level)
+        asked["a sample, quick"] = asker.answers(chosen, args.level)
+        asked["the same sample, with the second look"] = asker.answers(chosen, args.level, verify=True)
+    figures = {name: report.file_report(part, args.level) for name, part in asked.items()}
+    for name in (name for name in names if any(row.saliency for row in rows[name])):
+        figures[name]["official"] = score(report.predictions(asked[name]), rows[name])
     figures["epistemic"] = report.unfamiliar_report(first, _odd_sets(source, first, args), calibration)
     if args.svm:
         figures["SVM baseline"] = {"verdicts": _svm(source, args.svm, [case.row for case in everything])}

@@ -5,21 +5,23 @@ import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 from tqdm import tqdm
 
-from ddm_vtg.errors import DataError
 from ddm_vtg.files import cache_dir, write_whole
+from ddm_vtg.index import VideoIndex
 from ddm_vtg.query import normalise
-from ddm_vtg.verify import Look, Looker, clips_to_show
+from ddm_vtg.second_look import SecondLook
+from ddm_vtg.senses import clips_to_show
+from ddm_vtg.tracks import Tracks
+from ddm_vtg.uncertainty import Look
 from ddm_vtg.video import stamp_of
 
 from ..data.annotations import Row
 from ..data.corpus import Corpus
-from ..data.extract import find_videos
 from ..data.joining import by_video, joined_rows
+from .asking import Asker
 from .cases import Case
 
 EASY_KINDS = ("other_video", "far_topic", "cut_out")  # They get a fifth as many rows.
@@ -45,31 +47,25 @@ def sample(cases: Sequence[Case], count: int) -> list[Case]:
     return chosen
 
 
-def with_looks(cases: Sequence[Case], corpus: Corpus, videos: Path, looker: Looker) -> list[Case]:
-    files, folder = find_videos(videos), cache_dir() / "looks-v1"
-    if missing := sorted({vid for case in cases for vid in case.row.videos} - files.keys()):
-        raise DataError(f"The second look needs the videos, and {videos} has none named {missing[0]}.")
-
-    def frame(row: Row, clip: int) -> tuple[Path, float]:
-        clip = row.keep[clip] if row.keep else clip
-        for vid in row.videos:
-            if clip < (length := len(corpus.video(vid))):
-                break
-            clip -= length
-        return files[vid], (clip + 0.5) * corpus.clip_seconds
-
-    def score(place: tuple[Path, float], sentence: str) -> float:
-        key = repr((looker.name, place[0].name, stamp_of(place[0]), place[1], sentence))
-        path = folder / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.json"
+class Kept(SecondLook):
+    def score(self, tracks: Tracks, video: VideoIndex, time: float, sentence: str) -> float:
+        file, at = video.place(time)
+        key = repr((self.name, file.name, stamp_of(file), at, sentence))
+        path = cache_dir() / "looks-v1" / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.json"
         if not path.exists():
-            write_whole(path, json.dumps(looker.scores([place], sentence)[0]).encode())
+            write_whole(path, json.dumps(super().score(tracks, video, time, sentence)).encode())
         return json.loads(path.read_bytes())
 
-    looked = []
+
+def with_looks(cases: Sequence[Case], asker: Asker) -> list[Case]:
+    senses, looked = asker.grounder.senses, []
     for case in tqdm(cases, "Looking", leave=False, delay=2, mininterval=5):
-        sentence = normalise(case.row.query)
+        video, sentence = asker.video(case.row), normalise(case.row.query)
         looks = [
-            Look(rank, score(frame(case.row, clip), sentence))
+            Look(
+                rank,
+                senses.second_look.score(senses.tracks, video, (clip + 0.5) * video.clip_seconds, sentence),
+            )
             for rank, clip in clips_to_show(case.prediction)
         ]
         looked.append(replace(case, measured=replace(case.measured, looks=looks)))

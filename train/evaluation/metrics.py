@@ -1,6 +1,8 @@
 """Figures for a set of answers. Shares are percentages; widths are seconds."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +10,7 @@ from scipy.stats import rankdata, spearmanr
 
 from ddm_vtg.backbones import unit
 from ddm_vtg.inference import iou
-from ddm_vtg.results import Answer
+from ddm_vtg.results import Answer, Moment
 from ddm_vtg.uncertainty import Calibration
 
 from .baselines import no_training_span
@@ -23,6 +25,38 @@ BLIND_SHARE = 0.3
 
 def ask(cases: Sequence[Case], calibration: Calibration | None, level: float = 0.9) -> Asked:
     return [(case, case.answer(calibration, level)) for case in cases]
+
+
+def on_labels_grid(asked: Asked) -> Asked:
+    """With each edge on its nearest whole second, if all the labels are and some edge is not. Otherwise
+    empty.
+
+    Against such labels, an edge that is on its very frame scores worse than one that is not.
+    """
+
+    def whole(times: Iterable[float], duration: float) -> bool:
+        return all(time % 1 == 0 or time > duration - 0.01 for time in times)
+
+    def rounded(moments: tuple[Moment, ...], duration: float) -> tuple[Moment, ...]:
+        ends = (m.end if m.end > duration - 0.01 else math.floor(m.end + 0.5) for m in moments)
+        spans = (
+            (min(math.floor(m.start + 0.5), math.ceil(end) - 1), end)
+            for m, end in zip(moments, ends, strict=True)
+        )
+        return tuple(replace(m, start=start, end=end) for m, (start, end) in zip(moments, spans, strict=True))
+
+    labels = all(whole(np.ravel(case.row.windows), case.video.duration) for case, _ in asked)
+    if not labels or all(whole((m.start, m.end), x.duration) for _, x in asked for m in x.moments):
+        return []
+    return [
+        (
+            case,
+            replace(
+                x, moments=rounded(x.moments, x.duration), occurrences=rounded(x.occurrences, x.duration)
+            ),
+        )
+        for case, x in asked
+    ]
 
 
 def overlap(case: Case, answer: Answer) -> float:
@@ -116,10 +150,13 @@ def bands(asked: Asked) -> Figures:
     return {name: float(value) for name, value in figures.items()}
 
 
-def chances(asked: Asked) -> tuple[np.ndarray, np.ndarray]:
-    """Each true query's confidence in its best span, and whether that span is right."""
-    true = [pair for pair in asked if pair[0].row.windows]
-    return np.array([a.moments[0].confidence for _, a in true]), np.array([overlap(*p) >= 0.5 for p in true])
+def chances(asked: Asked, every: bool = False) -> tuple[np.ndarray, np.ndarray]:
+    """Each true query's confidence in its best span, or in `every` one that is listed, and whether it is
+    right.
+    """
+    spans = [(case, m) for case, x in asked if case.row.windows for m in x.moments[: None if every else 1]]
+    right = [top_iou((m.start, m.end), case.row.windows) >= 0.5 for case, m in spans]
+    return np.array([m.confidence for _, m in spans]), np.array(right)
 
 
 def reliability(claimed: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -130,8 +167,8 @@ def reliability(claimed: np.ndarray, right: np.ndarray) -> np.ndarray:
     )
 
 
-def confidence(asked: Asked) -> Figures:
-    claimed, right = chances(asked)
+def confidence(asked: Asked, every: bool = False) -> Figures:
+    claimed, right = chances(asked, every)
     if right.all() or not right.any():
         return {}
     means, shares, counts = reliability(claimed, right).T

@@ -13,19 +13,24 @@ Report = dict[str, dict[str, Figures]]
 DRAWN_STYLES = ("cartoon", "game")
 
 
-def file_report(cases: Sequence[Case], calibration: Calibration | None, level: float) -> dict[str, Figures]:
+def file_report(asked: Asked, level: float) -> dict[str, Figures]:
     """A figure for the head alone uses the network's own value, with nothing that `calibrate` fits."""
-    asked, camera = ask(cases, calibration, level), ordinary(cases)
+    cases = [case for case, _ in asked]
+    camera, rounded = ordinary(cases), metrics.on_labels_grid(asked)
+    usual = set(map(id, camera))
     sections = {
         "spans": metrics.accuracy(asked),
+        "spans, edges rounded like the labels": metrics.accuracy(rounded),
         "spans, no-training baseline": metrics.no_training_accuracy(cases),
         "spans, blind baseline": metrics.blind_accuracy(cases),
         "per-second AUROC": metrics.by_second(asked),
         "occurrences": metrics.occurrences(asked),
-        "bands on camera footage": metrics.bands(ask(camera, calibration, level)),
+        "occurrences, edges rounded": metrics.occurrences(rounded),
+        "bands on camera footage": metrics.bands([pair for pair in asked if id(pair[0]) in usual]),
         "bands on camera footage, head alone": metrics.bands(ask(camera, None, level)),
         "bands": metrics.bands(asked),
-        "confidence": metrics.confidence(asked),
+        "confidence": metrics.confidence(rounded or asked),
+        "confidence of every listed moment": metrics.confidence(rounded or asked, every=True),
         "confidence, head alone": metrics.confidence(ask(cases, None)),
         "verdicts": metrics.verdicts(cases, [answer.found for _, answer in asked]),
         "verdicts, head alone": metrics.verdicts(cases, [c.measured.head_presence >= 0.5 for c in cases]),

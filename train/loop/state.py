@@ -15,6 +15,7 @@ from safetensors.torch import save
 
 from ddm_vtg.errors import DataError
 from ddm_vtg.files import DRAFT_SUFFIX, write_whole
+from ddm_vtg.legacy import RETIRED
 
 from ..data.annotations import Row
 
@@ -26,6 +27,7 @@ FREE_TO_CHANGE = (
     "schedule.save_every",
     "schedule.validate_every",
     "schedule.workers",
+    *(f"tuning.{name}" for name in RETIRED),
 )
 
 

@@ -11,9 +11,9 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from ddm_vtg.backbones import FIRST_SIGLIP
-from ddm_vtg.checkpoint import EARLIER
 from ddm_vtg.errors import DataError
 from ddm_vtg.inference import Tuning
+from ddm_vtg.legacy import STAND_INS, without_retired
 from ddm_vtg.model import ModelConfig
 
 BUNDLED = {path.stem: path for path in Path(__file__).resolve().parent.rglob("*.toml")}
@@ -176,7 +176,7 @@ class Recipe:
 
 def load_recipe(source: str | Path, overrides: Sequence[str] = (), edition: int = EDITION) -> Recipe:
     """Read a file, or a bundled recipe by name. An override is `table.key=value`, with a TOML value."""
-    bundled = BUNDLED | {name: BUNDLED[earlier] for name, earlier in EARLIER.items() if edition == 1}
+    bundled = BUNDLED | {name: BUNDLED[earlier] for name, earlier in STAND_INS.items() if edition == 1}
     table = _read(source, Path(), (), bundled) | {"name": Path(source).stem, "edition": edition}
     for override in overrides:
         key, equals, text = override.partition("=")
@@ -189,6 +189,8 @@ def load_recipe(source: str | Path, overrides: Sequence[str] = (), edition: int 
         for part in reversed(key.strip().split(".")):
             value = {part: value}
         table = _merge(table, value)
+    if isinstance(tuning := table.get("tuning"), dict):
+        table["tuning"] = without_retired(tuning)
     try:
         recipe = TypeAdapter(Recipe).validate_json(
             json.dumps(table, default=lambda _: None), strict=True, extra="forbid"

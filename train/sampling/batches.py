@@ -9,8 +9,8 @@ import numpy as np
 import torch
 
 from ddm_vtg.backbones import EncodedText, unit
-from ddm_vtg.checkpoint import normalise_streams
 from ddm_vtg.errors import DataError
+from ddm_vtg.inference import normalise_streams
 from ddm_vtg.model import Inputs, Similarities
 from ddm_vtg.query import normalise
 

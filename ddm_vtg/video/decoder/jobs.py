@@ -7,15 +7,16 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
+import av
 import numpy as np
 from PIL import Image
 
 from ..pixels import fit
 from . import decord_reader, writer
+from .display import HLG_TRANSFER, Display
 from .fields import Timed
-from .picture import HLG_TRANSFER, Picture
 from .shots import Shots
-from .sound import sound_stream
+from .sound import RATE, Sound, sound_stream
 from .source import THREADS, TOLERANCE, Source
 from .survey import Survey, survey
 
@@ -35,7 +36,7 @@ def probe(source: Source) -> Messages:
     trusted = 0 < stated <= source.limits.max_seconds and abs(source.origin) < 0.1
     duration = stated if trusted else survey(source).duration
     _, first = next(source.frames())
-    picture, sound = Picture(source.stream, first), sound_stream(source.container)
+    display, sound = Display(source.stream, first), sound_stream(source.container)
     pictures, sounds = BROWSER_CODECS.get((source.format, source.path.suffix.lower()), ((), ()))
     plays = (
         trusted
@@ -44,9 +45,9 @@ def probe(source: Source) -> Messages:
         and source.codec.codec.canonical_name in pictures
         and (sound is None or sound.codec_context.codec.canonical_name in sounds)
         and first.format.name in ("yuv420p", "yuvj420p")
-        and not (source.interlaced or picture.hdr or picture.transparent)
+        and not (source.interlaced or display.hdr or display.transparent)
     )
-    width, height = picture.size(first)
+    width, height = display.size(first)
     info = {"duration": duration, "width": width, "height": height, "plays_in_browser": plays} | _facts(
         source
     )
@@ -73,10 +74,10 @@ def thumbnails(source: Source, times: Sequence[float], height: int) -> Messages:
         near = Source(source.path, source.limits, source.beat)
         near.skip_to(time)
         frame, begun = next(near.sample([max(time, 0)]))
-        picture = Picture(near.stream, frame)
-        shown = picture.size(frame)
+        display = Display(near.stream, frame)
+        shown = display.size(frame)
         size = (min(max(round(height * shown[0] / shown[1]), 1), MAX_THUMBNAIL_ASPECT * height), height)
-        image = picture.image(frame, size) if begun else Image.new("RGB", size)
+        image = display.image(frame, size) if begun else Image.new("RGB", size)
         near.container.close()
         yield {"kind": "frame"}, image.tobytes()
 
@@ -91,13 +92,29 @@ def write(source: Source, out: str, spans: Sequence[tuple[float, float]] | None)
         yield {"kind": "unwritten", "errno": error.errno}, b""
 
 
+def sound(source: Source, start: float, end: float, seconds: float, rate: int) -> Messages:
+    """As a speech model takes it."""
+    stereo, resampler = Sound(source, start), av.AudioResampler("flt", "mono", rate)
+    left = max(round((end - start) * RATE), 1)
+    while left:
+        samples = stereo.read(min(round(seconds * RATE), left))
+        left -= samples.shape[1]
+        frame = av.AudioFrame.from_ndarray(samples.mean(0, keepdims=True), "flt", "mono")
+        frame.sample_rate = RATE
+        frames = resampler.resample(frame) + ([] if left else resampler.resample(None))
+        yield (
+            {"kind": "sound", "last": not left},
+            b"".join(np.asarray(x.to_ndarray()).tobytes() for x in frames),
+        )
+
+
 def shots(source: Source) -> Messages:
     """For an index that was made without them. `regraded` says that the picture used to be read otherwise."""
     found, watcher = survey(source), Shots()
     frames = watcher.watching(source.frames())
-    picture = Picture(source.stream, next(frames)[1])
+    display = Display(source.stream, next(frames)[1])
     deque(frames, maxlen=0)
-    regraded = picture.transfer == HLG_TRANSFER or source.codec.name.startswith("libvpx")
+    regraded = display.transfer == HLG_TRANSFER or source.codec.name.startswith("libvpx")
     yield (
         {"kind": "shots", "shots": watcher.found, "duration": found.duration, "regraded": regraded}
         | _facts(source),
@@ -115,9 +132,9 @@ def clips(
     found, watcher = survey(source), Shots()
     rows = max(int((found.duration + TOLERANCE) / clip_seconds + 0.5), 1)
     times = np.minimum((np.arange(first_row, rows) + 0.5) * clip_seconds, found.duration)
-    picture_size = [source.stream.codec_context.width, source.stream.codec_context.height]
+    stored_size = [source.stream.codec_context.width, source.stream.codec_context.height]
     yield (
-        {"kind": "start", "rows": rows, "duration": found.duration, "picture": picture_size} | _facts(source),
+        {"kind": "start", "rows": rows, "duration": found.duration, "shape": stored_size} | _facts(source),
         b"",
     )
 
@@ -153,15 +170,15 @@ def _pyav_frames(
     size: tuple[int, int],
     mode: Sequence[str],
 ) -> Iterator[bytes]:
-    picture = previous = None
+    display = previous = None
     resizing: deque[Future[Image.Image]] = deque()
     with ThreadPoolExecutor(THREADS // 2 or 1) as pool:  # Resizing a large picture would hold up the decoder.
         for frame, begun in source.sample(times.tolist(), frames):
-            picture = picture or Picture(source.stream, frame)
+            display = display or Display(source.stream, frame)
             if (frame, begun) != previous:
                 previous = (frame, begun)
-                image = picture.image(frame) if begun else Image.new("RGB", size)
-                fitted = pool.submit(fit, image, picture.size(frame), size, *mode)
+                image = display.image(frame) if begun else Image.new("RGB", size)
+                fitted = pool.submit(fit, image, display.size(frame), size, *mode)
             resizing.append(fitted)
             if len(resizing) > THREADS // 2:
                 yield resizing.popleft().result().tobytes()
@@ -177,6 +194,6 @@ def _decord_frames(
     mode: Sequence[str],
 ) -> Iterator[bytes]:
     _, first = next(frames)
-    shown = Picture(source.stream, first).size(first)
+    shown = Display(source.stream, first).size(first)
     for image in decord_reader.read_images(source, found, times):
         yield fit(image or Image.new("RGB", size), shown, size, *mode).tobytes()

@@ -1,4 +1,7 @@
-"""The child process's jobs for subtitles. A cue is its start, its end and its text in SubStation's form."""
+"""The child process's jobs for subtitles.
+
+A caption is its start, its end and its text in SubStation's form.
+"""
 
 import contextlib
 import io
@@ -17,7 +20,7 @@ from .source import Source
 TEXT_CODECS = {"subrip", "srt", "ass", "ssa", "mov_text", "webvtt", "text"}  # The others are pictures.
 FORMATS = "srt,webvtt,ass,sami,microdvd,subviewer,mpl2"
 
-Cue = tuple[float, float, str]
+Caption = tuple[float, float, str]
 
 
 def of_track(source: Source) -> Messages:
@@ -31,27 +34,27 @@ def of_track(source: Source) -> Messages:
             if not stream.disposition & Disposition.forced
         ]
         tracks.sort(key=lambda x: (x.language not in spoken, not x.disposition & Disposition.default))
-        cues = list(_cues(container, tracks[0], source.origin, source.beat)) if tracks else []
-    yield {"kind": "subtitles", "cues": cues}, b""
+        captions = list(_captions(container, tracks[0], source.origin, source.beat)) if tracks else []
+    yield {"kind": "subtitles", "captions": captions}, b""
 
 
 def of_file(path: Path) -> Messages:
-    """No cues, if it is not a subtitle file."""
+    """No captions, if it is not a subtitle file."""
     from ftfy import guess_bytes
 
     text, encoding = guess_bytes(path.read_bytes())
-    text, cues = text.lstrip("\ufeff \t\r\n"), []
+    text, captions = text.lstrip("\ufeff \t\r\n"), []
     with (
         contextlib.suppress(av.FFmpegError, IndexError),
         av.open(
             io.BytesIO(text.encode(errors="replace")), "r", container_options={"format_whitelist": FORMATS}
         ) as file,
     ):
-        cues = list(_cues(file, file.streams.subtitles[0], 0, lambda: None))
-    yield {"kind": "subtitles", "cues": cues or _beyond_ffmpeg(text), "encoding": encoding}, b""
+        captions = list(_captions(file, file.streams.subtitles[0], 0, lambda: None))
+    yield {"kind": "subtitles", "captions": captions or _beyond_ffmpeg(text), "encoding": encoding}, b""
 
 
-def _beyond_ffmpeg(text: str) -> list[Cue]:
+def _beyond_ffmpeg(text: str) -> list[Caption]:
     """TTML, and Whisper's JSON."""
     import pysubs2
 
@@ -65,7 +68,9 @@ def _beyond_ffmpeg(text: str) -> list[Cue]:
         return []
 
 
-def _cues(container: InputContainer, track: Stream, origin: float, beat: Callable[[], None]) -> Iterator[Cue]:
+def _captions(
+    container: InputContainer, track: Stream, origin: float, beat: Callable[[], None]
+) -> Iterator[Caption]:
     with contextlib.suppress(av.FFmpegError):
         for packet in container.demux(track):
             beat()

@@ -12,7 +12,7 @@ from typing import Any
 
 from ...errors import DDMError
 from ..limits import Limits
-from . import jobs, speech, subtitles
+from . import jobs, subtitles
 from .source import Source
 
 JOBS: dict[str, Callable[..., jobs.Messages]] = {
@@ -21,7 +21,7 @@ JOBS: dict[str, Callable[..., jobs.Messages]] = {
     "write": jobs.write,
     "clips": jobs.clips,
     "shots": jobs.shots,
-    "sound": speech.sound,
+    "sound": jobs.sound,
     "subtitles": subtitles.of_track,
 }
 FILE_JOBS = {"subtitle file": subtitles.of_file}

@@ -12,7 +12,7 @@ from av.video.reformatter import Colorspace, VideoReformatter
 from PIL import Image, ImageOps
 
 from ...errors import VideoError
-from .picture import Picture, matrix_of
+from .display import Display, matrix_of
 from .sound import RATE, Sound, sound_stream
 from .source import FASTEST, Source
 from .survey import Survey, survey
@@ -61,8 +61,8 @@ class _Writer:
     ) -> None:
         self.container, self.source, self.found = container, source, found
         first, _ = next(source.sample([start + source.period / 2]))
-        self.picture = Picture(source.stream, first)
-        self.size = _frame_size(self.picture.size(first), quality)
+        self.display = Display(source.stream, first)
+        self.size = _frame_size(self.display.size(first), quality)
         self.rate = _frame_rate(source.rate, quality)
         options = {"preset": quality.preset, "crf": str(quality.crf), "g": str(math.ceil(2 * self.rate))}
         self.video = container.add_stream("libx264", self.rate, options)
@@ -97,15 +97,15 @@ class _Writer:
 
     def _convert(self, frame: VideoFrame, begun: bool) -> VideoFrame:
         width, height = self.size
-        shown = self.picture.size(frame)
+        shown = self.display.size(frame)
         scale = min(width / shown[0], height / shown[1])
         inner = (max(round(shown[0] * scale), 1), max(round(shown[1] * scale), 1))
         if width - inner[0] <= 4 and height - inner[1] <= 4:
             inner = self.size
         if not begun:
             frame = VideoFrame.from_image(Image.new("RGB", self.size))
-        elif self.picture.turns or self.picture.hdr or self.picture.transparent or inner != self.size:
-            frame = VideoFrame.from_image(ImageOps.pad(self.picture.image(frame, inner), self.size))
+        elif self.display.turns or self.display.hdr or self.display.transparent or inner != self.size:
+            frame = VideoFrame.from_image(ImageOps.pad(self.display.image(frame, inner), self.size))
         return self.reformatter.reformat(
             frame, width, height, "yuv420p", matrix_of(frame), Colorspace.ITU709, dst_color_range="MPEG"
         )

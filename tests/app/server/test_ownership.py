@@ -12,10 +12,11 @@ import numpy as np
 import pytest
 
 from app.server import tokens
-from app.ui import cards, downloads
+from app.ui import downloads
+from app.ui.links import address
 from ddm_vtg import Limits, VideoError
+from ddm_vtg.second_look import SecondLook, Verifier
 from ddm_vtg.speech import Meanings, Transcript
-from ddm_vtg.verify import Looker, Verifier
 from tests.app.rig import PATIENCE, clock, files_under, until
 
 SECRET = "1\n00:00:01,000 --> 00:00:02,000\nThe code is swordfish.\n"
@@ -139,7 +140,7 @@ def test_two_links_of_one_video_share_no_secret_and_a_page_is_never_shown(quick,
     with video.files.new("report", "finding.html") as page:
         page.write_text("<script>alert(1)</script>")
     links = [visit.link(path) for path in (video.path, downloads.cut(video, [(1, 2)], Limits()), page)]
-    secrets = [each for link in links for each in re.findall("[0-9a-f]{32,}", unquote(cards.address(link)))]
+    secrets = [each for link in links for each in re.findall("[0-9a-f]{32,}", unquote(address(link)))]
     assert len(set(secrets)) == len(secrets) == 3 and not [x for x in secrets if x in str(page)]
     assert you.get(links[0].token).content == video.path.read_bytes()
     assert you.get(links[2].token).headers["content-disposition"].startswith("attachment")
@@ -160,11 +161,11 @@ class Agreeing(Verifier):
 def test_a_replaced_or_removed_video_leaves_no_index_and_no_frame_in_memory(make_host, tmp_path):
     host = make_host()
     grounder, visit = host.models.get(), host.visit("a")
-    looker = grounder.senses.looker = Looker(Agreeing())
+    grounder.senses.second_look, held = SecondLook(Agreeing()), lambda: grounder.senses.tracks._held
     for seed in (1, 2):
         video = visit.open(clock(tmp_path / f"{seed}.mp4", seed=seed))
         assert grounder.find(video.whole(), "a dog", verify=True).verified
-        assert {key[0] for key in looker._encoded} == {video.path}
+        assert {key[0] for key in held()} == {video.path}
         assert len(list(host.settings.folder.rglob("*.index"))) == 1
     host.backbone.hold()
     last = visit.open(clock(tmp_path / "long.mp4", 60))
@@ -173,7 +174,7 @@ def test_a_replaced_or_removed_video_leaves_no_index_and_no_frame_in_memory(make
     visit.remove()
     host.backbone.release()
     until(lambda: not last.indexing)
-    assert not (files_under(host.settings.folder) or looker._encoded or looker._scores)
+    assert not (files_under(host.settings.folder) or held())
 
 
 def test_a_subtitle_file_is_parsed_outside_the_server(make_host, tmp_path, monkeypatch):

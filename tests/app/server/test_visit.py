@@ -12,13 +12,14 @@ import pytest
 
 from app.lab.tools import FINDING, REPORT
 from app.page import Page
-from app.server.state import OWN, State
+from app.server.state import State
 from app.tabs.chapters import ANSWERS
 from app.tabs.highlights import REEL
 from app.tabs.take_away import CUT, name_of
-from app.ui.verdict import verdict
 from app.ui.wiring import Field, Lazy, perform
 from ddm_vtg import VideoIndex
+from ddm_vtg.lab import OWN
+from ddm_vtg.views import verdict
 from tests.app.rig import clock, files_under, until
 from tests.helpers import STORED
 from tests.helpers.answers import make_answer
@@ -79,7 +80,7 @@ class Player:
 
 @pytest.fixture
 def you(make_host, tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr("ddm_vtg.uncertainty.answers.STRICTNESS_LOGITS", 50)  # Loosest then finds anything.
+    monkeypatch.setattr("ddm_vtg.answers.judging.STRICTNESS_LOGITS", 50)  # Loosest then finds anything.
     yield Player(make_host, tmp_path)
     assert not [record for record in caplog.get_records("call") if record.name == "ddm_vtg.app"]
 
@@ -445,6 +446,7 @@ def test_a_rule_among_the_chapters_is_skipped_and_files_are_named_for_what_they_
 
 def test_a_closer_look_says_what_it_dropped():
     quick = make_answer(spans=[(4, 8), (12, 15)])
-    said = verdict(replace(quick, moments=quick.moments[:1], verified=True), quick=quick)
+    quick = replace(quick, occurrences=quick.moments)
+    said = verdict(replace(quick, occurrences=quick.moments[:1], verified=True), quick=quick)
     assert "dropped 0:12" in said and "agrees" not in said
     assert "agrees" in verdict(replace(quick, verified=True), quick=quick)

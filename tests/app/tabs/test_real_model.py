@@ -11,10 +11,9 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
-from app.lab.cases import load_cases
-from app.server.samples import SAMPLE
 from ddm_vtg import write_cut
 from ddm_vtg.index.cache import SUFFIX, IndexCache
+from ddm_vtg.lab import SAMPLE, load_cases
 from tests.app.rig import ROOT, length, until, upload
 
 EXAMPLES = {

@@ -177,7 +177,7 @@ def test_two_visitors_see_only_their_own(quick, you, visit, tmp_path):
 
 
 def test_hostile_text_stays_text_everywhere(quick, you, visit, tmp_path, monkeypatch):
-    monkeypatch.setattr("ddm_vtg.uncertainty.answers.STRICTNESS_LOGITS", 50)  # Loosest then finds anything.
+    monkeypatch.setattr("ddm_vtg.answers.judging.STRICTNESS_LOGITS", 50)  # Loosest then finds anything.
 
     def assert_harmless(visitor):
         assert visitor.page.evaluate("window.hacked") is None

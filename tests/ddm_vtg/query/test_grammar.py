@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ddm_vtg.errors import QueryError
-from ddm_vtg.query import Said, Seen, normalise, parse, parts_of
+from ddm_vtg.query import Said, Seen, leaves, normalise, parse
 
 READ = """
 the first car | the first of: a car
@@ -53,6 +53,10 @@ the first 10 seconds | the first 10 seconds
 the last minute of the video | the last 60 seconds
 a goal in the second half | the last half: a goal
 a dog in the first thirty seconds | the first 30 seconds: a dog
+a car after a minute and a half | after 1:30: a car
+a goal at 1h30m | at 90:00: a goal
+a diver at 10m | at 10:00: a diver
+the opening shot | the first shot
 a dog near the end | near the end: a dog
 at the start, a title | near the start: a title
 a car 30 seconds in | at 0:30: a car
@@ -100,6 +104,8 @@ a sign that says "open" | text that says hello | a t-shirt saying "no" | a 10 se
 two men talk | a reporter asks a question | a cat tries not to fall | runners at the start line
 a last minute goal | last minute goal | a clock at 3:15 | zero gravity | once upon a time
 a woman sings a song | the city after dark | the number 2 jersey | a 100m sprint
+a car from the 80s | a man shouts at a dog | a girl feeds her dad before feeding herself
+a woman holds a bag of peas and talks about them | a man in a full suit without a tie near a stage seems happy
 """
 
 
@@ -127,4 +133,4 @@ def test_whatever_can_be_asked_has_a_plan(query):
         normalise(query)
     except QueryError:
         return
-    assert all(part.text for part in parts_of(parse(query)))
+    assert all(part.text for part in leaves(parse(query)))

@@ -8,9 +8,10 @@ import pytest
 
 from ddm_vtg import DataError, save_moments
 from ddm_vtg.index import IndexCache
-from ddm_vtg.speech import Listener, quotations
+from ddm_vtg.speech import Speech, quotations
 from ddm_vtg.speech.subtitles import read_subtitles, subtitles_beside
-from ddm_vtg.speech.transcript import Heard, Transcript, Word
+from ddm_vtg.speech.transcript import Transcript, Word
+from ddm_vtg.tracks import Made, Tracks
 from tests.helpers import STORED
 from tests.helpers.answers import HOSTILE, make_answer
 from tests.helpers.videos import ffmpeg, index, make_video
@@ -30,6 +31,10 @@ TTML = '<tt xmlns="http://www.w3.org/ns/ttml"><body><div>{}</div></body></tt>'.f
         f'<p begin="00:00:{start:06.3f}" end="00:00:{end:06.3f}">{text}</p>' for start, end, text in LINES
     )
 )
+
+
+def transcript(video):
+    return Speech("cpu").transcript(Tracks(), video)
 
 
 def lines_of(transcript):
@@ -89,7 +94,7 @@ def test_a_subtitle_track_is_the_transcript(tmp_path, suffix, codec):
     (tmp_path / "lines.srt").write_text(SRT, "utf-8")
     plain, path = make_video(tmp_path / "plain.mp4", 22, 2), tmp_path / f"talk{suffix}"
     ffmpeg("-i", plain, "-i", tmp_path / "lines.srt", f"-c:v copy -c:s {codec}", path)
-    assert lines_of(Listener().transcript(index(path))) == LINES
+    assert lines_of(transcript(index(path))) == LINES
 
 
 @pytest.mark.parametrize(
@@ -152,9 +157,9 @@ def test_a_transcript_saves_as_text_that_reads_back(tmp_path):
 def test_a_version_1_transcript_opens_and_whisper_is_not_run_again(sample, tmp_path):
     shutil.copy(STORED / "version-1.transcript", tmp_path / f"{sample.recording.sha256}.transcript")
     video = replace(sample, recording=replace(sample.recording, cache=str(tmp_path)))
-    assert lines_of(Listener().transcript(video)) == [(1.0, 2.0, "Good morning."), (4.0, 4.5, "Łódź")]
+    assert lines_of(transcript(video)) == [(1.0, 2.0, "Good morning."), (4.0, 4.5, "Łódź")]
     (tmp_path / "torn").write_text('{"version": 1, "wor')
-    assert Heard.load(tmp_path / "torn") == Heard()
+    assert Speech().load(tmp_path / "torn") == Made()
 
 
 @pytest.mark.slow
@@ -165,15 +170,13 @@ def test_whisper_times_words_after_a_long_gap_and_keeps_them(tmp_path):
     voice = "flite=text='the weather is very nice this morning':voice=slt,adelay=20000,apad=whole_dur=30"
     plain, path = make_video(tmp_path / "plain.mp4", 30, 2), tmp_path / "talk.mp4"
     ffmpeg("-i", plain, "-f lavfi -i", (voice,), "-c:v copy", path)
-    said = Listener("cpu").transcript(index(path, cache=IndexCache(tmp_path / "cache")))
+    said = transcript(index(path, cache=IndexCache(tmp_path / "cache")))
     [line] = said.lines
     assert quotations(said, "very nice this morning")[0].score > 0.5
     assert line.start == pytest.approx(20.2, abs=0.6) and line.end < 24
-    assert Heard.load(next((tmp_path / "cache").glob("*.transcript"))).whole
+    assert Speech().load(next((tmp_path / "cache").glob("*.transcript"))).whole
 
 
 @pytest.mark.slow
 def test_a_yawn_over_music_is_not_speech(sample):
-    assert (
-        not Listener("cpu").transcript(replace(sample, recording=replace(sample.recording, cache=None))).lines
-    )
+    assert not transcript(replace(sample, recording=replace(sample.recording, cache=None))).lines

@@ -9,11 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ddm_vtg import VideoIndex
+from ddm_vtg.answers import Judge
 from ddm_vtg.backbones import EncodedText
 from ddm_vtg.checkpoint import Checkpoint
 from ddm_vtg.inference import predict
+from ddm_vtg.senses import evidence_of
 from ddm_vtg.uncertainty import VideoSigns, measure
-from ddm_vtg.uncertainty.answers import make_answer
 
 load = cache(Checkpoint.load)
 FEATURES = {
@@ -48,10 +49,15 @@ def test_spans_lie_inside_bands_hold_them_and_nothing_is_nan(
     video = VideoIndex(features, length - 1 + last_clip, checkpoint.backbone)
     signs = VideoSigns.of(checkpoint, video, probes)
     measured = measure(checkpoint, predict(checkpoint, video, text), signs, probes)
-    answer = make_answer("anything", measured, checkpoint.calibration, level)
+    answer = Judge(level).answer(
+        evidence_of(measured, checkpoint.calibration, level, video), video, "anything"
+    )
 
     json.dumps(answer.to_dict(), allow_nan=False)
     assert answer.moments
+    assert set(answer.occurrences) == set(answer.moments[: len(answer.occurrences)])
+    assert bool(answer.occurrences) == answer.found
+    assert list(answer.occurrences) == sorted(answer.occurrences, key=lambda m: m.start)
     for moment in answer.moments:
         assert 0 <= moment.start < moment.end <= video.duration
         assert 0 <= moment.start_band[0] <= moment.start <= moment.start_band[1] <= video.duration

@@ -1,0 +1,64 @@
+"""One query put to one video: read it, ask the senses for each of its leaves, and combine their evidence."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from ..query import (
+    Beside,
+    During,
+    Leaf,
+    Plan,
+    Said,
+    Seen,
+    looks_to_the_end,
+    mend,
+    normalise,
+    parse,
+    symbol_warnings,
+)
+from ..senses import Asked, Evidence, Span, heard, seen
+from .combining import combine
+
+UNFINISHED = "Only part of the video has been read, so its end, or the last time, may be still to come."
+TAKEN_WHOLE = "Read as “{}”, it does not fit this video, so the sentence is taken whole, as a description."
+
+
+class Reading(NamedTuple):
+    plan: Plan
+    whole: Seen
+    slips: list[str]
+
+
+class Question:
+    def __init__(self, asked: Asked) -> None:
+        self.asked, self.video = asked, asked.video
+        self._known: dict[object, Evidence] = {}
+
+    def read(self, query: str, literal: bool = False) -> Reading:
+        if literal:
+            return Reading(whole := Seen(normalise(query)), whole, [])
+        normalise(query)  # It refuses a query that cannot be asked.
+        mended, slips = mend(query, lambda text: self.asked.finder.encode(normalise(text)).pieces)
+        return Reading(parse(mended), Seen(normalise(mended)), slips)
+
+    def evidence(self, query: str, literal: bool = False) -> tuple[Evidence, str]:
+        """And the phrase that says what was understood."""
+        plan, whole, slips = self.read(query, literal)
+        evidence = combine(plan, self)
+        doubtful = isinstance(plan, During | Beside) and plan.doubtful and not self.video.partial
+        if doubtful and evidence.unmet and self.ask(whole).there:
+            plan, evidence = whole, self.ask(whole).noted(TAKEN_WHOLE.format(plan))
+        notes = [*symbol_warnings(query), UNFINISHED * (self.video.partial and looks_to_the_end(plan))]
+        understood = (evidence.reading if isinstance(plan, Leaf) else "") or str(plan)
+        evidence = replace(
+            evidence, notes=tuple(filter(None, (*evidence.notes, *notes, self.asked.finder.note)))
+        )
+        return evidence, f"{understood} ({', '.join(slips)})" if slips else understood
+
+    def ask(self, leaf: Leaf, within: Span | None = None) -> Evidence:
+        if (leaf, within) not in self._known:
+            asked = replace(self.asked, within=within or self.asked.within)
+            self._known[leaf, within] = (
+                heard(asked, leaf) if isinstance(leaf, Said) else seen(asked, leaf.text)
+            )
+        return self._known[leaf, within]

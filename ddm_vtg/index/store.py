@@ -1,0 +1,82 @@
+"""One video's place in the cache. Without a cache it finds and saves nothing."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ..backbones import Backbone
+from ..errors import VideoError
+from ..files import cause_of
+from ..video import Limits, Recording, child, sha256_of, stamp_of
+from .cache import Entry, IndexCache
+from .video_index import VideoIndex
+
+FACTS = ("duration", "rate", "timecode", "has_sound")
+
+
+class Store:
+    def __init__(self, cache: IndexCache | None, file: Path, clip_seconds: float, reader: str) -> None:
+        self.cache, self.file, self.clip_seconds, self.reader = cache, file, clip_seconds, reader
+        self.stamp, self.sha256 = stamp_of(file), sha256_of(file)
+        self.found: Entry | None = None
+        self.size: tuple[int, int] = (0, 0)
+        self.facts: dict[str, Any] = {}
+
+    def find(self, backbone: Backbone, name: str = "") -> Entry | None:
+        """The entry of this backbone, or of the one with that `name` and the same arithmetic."""
+        self.key = IndexCache.key(
+            self.sha256,
+            backbone=name or backbone.name,
+            precision=backbone.precision if backbone.exact else f"{backbone.precision}, stills shared",
+            clip_seconds=self.clip_seconds,
+            reader=self.reader,
+        )
+        self.found = self.cache.load(self.key) if self.cache else None
+        self.saved_rows = len(self.found.index.features) if self.found else 0
+        return self.found
+
+    def recording(self) -> Recording:
+        recording = Recording.of(self.file, self.sha256, self.stamp, self.facts)
+        return replace(recording, cache=str(self.cache.folder.absolute())) if self.cache else recording
+
+    def whole(self, limits: Limits) -> VideoIndex | None:
+        """What was found, if it is whole, with the shots and facts that an earlier format lacks.
+
+        An entry whose video was misread then is dropped.
+        """
+        if self.found is None:
+            return None
+        index, self.size = replace(self.found.index, path=self.file), self.found.size
+        limits.check_picture(*self.size)
+        limits.check_seconds(index.expected_duration or index.duration)
+        if index.partial:
+            return None
+        if self.found.facts:
+            self.facts = self.found.facts
+            return replace(index, recording=self.recording())
+        try:
+            [(found, _)] = child.run("shots", self.file, limits)
+        except VideoError:  # What was stored still opens.
+            return index
+        if found["regraded"] or (abs(found["duration"] - index.duration) > 1 and not index.warnings):
+            self.found, self.saved_rows = None, 0
+            return None
+        self.facts = {name: found[name] for name in FACTS}
+        self.save(index := replace(index, shots=tuple(found["shots"]), recording=self.recording()))
+        return index
+
+    def save(self, index: VideoIndex) -> tuple[str, ...]:
+        """A warning if the disk refuses: the index in memory is still good."""
+        if (
+            self.cache is None or stamp_of(self.file) != self.stamp
+        ):  # The file has changed since it was keyed.
+            return ()
+        self.saved_rows = len(index.features)
+        try:
+            self.cache.save(
+                self.key,
+                Entry(index, self.size, self.facts, bool(self.found and self.found.first_release)),
+            )
+        except OSError as error:
+            return (f"The index could not be saved for next time: {cause_of(error)}.",)
+        return ()

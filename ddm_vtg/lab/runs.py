@@ -1,0 +1,203 @@
+"""Lab runs: a video, a query and a model, perhaps under a filter. All times are the whole video's."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from ..answers import Judge, Question, only, trimmed
+from ..errors import DDMError
+from ..grounder import Grounder
+from ..index import VideoIndex, index_frames
+from ..query import Leaf
+from ..results import Answer
+from ..senses import Asked, Evidence, Span
+from ..video import Limits, frames_at
+from .filters import FILTERS, filtered
+from .samples import LONG_WAIT, SAMPLE, Samples
+
+DEFAULT, BASELINE = "DDM-VTG", "The paper's baseline"
+OWN = "own"
+BUNDLED = {"sample": ("The sample", math.inf), "sample-camera": ("The sample, before its cartoon", 18)}
+SAMPLE_CREDIT = "Kivy, Joao Eriberto Mota Filho, imageio and the Blender Foundation; CC BY-SA 4.0"
+FRAME_HEIGHT = 224
+STILLS = 4
+REMEMBERED = 4
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What one run is of. Visits store it."""
+
+    video: str
+    query: str
+    model: str = DEFAULT
+    filter: str = ""
+    strength: float = 0.6
+
+    @property
+    def effect(self) -> str:
+        return f"simulated {self.filter} at {self.strength:.0%}" if self.filter and self.strength else ""
+
+
+@dataclass(frozen=True)
+class Footage:
+    title: str
+    credit: str
+    path: Path
+    index: VideoIndex
+    """Of the whole video, by the default model."""
+    stretch: Span
+    """What is looked at."""
+
+    def around(self, answer: Answer, seconds: float) -> "Footage":
+        """At most `seconds` of it, centred on the answer's best moment."""
+        best, step, (low, high) = answer.moments[0], self.index.clip_seconds, self.stretch
+        length = max(int(seconds / step), 1) * step
+        start = max(round(min((best.start + best.end - length) / 2, high - length) / step) * step, low)
+        return (
+            self
+            if high - low < length + step / 2
+            else replace(self, stretch=(start, min(start + length, high)))
+        )
+
+
+@dataclass(frozen=True)
+class Run:
+    setup: Setup
+    footage: Footage
+    index: VideoIndex
+    """As the run's model reads it, with the filter on the stretch."""
+    answer: Answer
+    frames: list[np.ndarray] = field(default_factory=list)
+    """Of the stretch, if they were encoded again."""
+    excerpt: bool = False
+    """Whether a long video was cut down, to bound that work."""
+
+    def stills(self) -> list[np.ndarray]:
+        """Spread over the stretch, with the nearest moved to the middle of the best moment."""
+        best, (low, high) = self.answer.moments[0], self.footage.stretch
+        middle, times = min(max((best.start + best.end) / 2, low), high), spread(low, high)
+        times[int(np.argmin([abs(time - middle) for time in times]))] = middle
+        frames = frames_at(self.footage.path, times, FRAME_HEIGHT, Limits.admitted())
+        return filtered(frames, self.setup.filter, self.setup.strength)
+
+
+class Stretch(Question):
+    """Only the stretch is answered for. Order and relations still count from the whole, unfiltered video."""
+
+    def __init__(self, asked: Asked, stretch: Span, whole: Question) -> None:
+        super().__init__(replace(asked, within=stretch))
+        self.stretch, self.whole = stretch, whole
+
+    def ask(self, leaf: Leaf, within: Span | None = None) -> Evidence:
+        (low, high), (start, end) = self.stretch, within or self.stretch
+        if max(low, start) >= min(high, end):
+            return self.whole.ask(leaf, within)
+        here = super().ask(leaf, (max(low, start), min(high, end)))
+        if within or not self.counts or not (clean := self.whole.ask(leaf)).there:
+            return here
+        others = [m for m in clean.occurrences if not low <= (m.start + m.end) / 2 < high]
+        ranked = sorted([*here.occurrences * here.there, *others], key=lambda m: -m.confidence)
+        return only(self.video, here if here.there else clean, ranked) if others else here
+
+    def answer(self, query: str) -> Answer:
+        self.counts = not isinstance(self.read(query).plan, Leaf)
+        evidence, understood = self.evidence(query)
+        low, high = self.stretch
+        if any(m.start < low - 1 or m.end > high + 1 for m in evidence.occurrences):
+            inside = [
+                trimmed(m, low, high)
+                for m in evidence.moments[: evidence.passing]
+                if m.start < high and m.end > low
+            ]
+            evidence = only(self.video, evidence, inside)
+        return Judge().answer(evidence, self.video, query, understood)
+
+
+@dataclass
+class Lab:
+    models: Callable[[str], Grounder]
+    index: Callable[[Path], VideoIndex]
+    """By the default model."""
+    samples: Samples
+    own: Callable[[], tuple[str, Path, VideoIndex]]
+    """The name, the file and the index of the user's video."""
+    seconds: int = 30
+    """The most that one run encodes again."""
+    memory: Callable[[Setup], dict[object, VideoIndex]] = lambda _: {}
+    """Where the last few filtered indexes are kept, so that another query on one is quick."""
+
+    def compare(self, setups: Sequence[Setup]) -> list[Run]:
+        """Runs with one video and one query get the same stretch of it, so that they can be compared."""
+        if any(x.filter not in ("", *FILTERS) or not 0 <= x.strength <= 1 for x in setups):
+            raise DDMError(f"A filter is one of {', '.join(FILTERS)}, at a strength from 0 to 1.")
+        wholes = {video: self._footage(video) for video in dict.fromkeys(s.video for s in setups)}
+        runs = []
+        for setup in setups:
+            whole = footage = wholes[setup.video]
+            if any(self._must_encode(s, whole) for s in setups if s.video == setup.video):
+                footage = whole.around(self.ask(DEFAULT, whole, whole.index, setup.query), self.seconds)
+            index, frames = footage.index, []
+            if self._must_encode(setup, footage):
+                frames, memory = self.frames(footage, setup), self.memory(setup)
+                key = (setup.video, setup.effect, setup.model, footage.stretch, index.duration)
+                index = memory[key] = (
+                    memory.pop(key) if key in memory else self.encode(frames, footage, setup.model)
+                )
+                if len(memory) > REMEMBERED:
+                    del memory[next(iter(memory))]
+            answer = self.ask(setup.model, footage, index, setup.query)
+            runs.append(Run(setup, footage, index, answer, frames, footage is not whole))
+        return runs
+
+    def ask(self, model: str, footage: Footage, index: VideoIndex, query: str) -> Answer:
+        if footage.stretch == (0, index.duration):
+            return self.models(model).find(index, query)
+        whole = Question(self.models(DEFAULT).asked(footage.index, Judge()))
+        return Stretch(self.models(model).asked(index, Judge()), footage.stretch, whole).answer(query)
+
+    def frames(self, footage: Footage, setup: Setup) -> list[np.ndarray]:
+        """One for each of the model's clips in the stretch, under the setup's filter."""
+        step, (low, high) = self.models(setup.model).clip_seconds, footage.stretch
+        times = (np.arange(first := round(low / step), max(round(high / step), first + 1)) + 0.5) * step
+        return filtered(
+            frames_at(footage.path, times, FRAME_HEIGHT, Limits.admitted()), setup.filter, setup.strength
+        )
+
+    def encode(self, frames: list[np.ndarray], footage: Footage, model: str) -> VideoIndex:
+        """The whole video's index with these frames as its stretch. No other row is ever read."""
+        grounder, whole = self.models(model), footage.index
+        step, backbone = grounder.clip_seconds, grounder.backbone
+        rows, first = index_frames(frames, 0, backbone, step).features, round(footage.stretch[0] / step)
+        rest = max(round(whole.duration / step) - first - len(rows), 0)
+        features = np.pad(rows, ((first, rest), (0, 0)), mode="edge")
+        return replace(whole, features=features, backbone=backbone.name, clip_seconds=step)
+
+    def path(self, video: str, wait: float = LONG_WAIT) -> Path:
+        """Of a sample."""
+        if video not in (*BUNDLED, *self.samples.sources):
+            raise DDMError(f"A run's video is one of {', '.join((OWN, *BUNDLED, *self.samples.sources))}.")
+        return SAMPLE if video in BUNDLED else self.samples.get([video], wait)[0]
+
+    def _footage(self, video: str) -> Footage:
+        if video == OWN:
+            name, path, index = self.own()
+            return Footage(name, "", path, index, (0, index.duration))
+        index = self.index(path := self.path(video))
+        if video in BUNDLED:
+            title, seconds = BUNDLED[video]
+            return Footage(title, SAMPLE_CREDIT, path, index, (0, min(seconds, index.duration)))
+        source = self.samples.sources[video]
+        return Footage(source.title, f"{source.credit}; {source.licence}", path, index, (0, index.duration))
+
+    def _must_encode(self, setup: Setup, footage: Footage) -> bool:
+        grounder, index = self.models(setup.model), footage.index
+        fits = (grounder.backbone.name, grounder.clip_seconds) == (index.backbone, index.clip_seconds)
+        return bool(setup.effect) or not fits
+
+
+def spread(low: float, high: float) -> list[float]:
+    return [low + (n + 0.5) * (high - low) / STILLS for n in range(STILLS)]

@@ -1,0 +1,4 @@
+"""What is made from a video when it is first needed. One cache, progress, cancel and deletion serve all."""
+
+from .progress import Report, bars, report, reporting
+from .store import Made, Track, Tracks

@@ -1,0 +1,107 @@
+"""The card that says what was found, and how far to trust it."""
+
+from collections.abc import Mapping
+from html import escape
+
+from ..export import format_time
+from ..query import normalise
+from ..results import Answer, by_network
+from .cards import percent, span, warning
+
+WEAK_MATCH = 0.85  # Of presence, which is a score and not a chance.
+# Both uncertainties are ranks: one ordinary answer in ten is above 0.9.
+LEVELS = ((0.9, "High"), (0.75, "Raised"), (0.35, "Usual"), (0.0, "Low"))
+FUZZY = {
+    "Low": "The moment starts and ends cleanly.",
+    "Usual": "Its start and end are as clear as most.",
+    "Raised": "Its start or its end is unclear.",
+    "High": "It fades in or out, so the times are rough.",
+}
+FUZZY_GUESS = dict.fromkeys(FUZZY, "How unclear the first guess's edges are.")
+UNFAMILIAR = {
+    "Low": "The model knows such footage and words well.",
+    "Usual": "As familiar to the model as most.",
+    "Raised": "The footage or the words are a little new to the model.",
+    "High": "The footage or the words are new to the model: trust it less.",
+}
+
+
+def verdict(
+    answer: Answer,
+    move: str = "",
+    quick: Answer | None = None,
+    looking: str = "",
+    like: str = "",
+    literal: bool | None = None,
+) -> str:
+    """page.js moves the player to the best moment once for each `move`.
+
+    `quick` is the answer before the second look, and `looking` a notice about one that is under way.
+    `like` is the address of the photo that was asked with. `literal` says whether the sentence was taken
+    whole, where the reader can change that.
+    """
+    best, spoken = answer.moments[0], answer.moments[0].source == "speech"
+    if answer.found:
+        title = f"{'Said' if spoken else 'Found'} at {span(best.start, best.end)}"
+        match = "A weak match, which may be a look-alike" if answer.presence < WEAK_MATCH else "A good match"
+        sure = percent(best.confidence)
+        sure = (
+            f"{sure} likely that these are the right times"
+            if answer.calibrated
+            else f"Its rough score is {sure}"
+        )
+        detail = f"<q>{escape(best.line)}</q> {sure}." if best.line else f"{match}. {sure}."
+    else:
+        title = "Not found so far" if answer.partial else f"Not {'said ' * spoken}in this video"
+        detail = (
+            f"Its presence score is {answer.presence:.2f}, and it takes {answer.threshold:.2f} to count as "
+            "found. The nearest guesses are in grey."
+        )
+    badges = [f"{len(answer.occurrences)} times"] * (len(answer.occurrences) > 1)
+    badges += [f"Partial: first {format_time(answer.duration)}"] * answer.partial
+    title += "".join(f' <span class="badge">{badge}</span>' for badge in badges)
+    seek = f' data-move="{move}" data-time="{best.start}"' if move else ""
+    other = "Look for order, time and speech in it" if literal else "Take it word for word"
+    offered = literal or (literal is not None and answer.understood != normalise(answer.query))
+    switch = f'<button data-press="literal">{other}</button>' * offered
+    read = f'<p class="hint understood">Read as: {escape(answer.understood)}{switch}</p>' * bool(
+        answer.understood
+    )
+    changed = f'<p class="looked">{_change(quick, answer)}</p>' if quick and answer.verified else ""
+    photo = f'<img class="like" alt="The picture that you asked with" src="{like}">' if like else ""
+    fuzzy = FUZZY if answer.found else FUZZY_GUESS
+    gauges = _gauge("Fuzzy edges", "aleatoric", answer.aleatoric, fuzzy)
+    gauges += _gauge("Unfamiliar", "epistemic", answer.epistemic, UNFAMILIAR)
+    return (
+        f'<div class="verdict {"found" if answer.found else "absent"}" role="status"{seek}>{photo}'
+        f'<p class="asked">“{escape(answer.query)}”</p><h2>{title}</h2><p>{detail}</p>{changed}{read}</div>'
+        f"{looking}{''.join(map(warning, answer.warnings))}"
+    ) + f'<div class="gauges">{gauges}</div>' * by_network(answer)
+
+
+def _change(quick: Answer, second: Answer) -> str:
+    if quick.found != second.found:
+        return (
+            f"<b>A closer look changed the verdict:</b> at first it was {'' if quick.found else 'not '}found."
+        )
+    before, after = ({span(m.start, m.end): m for m in each.occurrences} for each in (quick, second))
+    if before.keys() != after.keys():
+        changes = {
+            "dropped": [x for x in before if x not in after],
+            "added": [x for x in after if x not in before],
+        }
+        said = " and ".join(f"{verb} {', '.join(spans)}" for verb, spans in changes.items() if spans)
+        return f"<b>A closer look {said}.</b>"
+    old, new = (percent(answer.moments[0].confidence) for answer in (quick, second))
+    chance = f", and the chance from {old} to {new}" * (second.found and old != new)
+    presence = f"Presence went from {quick.presence:.2f} to {second.presence:.2f}"
+    return f"<b>A closer look agrees.</b> {presence}{chance}."
+
+
+def _gauge(title: str, term: str, value: float, lines: Mapping[str, str]) -> str:
+    level = next(name for floor, name in LEVELS if value >= floor)
+    return (
+        f'<div class="gauge {term}"><p><b>{title}</b> <small>{term}</small><span>{level}</span></p>'
+        f'<div class="bar" role="meter" aria-label="{title}" aria-valuenow="{value * 100:.0f}" '
+        f'title="{value:.2f}"><i style="width:{max(value, 0.02):.0%}"></i></div><p>{lines[level]}</p></div>'
+    )

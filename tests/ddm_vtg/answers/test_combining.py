@@ -1,0 +1,87 @@
+"""Plans, answered from made-up parts: three cars, of which the second is red, and a bus between them."""
+
+import numpy as np
+import pytest
+
+from ddm_vtg import VideoIndex
+from ddm_vtg.answers.combining import combine
+from ddm_vtg.query import parse
+from ddm_vtg.senses import Evidence
+from tests.helpers.answers import make_moment
+
+CARS = [(5, 10, 0.9), (25, 30, 0.6), (50, 55, 0.8)]
+SEEN = {"red": CARS[1:2], "car": CARS, "bus": [(35, 40, 0.7)], "road": [(0, 45, 0.9)]}
+
+
+class Street:
+    video = VideoIndex(np.ones((60, 2)), 60.0, "made up", shots=(0.04, 30.0, 35.0, 40.0))
+
+    def ask(self, leaf, within=None):
+        spans = [] if within else next((x for word, x in SEEN.items() if word in leaf.text), [])
+        ranked = sorted((make_moment(*span) for span in spans or [(4, 8, 0.1)]), key=lambda m: -m.confidence)
+        return Evidence(tuple(ranked), len(spans), 0.9 if spans else 0.1)
+
+
+def answer(query):
+    return combine(parse(query), Street())
+
+
+@pytest.mark.parametrize(
+    ("query", "span"),
+    [
+        ("the first car", (5, 10)),
+        ("the second time a car passes", (25, 30)),
+        ("a car passes for the last time", (50, 55)),
+        ("the second to last car", (25, 30)),
+        ("the car at 0:27", (25, 30)),
+        ("a car after 0:40", (50, 55)),
+        ("a car between 0:20 and 0:28", (25, 28)),
+        ("a car near the end", (50, 55)),
+        ("the first 10 seconds", (0, 10)),
+        ("the car after the red one", (50, 55)),
+        ("a car before the bus", (25, 30)),
+        ("the shot before the bus", (30, 35)),
+        ("the 5 seconds after the bus", (40, 45)),
+        ("the last shot", (40, 60)),
+        ("opening shot", (0, 30)),
+    ],
+)
+def test_the_best_moment(query, span):
+    found = answer(query)
+    assert found.presence >= 0.5
+    assert (found.moments[0].start, found.moments[0].end) == span
+    assert all(m.start_band[0] <= m.start <= m.start_band[1] for m in found.moments)
+
+
+@pytest.mark.parametrize(
+    ("query", "spans"),
+    [
+        ("no cars", [(0, 5), (10, 25), (30, 50), (55, 60)]),
+        ("the road without cars", [(0, 5), (10, 25), (30, 45)]),
+        ("no horses", [(0, 60)]),
+    ],
+)
+def test_absence_is_what_is_left(query, spans):
+    assert [(m.start, m.end) for m in answer(query).occurrences] == spans
+
+
+@pytest.mark.parametrize(
+    ("query", "why"),
+    [
+        ("the fourth time a car passes", "only 3 times"),
+        ("a car after the horse", "was not found"),
+        ("a car at 5:00", "lasts only 60 seconds"),
+    ],
+)
+def test_what_cannot_be_is_not_found_and_says_why(query, why):
+    found = answer(query)
+    assert found.presence == 0 and not found.occurrences and why in found.notes[0]
+
+
+@pytest.mark.parametrize(("query", "weakest"), [("the third car", 0.6), ("a car after the bus", 0.7)])
+def test_an_answer_is_no_surer_than_its_weakest_part(query, weakest):
+    assert 0 < answer(query).moments[0].confidence <= weakest
+
+
+def test_a_plain_sentence_gets_the_networks_own_answer():
+    assert answer("a car passes") == Street().ask(parse("a car passes"))

@@ -1,0 +1,141 @@
+"""Questions as people type them, put to the sample with the real model."""
+
+import pytest
+
+from ddm_vtg import VideoIndex, summarise
+from ddm_vtg.query import normalise
+
+
+@pytest.fixture(scope="module")
+def thrice(grounder, sample):
+    """The dog at 3-7, 11-15 and 19-23 s, with the city, the cockatoo and the rabbit before each."""
+    dog = [7, 8, 9, 10]
+    rows = [0, 1, 2, *dog, 12, 13, 14, 15, *dog, 19, 20, 21, 22, *dog, 3, 4, 5]
+    return VideoIndex(sample.features[rows], 26.0, sample.backbone, shots=(3, 7, 11, 15, 19, 23))
+
+
+@pytest.mark.parametrize(
+    ("query", "span"),
+    [
+        ("the second time a white dog lies on the floor", (11, 15)),
+        ("the last dog", (19, 23)),
+        ("the dog after the cockatoo", (11, 15)),
+        ("the shot before the cockatoo", (3, 7)),
+        ("a dog after 0:16", (19, 23)),
+    ],
+)
+def test_order_time_and_relations(grounder, thrice, query, span):
+    answer = grounder.find(thrice, query)
+    assert answer.found and (answer.moments[0].start, answer.moments[0].end) == span
+
+
+def test_every_occurrence_is_listed_and_a_fourth_is_not_found(grounder, thrice):
+    answer = grounder.find(thrice, "a white dog")
+    assert [(m.start, m.end) for m in answer.occurrences] == [(3, 7), (11, 15), (19, 23)]
+    fourth = grounder.find(thrice, "the fourth time a white dog lies on the floor")
+    assert not fourth.found and not fourth.occurrences and "3 times" in fourth.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("redd carr", "red car"), ("brid on a brnach", "bird on a branch"), ("a whte dog", "a white dog")],
+)
+def test_a_slip_is_mended_and_said(grounder, sample, typed, meant):
+    answer = grounder.find(sample, typed)
+    assert answer.understood.startswith(f"{meant} (") and "read as" in answer.understood
+    assert answer.moments == grounder.find(sample, meant).moments
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "Jon meets Carr",
+        "un perro blanco",
+        "ein Hund liegt",
+        "pikachu jumps",
+        "a dog in the centre",
+        "a grey harbour",
+    ],
+)
+def test_names_and_other_languages_are_left_alone(grounder, sample, query):
+    assert grounder.find(sample, query).understood == query.lower()
+
+
+@pytest.mark.parametrize(
+    "query", ["un perro blanco en el suelo", "ein weißer Hund", "белая собака на полу", "一只白色的狗"]
+)
+def test_other_languages_find_the_dog_with_no_warning(grounder, sample, query):
+    answer = grounder.find(sample, query)
+    assert answer.found and 7 <= answer.moments[0].start < answer.moments[0].end <= 11
+    assert not [warning for warning in answer.warnings if "English" in warning]
+
+
+@pytest.mark.parametrize(
+    "query", ["a car", "a person", "a cat", "a sunset", "the stream", "title card", "end credits"]
+)
+def test_a_short_plain_query_raises_no_alarm(grounder, sample, query):
+    assert not [warning for warning in grounder.find(sample, query).warnings if "query" in warning]
+
+
+@pytest.mark.parametrize(
+    ("query", "named"),
+    [("a dog barks", "a sound"), ("three dogs", "a count"), ("a dog walks to the left", "a direction")],
+)
+def test_what_cannot_be_seen_is_named(grounder, sample, query, named):
+    assert named in grounder.find(sample, query).warnings[0]
+
+
+def test_each_of_six_people_is_a_confident_occurrence(grounder, shared_data):
+    room = grounder.index(shared_data / "footage/videos/one-by-one-person-detection.mp4")
+    people = grounder.find(room, "a person").occurrences
+    assert len(people) == 6 and min(m.confidence for m in people) > 0.6
+    assert max(high - low for m in people for low, high in (m.start_band, m.end_band)) < 6
+
+
+@pytest.mark.parametrize("query", ["an empty road", "no cars"])
+def test_the_empty_road_is_where_no_car_is(grounder, shared_data, query):
+    cars = grounder.index(shared_data / "footage/videos/car-detection.mp4")
+    assert grounder.find(cars, "the last car").moments[0].start > 24
+    empty = grounder.find(cars, query).occurrences
+    assert [any(m.start <= time < m.end for m in empty) for time in (2, 7, 11, 17, 23, 27)] == [
+        True,
+        False,
+    ] * 3
+
+
+def test_a_thing_that_happens_forty_times_is_listed_forty_times(grounder, sample):
+    rows = [row for n in range(40) for row in (*range(n % 3, 7), 7, 8, 9, 10, *range(11, 15 + n % 4))]
+    video = VideoIndex(sample.features[rows], float(len(rows)), sample.backbone)
+    starts = [n for n, row in enumerate(rows) if row == 7]
+    assert [m.start for m in grounder.find(video, "a white dog").occurrences] == starts
+    assert grounder.find(video, "the first time we see a white dog").moments[0].start == starts[0]
+    assert not [
+        m for m in grounder.find(video, "no dog").occurrences for x in starts if m.start <= x + 2 < m.end
+    ]
+
+
+@pytest.mark.parametrize(
+    "query", ["a white dog at 10m", "a white dog before dinner", "a cockatoo after a fire"]
+)
+def test_a_reading_that_does_not_fit_the_video_gives_way_to_the_whole_sentence(grounder, sample, query):
+    answer = grounder.find(sample, query)
+    assert answer.understood == query and answer.moments == grounder.find(sample, query, literal=True).moments
+    assert answer.found and "taken whole" in answer.warnings[0]
+
+
+@pytest.mark.parametrize("query", ["a white dog at 10:00", "a white dog after the train"])
+def test_a_reading_that_is_plain_stands_although_it_finds_nothing(grounder, sample, query):
+    answer = grounder.find(sample, query)
+    assert not answer.found and answer.understood != query
+
+
+@pytest.mark.parametrize("query", ["the last dog", "no dog", "a whte dog", 'he says "dog"'])
+def test_a_literal_query_is_neither_split_nor_mended(grounder, sample, query):
+    answer = grounder.find(sample, query, literal=True)
+    assert answer.understood == normalise(query) and any(answer.head_aleatoric)
+
+
+def test_a_summary_of_a_fixed_camera_shows_what_happens(grounder, shared_data):
+    spans = summarise(grounder.index(shared_data / "footage/videos/car-detection.mp4"), 8)
+    for low, high in ((5, 9), (15, 19), (26, 29)):  # Each time that cars pass.
+        assert any(start < high and low < end for start, end in spans), spans
