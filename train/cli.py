@@ -113,9 +113,9 @@ def _add_fit(commands: Any) -> None:
 
 def _fit(args: argparse.Namespace) -> None:
     from .loop.fit import fit
-    from .loop.state import saved_edition
+    from .loop.state import saved_settings
     from .processes import leave_processes
-    from .recipes.recipe import EDITION, load_recipe, setting
+    from .recipes.recipe import load_recipe, setting
 
     def from_data(path: Path) -> str:
         """Relative where it can be, so that a run resumes after its data folder has moved."""
@@ -128,7 +128,7 @@ def _fit(args: argparse.Namespace) -> None:
             value = list(map(from_data, given)) if isinstance(given, list) else from_data(given)
             settings.append(setting(f"data.{key}", value))
     fit(
-        load_recipe(args.recipe, settings, saved_edition(args.out) or EDITION),
+        load_recipe(args.recipe, settings, saved_settings(args.out)),
         args.data,
         args.out,
         args.mixed_precision,

@@ -21,7 +21,7 @@ NEARBY, FURTHEST = 3.0, 10.0  # Seconds of "what comes after", where no change o
 class Asker(Protocol):
     video: VideoIndex
 
-    def ask(self, leaf: Leaf, within: Span | None = None) -> Evidence: ...
+    def ask(self, leaf: Leaf, within: Span | None = None, hidden: tuple[Span, ...] = ()) -> Evidence: ...
 
 
 def combine(plan: Plan | None, asker: Asker) -> Evidence:
@@ -134,7 +134,10 @@ def _next_to(mark: Moment, after: bool, seconds: float | None, video: VideoIndex
 
 
 def _without(plan: Without, asker: Asker) -> Evidence:
-    video, whole, absent = asker.video, combine(plan.of, asker), combine(plan.absent, asker)
+    video, absent = asker.video, combine(plan.absent, asker)
+    hidden = tuple((m.start, m.end) for m in absent.occurrences if absent.there)
+    # Among all the frames, the best roads would be those with cars on them.
+    whole = asker.ask(plan.of, hidden=hidden) if isinstance(plan.of, Seen) else combine(plan.of, asker)
     if not absent.there:
         sure = 1 - absent.presence
         whole = replace(

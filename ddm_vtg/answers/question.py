@@ -55,10 +55,8 @@ class Question:
         )
         return evidence, f"{understood} ({', '.join(slips)})" if slips else understood
 
-    def ask(self, leaf: Leaf, within: Span | None = None) -> Evidence:
-        if (leaf, within) not in self._known:
-            asked = replace(self.asked, within=within or self.asked.within)
-            self._known[leaf, within] = (
-                heard(asked, leaf) if isinstance(leaf, Said) else seen(asked, leaf.text)
-            )
-        return self._known[leaf, within]
+    def ask(self, leaf: Leaf, within: Span | None = None, hidden: tuple[Span, ...] = ()) -> Evidence:
+        if (key := (leaf, within, hidden)) not in self._known:
+            asked = replace(self.asked, within=within or self.asked.within, hidden=hidden)
+            self._known[key] = heard(asked, leaf) if isinstance(leaf, Said) else seen(asked, leaf.text)
+        return self._known[key]

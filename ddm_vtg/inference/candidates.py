@@ -28,6 +28,8 @@ class Candidate:
     end: float
     score: float
     """What candidates are ranked by."""
+    worth: float
+    """The same, before the backbone's score compares the windows."""
     support: float
     """The share of a vote that goes to spans with IoU >= 0.5 with this one."""
     spread: tuple[float, float]
@@ -68,7 +70,11 @@ def rank_spans(
         spread, dissent = (tuple(near @ values / near.sum()) for values in (gaps, gaps >= 0.5))
         start, end = (float(edge) for edge in spans[index])
         support = float(mass @ (overlaps >= 0.5))
-        ranked.append(Candidate(start, min(end, length), float(ranking[index]), support, spread, dissent))
+        ranked.append(
+            Candidate(
+                start, min(end, length), float(ranking[index]), float(worth[index]), support, spread, dissent
+            )
+        )
     return ranked
 
 

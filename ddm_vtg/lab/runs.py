@@ -92,12 +92,12 @@ class Stretch(Question):
         super().__init__(replace(asked, within=stretch))
         self.stretch, self.whole = stretch, whole
 
-    def ask(self, leaf: Leaf, within: Span | None = None) -> Evidence:
+    def ask(self, leaf: Leaf, within: Span | None = None, hidden: tuple[Span, ...] = ()) -> Evidence:
         (low, high), (start, end) = self.stretch, within or self.stretch
         if max(low, start) >= min(high, end):
-            return self.whole.ask(leaf, within)
-        here = super().ask(leaf, (max(low, start), min(high, end)))
-        if within or not self.counts or not (clean := self.whole.ask(leaf)).there:
+            return self.whole.ask(leaf, within, hidden)
+        here = super().ask(leaf, (max(low, start), min(high, end)), hidden)
+        if within or not self.counts or not (clean := self.whole.ask(leaf, None, hidden)).there:
             return here
         others = [m for m in clean.occurrences if not low <= (m.start + m.end) / 2 < high]
         ranked = sorted([*here.occurrences * here.there, *others], key=lambda m: -m.confidence)

@@ -28,6 +28,8 @@ class ModelConfig:
     """How much of the score that any sentence would get is taken off a frame's match."""
     still: float = 0.01
     """One minus the cosine of two frames that differ only by noise."""
+    actions: bool = False
+    """Also feed the match less what all everyday actions share, smoothed over time."""
     raw_scale: float = 0.3
     """The weight of the projected raw features."""
     position_columns: bool = False

@@ -12,7 +12,14 @@ from .fusion import BLOCKED, Biases, ConcatBlock, DistanceBias, RFFBlock
 from .heads import ConvHead, EvidentialHead, PresenceHead, SentencePool
 from .inputs import Inputs
 from .novelty import Novelty
-from .similarities import CLIP_FEATURES, PAIR_FEATURES, TOKEN_FEATURES, Likenesses, Similarities
+from .similarities import (
+    ACTION_FEATURES,
+    CLIP_FEATURES,
+    PAIR_FEATURES,
+    TOKEN_FEATURES,
+    Likenesses,
+    Similarities,
+)
 
 
 class Outputs(NamedTuple):
@@ -63,7 +70,9 @@ class Network(nn.Module):
         self.similarities = Similarities(config) if config.similarities else None
         if config.similarities:
             self.clip_cues = nn.Sequential(
-                nn.Conv1d(CLIP_FEATURES, width, 3, padding=1), nn.ReLU(), nn.Conv1d(width, width, 1)
+                nn.Conv1d(CLIP_FEATURES + ACTION_FEATURES * config.actions, width, 3, padding=1),
+                nn.ReLU(),
+                nn.Conv1d(width, width, 1),
             )
             self.token_cues = nn.Linear(TOKEN_FEATURES, width)
             self.pair_bias = nn.Linear(PAIR_FEATURES, config.heads, bias=False)

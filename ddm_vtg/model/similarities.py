@@ -21,6 +21,7 @@ BEST_SHARPNESS = (100, 1000)  # Of the two soft choices of the best-matching cli
 FLAT = 0.002  # A spread of matches that is only noise.
 NEIGHBOURS = (1, 2, 4)
 CLIP_FEATURES = 28 + 4 * len(NEIGHBOURS)
+ACTION_FEATURES = 4
 TOKEN_FEATURES = 4
 PAIR_FEATURES = 3
 
@@ -61,6 +62,7 @@ class Similarities(nn.Module):
     frame_mean: Tensor
     sentence_bank: Tensor
     frame_bank: Tensor
+    action_mean: Tensor | None
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
@@ -68,6 +70,8 @@ class Similarities(nn.Module):
         for kind in ("sentence", "frame"):
             self.register_buffer(f"{kind}_mean", torch.zeros(config.text_dim))
             self.register_buffer(f"{kind}_bank", torch.zeros(config.bank_size, config.text_dim))
+
+        self.register_buffer("action_mean", torch.zeros(config.text_dim) if config.actions else None)
 
     def match(self, frames: Tensor, sentence: Tensor) -> Tensor:
         """(..., L, D) and (..., D) to (..., L): the cosine, less a share of what any sentence would get."""
@@ -100,6 +104,7 @@ class Similarities(nn.Module):
             _max(words, token_mask, 2)[..., 0],
             _mean(words - word_best, token_mask, 2)[..., 0],
             _max(words - word_mean, token_mask, 2)[..., 0],
+            *self._against_actions(inputs),
         ]
         clips = torch.stack([column.expand_as(match) for column in columns], -1)
         own = (inputs.tokens @ inputs.sentence[..., None]).transpose(1, 2)
@@ -145,6 +150,22 @@ class Similarities(nn.Module):
             (raw - usual.mean(1, keepdim=True)) / (usual.std(1, keepdim=True) + 0.01) / 1.5 - 1,
             (raw - usual.amax(1, keepdim=True)) * self.scale,
         ]
+
+    def _against_actions(self, inputs: Inputs) -> list[Tensor]:
+        """In one shot, how well the person is seen moves an action's match more than the action does."""
+        if self.action_mean is None:
+            return []
+        mask, columns = inputs.frame_mask, []
+        own = (inputs.frames @ (inputs.sentence - self.action_mean)[..., None])[..., 0]
+        apart = torch.arange(own.shape[1], device=own.device).float()
+        smooth = _softmax(-(((apart[:, None] - apart) / 1.5) ** 2) / 2, mask[:, None]) @ own[..., None]
+        for score in (own, smooth[..., 0]):
+            centred = score - _mean(score, mask)
+            columns += [
+                centred / (_mean(centred**2, mask).sqrt() + FLAT),
+                (score - _max(score, mask)) * self.scale * 2,
+            ]
+        return columns
 
     def _against_best(self, match: Tensor, mask: Tensor, cosines: Tensor, centred: Tensor) -> list[Tensor]:
         """Likeness to the best-matching clips, and the match averaged over look-alike clips."""

@@ -19,6 +19,8 @@ from .phrases import (
     LENGTH,
     NUMBERS,
     PLACE,
+    ROADS,
+    ROOMS,
     SAYS,
     STRETCH,
     SYNONYMS,
@@ -246,10 +248,16 @@ def _absence(text: str) -> Plan | None:
     there, nobody = r"(?:(?:where|when|while|and|but) )?(?:there(?: is| are|'s) )?", r"no ?(?:body|one)\b"
     if match := re.fullmatch(rf"{there}({nobody}) (?:is )?(?!{IN_VIEW}$)(?:in|on|at|inside) (.+)", text):
         return _without(match[1], match[2])
+    # The backbone reads past "empty": to it, an empty road is most of all a road with cars on it.
+    place, empty = rf"(?P<place>(?:\w+ )?(?:(?P<road>{ROADS})|{ROOMS})s?)", "(?:empty|deserted|unoccupied)"
+    if match := _match(
+        text, rf"(?:an? |the )?{empty} {place}", rf"(?:when )?(?:the )?{place} (?:is |are )?{empty}"
+    ):
+        return Without(Seen("a car" if match["road"] else "a person"), Seen(f"the {match['place']}"))
     no = rf"(?:no (?!one\b|longer)|(?={nobody}))"
     if match := re.fullmatch(rf"(?:(.*?),? )??(?:with |has |have |containing )?{there}{no}(.+)", text):
-        place = None if match[1] else re.fullmatch(rf"(.+?) (?!{IN_VIEW}$)(?:on|in|at) (the .+)", match[2])
-        return _without(*place.groups()) if place else _without(match[2], match[1] or "")
+        where = None if match[1] else re.fullmatch(rf"(.+?) (?!{IN_VIEW}$)(?:on|in|at) (the .+)", match[2])
+        return _without(*where.groups()) if where else _without(match[2], match[1] or "")
     but = r"without|except(?: for| when| where)?|(?:empty|free) of|other than|apart from|excluding|but not"
     if match := re.fullmatch(rf"(.*?),? ?\b(?:{but}) (.+)", text):
         return _without(_named(match[2], match[1]), match[1])

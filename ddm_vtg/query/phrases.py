@@ -38,6 +38,11 @@ IN_VIEW = (
     r"|in (?:the )?(?:view|sight|shot|frame|picture|scene))"
 )
 
+ROADS = r"road|street|highway|motorway|lane|driveway|car park|parking lot|junction|crossroads"
+ROOMS = (
+    r"room|office|kitchen|hall|hallway|corridor|lobby|classroom|shop|store|stage|studio|platform|beach|park"
+    r"|playground|pool|square|garden|yard|pavement|sidewalk|court|pitch|gym|restaurant|scene|frame"
+)
 SAYS = r"(?:says?|said|saying|shouts?|whispers?|yells?|mentions?|mentioned|mentioning|asks?|asked|asking)"
 TALKS = (
     r"(?:(?:talks?|talked|talking|speaks?|spoke|speaking|chats?|chatting|asks?|asked|asking|something"

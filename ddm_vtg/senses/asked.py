@@ -34,3 +34,5 @@ class Asked:
     """Of all the videos that are searched, if there are several."""
     within: Span | None = None
     """The only stretch whose frames are looked at."""
+    hidden: tuple[Span, ...] = ()
+    """Stretches whose frames are not: each is stood in for by the nearest that is."""

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
+from scipy.ndimage import distance_transform_edt
 
 from ..checkpoint import Checkpoint
 from ..errors import DDMError, ModelError
@@ -24,12 +25,17 @@ BORROWED = "The second look's weights were fitted for other models, so its chanc
 
 def seen(asked: Asked, description: str) -> Evidence:
     video, finder, step = asked.video, asked.finder, asked.video.clip_seconds
-    first, part = 0, video
+    first, part, shown = 0, video, np.arange(len(video.features))
+    middles = (shown + 0.5) * step
+    hidden = np.searchsorted(np.ravel(asked.hidden), middles) % 2 == 1
+    if hidden.any() and not hidden.all():
+        [shown] = distance_transform_edt(hidden, return_distances=False, return_indices=True)
+        part = replace(video, features=video.features[shown])
     if asked.within is not None:
         first = min(round(asked.within[0] / step), len(video.features) - 1)
         stop = max(round(asked.within[1] / step), first + 1)
         length = min(stop * step, video.duration) - first * step
-        part = VideoIndex(video.features[first:stop], length, video.backbone, step)
+        part = VideoIndex(part.features[first:stop], length, video.backbone, step)
     measured, calibration = finder.measure(part, description), finder.checkpoint.calibration
     if asked.scenes > measured.video.scenes:
         measured = replace(measured, video=replace(measured.video, scenes=asked.scenes))
@@ -44,7 +50,7 @@ def seen(asked: Asked, description: str) -> Evidence:
             looks = [
                 Look(
                     rank,
-                    second_look.score(asked.senses.tracks, video, (first + clip + 0.5) * step, description),
+                    second_look.score(asked.senses.tracks, video, middles[shown[first + clip]], description),
                 )
                 for rank, clip in clips_to_show(measured.prediction)
             ]

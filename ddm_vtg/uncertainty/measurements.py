@@ -124,7 +124,18 @@ def _measure_span(
         "presence": scores.presence or 0.0,
         "first": float(span is best),
         "runner_up": float(np.log((span.score + 1e-3) / (best.score + 1e-3))),
+        "inside": _logit(scores.inside[clips].mean()),
+        "weakest": _logit(scores.inside[clips].min()),
+        "beyond": _logit(
+            max(
+                scores.inside[max(clips.start - 1, 0) : clips.start].sum(),
+                scores.inside[clips.stop : clips.stop + 1].sum(),
+            )
+        ),
+        "worth": _logit(span.worth),
     }
+    if scores.match is not None:
+        confidence["behind"] = float(min(scores.match[best.clips].max() - scores.match[clips].max(), 0.1))
 
     def around(values: np.ndarray, reach: int) -> np.ndarray:
         return values[max(clips.start - reach, 0) : clips.stop + reach]

@@ -2,23 +2,39 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from ddm_vtg.backbones import unit
 from ddm_vtg.checkpoint import Checkpoint
 from ddm_vtg.errors import DataError
-from ddm_vtg.uncertainty import PROBES, Calibration, Linear, Sign, Strangeness, boundary_scales
+from ddm_vtg.index import VideoIndex
+from ddm_vtg.inference import predict
+from ddm_vtg.uncertainty import (
+    PROBES,
+    Calibration,
+    Linear,
+    Sign,
+    Strangeness,
+    VideoSigns,
+    boundary_scales,
+    measure,
+)
 
 from ..data.annotations import Row
 from ..data.corpus import Corpus
 from ..data.splits import FEWEST_QUERIES
 from ..evaluation.cases import Case, ask_rows, ordinary
+from ..sampling.batches import footage_of
+from ..sampling.staging import Stage
 from .regression import log_scale, logistic
 from .verdict import fit_verdict
 
 FOLDS = 5
-CANDIDATES = 3  # Of each answer, for the confidence.
+CANDIDATES = 3  # Of each answer, for the confidence, and any later one that is worth at least LISTABLE.
+LISTABLE = 0.08
+STAGED = 0.25  # Takes that are staged, for each true query.
 LEAST_ERROR = 0.1  # Clips. Many boundaries are exactly right, and their scale must not fall to nothing.
 FALSE_ALARMS = 0.06  # The share of ordinary questions that may be warned about, over all signs.
 LEAST_ALARM = {"footage": 1.5, "empty": 2.0}  # Deviations. A grey road, or one plain noun, stays under them.
@@ -43,7 +59,7 @@ def calibrated(checkpoint: Checkpoint, corpus: Corpus, rows: Sequence[Row], fitt
         fitted_on=fitted_on,
         presence=presence,
         thresholds=thresholds,
-        confidence=fit_confidence(true),
+        confidence=fit_confidence(true + staged_cases(checkpoint, corpus, true, probes)),
         band_scale=band_scale,
         saliency=logistic([case.measured.saliency_cues for case in true], [case.inside for case in true]),
         strangeness=strangeness,
@@ -66,8 +82,45 @@ def encode_probes(checkpoint: Checkpoint, corpus: Corpus) -> dict[str, np.ndarra
     }
 
 
+def staged_cases(
+    checkpoint: Checkpoint, corpus: Corpus, true: Sequence[Case], probes: dict[str, np.ndarray]
+) -> list[Case]:
+    """Long takes in which a moment returns, as few labelled sets have them."""
+    rows, rng, step = (
+        [case.row for case in true if not case.row.parts],
+        np.random.default_rng(0),
+        corpus.clip_seconds,
+    )
+    if not checkpoint.tuning.by_chance or not probes or len({row.vid for row in rows}) < 2:
+        return []
+    stage, cases = Stage(rows, partial(footage_of, corpus=corpus), corpus.sentences.get), []
+
+    def other(vid: str) -> np.ndarray | None:
+        row = rows[rng.integers(len(rows))]
+        return None if row.vid == vid else stage.footage(row).frames
+
+    for row in (rows[n] for n in rng.permutation(len(rows))[: round(STAGED * len(rows))]):
+        length = int(rng.integers(30, 180))
+        if stage.general and rng.random() < 0.5:
+            query, footage = stage.plain_word(length, rng)
+        else:
+            query, footage = row.query, stage.returning(row, partial(other, row.vid), length, rng)
+        row = replace(row, query=query, windows=tuple(map(tuple, (footage.windows * step).tolist())))
+        video = VideoIndex(footage.frames, len(footage.frames) * step, checkpoint.backbone, step)
+        prediction = predict(checkpoint, video, corpus.text(row))
+        cases.append(
+            Case(row, measure(checkpoint, prediction, VideoSigns.of(checkpoint, video, probes), probes))
+        )
+    return cases
+
+
 def fit_confidence(cases: Sequence[Case]) -> Linear:
-    spans = [(case, *each) for case in cases for each in enumerate(case.measured.spans[:CANDIDATES])]
+    spans = [
+        (case, rank, span)
+        for case in cases
+        for rank, span in enumerate(case.measured.spans)
+        if rank < CANDIDATES or span.candidate.worth >= LISTABLE
+    ]
     right = [case.nearest(case.seconds(rank))[0] >= 0.5 for case, rank, _ in spans]
     return logistic([span.confidence_cues for *_, span in spans], right)
 

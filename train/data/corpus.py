@@ -16,7 +16,7 @@ from .features import read_features
 from .problems import Problems
 from .sentences import SentenceCache
 
-VIDEOS_IN_MEMORY = 32 * 2**20  # bytes
+VIDEOS_IN_MEMORY = 48 * 2**20  # bytes
 
 
 class Corpus:

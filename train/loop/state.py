@@ -117,13 +117,13 @@ class RunState:
         return snapshot
 
 
-def saved_edition(folder: Path) -> int | None:
-    """Which bundled recipes the run in `folder` began with, if there is one that can be read."""
+def saved_settings(folder: Path) -> dict[str, Any] | None:
+    """Those of the run in `folder`, if there is one that can be read."""
     with (
         suppress(OSError, SafetensorError, KeyError, ValueError, TypeError),
         safe_open(RunState(folder, {}).path, "pt") as file,
     ):
-        return json.loads(file.metadata()["run"])["identity"].get("edition", 1)
+        return json.loads(file.metadata()["run"])["identity"]
     return None
 
 

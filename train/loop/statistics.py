@@ -1,6 +1,7 @@
 """Summaries of the training set that travel with the weights."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -46,6 +47,14 @@ def fill_banks(similarities: Similarities, frames: np.ndarray, rows: Sequence[Ro
         bank = similarities.get_buffer(f"{kind}_bank")
         bank.copy_(torch.from_numpy(np.resize(centres(points, len(bank)), tuple(bank.shape))))
         similarities.get_buffer(f"{kind}_mean").copy_(torch.from_numpy(points.mean(0)))
+    if similarities.action_mean is not None:
+        actions = [
+            f"a person {line}"
+            for line in Path(__file__).with_name("actions.txt").read_text("utf-8").splitlines()
+        ]
+        corpus.sentences.prepare(actions)
+        mean = np.mean([unit(corpus.sentences.get(action).sentence) for action in actions], 0)
+        similarities.action_mean.copy_(torch.from_numpy(mean))
 
 
 def fill_novelty(network: Network, frames: np.ndarray, rows: Sequence[Row], corpus: Corpus) -> None:

@@ -13,13 +13,13 @@ from pydantic import TypeAdapter, ValidationError
 from ddm_vtg.backbones import FIRST_SIGLIP
 from ddm_vtg.errors import DataError
 from ddm_vtg.inference import Tuning
-from ddm_vtg.legacy import STAND_INS, without_retired
+from ddm_vtg.legacy import without_retired
 from ddm_vtg.model import ModelConfig
 
 BUNDLED = {path.stem: path for path in Path(__file__).resolve().parent.rglob("*.toml")}
 REGULARISERS = ("none", "nll", "vanilla", "geom")
 RECORDED = "recorded"
-EDITION = 2
+EDITION = 3
 SPACY_MODEL = "en_core_web_sm"
 
 
@@ -57,6 +57,10 @@ class Augment:
     """Batches of clips played end to end."""
     one_shot: float = 0.0
     """Batches of clips slowed down and blended into one scene."""
+    staged: float = 0.0
+    """Batches of long takes, in which a moment comes and goes several times."""
+    plain_words: float = 0.0
+    """Staged examples whose query is a general word, such as "a person"."""
     linger: float = 0.0
     """Joined examples in which a moment, or a gap, is made several times as long."""
     reverse: float = 0.0
@@ -174,10 +178,21 @@ class Recipe:
     schedule: Schedule = field(default_factory=Schedule)
 
 
-def load_recipe(source: str | Path, overrides: Sequence[str] = (), edition: int = EDITION) -> Recipe:
-    """Read a file, or a bundled recipe by name. An override is `table.key=value`, with a TOML value."""
-    bundled = BUNDLED | {name: BUNDLED[earlier] for name, earlier in STAND_INS.items() if edition == 1}
-    table = _read(source, Path(), (), bundled) | {"name": Path(source).stem, "edition": edition}
+def load_recipe(
+    source: str | Path, overrides: Sequence[str] = (), begun: dict[str, Any] | None = None
+) -> Recipe:
+    """Read a file, or a bundled recipe by name. An override is `table.key=value`, with a TOML value.
+
+    `begun` has the settings of the run that is being resumed. They stand for the bundled recipes of its
+    edition.
+    """
+    name, earlier = Path(source).stem, dict[str, Any]()
+    if begun and begun.get("edition", 1) < EDITION and begun.get("name") == name:
+        for key, value in ({"edition": 1} | begun).items():
+            earlier = (
+                _merge(earlier, _nested(key, value)) if key.partition(".")[0] in vars(Recipe()) else earlier
+            )
+    table = _read(source, Path(), (), earlier) | {"name": name, "edition": earlier.get("edition", EDITION)}
     for override in overrides:
         key, equals, text = override.partition("=")
         if not equals:
@@ -186,9 +201,7 @@ def load_recipe(source: str | Path, overrides: Sequence[str] = (), edition: int 
             value = tomllib.loads(f"value = {text}")["value"]
         except tomllib.TOMLDecodeError:
             value = text.strip()
-        for part in reversed(key.strip().split(".")):
-            value = {part: value}
-        table = _merge(table, value)
+        table = _merge(table, _nested(key.strip(), value))
     if isinstance(tuning := table.get("tuning"), dict):
         table["tuning"] = without_retired(tuning)
     try:
@@ -218,10 +231,12 @@ def setting(key: str, value: object) -> str:
 
 
 def _read(
-    source: str | Path, beside: Path, seen: tuple[Path, ...], bundled: dict[str, Path]
+    source: str | Path, beside: Path, seen: tuple[Path, ...], earlier: dict[str, Any]
 ) -> dict[str, Any]:
     """A recipe's table, laid over that of the recipe that it `extends`."""
-    path = (beside / source).resolve() if (beside / source).is_file() else bundled.get(str(source))
+    if earlier and not (beside / source).is_file():
+        return earlier
+    path = (beside / source).resolve() if (beside / source).is_file() else BUNDLED.get(str(source))
     if path is None:
         names = ", ".join(sorted(BUNDLED))
         raise DataError(f"{source} is neither a recipe file nor one of the bundled recipes ({names}).")
@@ -234,7 +249,12 @@ def _read(
     parent = table.pop("extends", "")
     if not isinstance(parent, str):
         raise DataError(f"In {path}, extends must name one recipe.")
-    return _merge(_read(parent, path.parent, (*seen, path), bundled), table) if parent else table
+    return _merge(_read(parent, path.parent, (*seen, path), earlier), table) if parent else table
+
+
+def _nested(key: str, value: Any) -> dict[str, Any]:
+    table, _, rest = key.partition(".")
+    return {table: _nested(rest, value) if rest else value}
 
 
 def _merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

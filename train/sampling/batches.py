@@ -21,8 +21,10 @@ from . import augment
 from .augment import Footage
 from .corruption import corrupt
 from .masking import Noun, mask, pick_nouns
+from .staging import Stage, staged
 from .targets import Example, Targets, collate
 
+KINDS = ("join", "shot", "staged", "plain")
 ALIKE = 0.75  # Two sentences above this cosine may describe the same thing.
 TRIES = 4
 ONE_SHOT_CLIPS = 36
@@ -55,6 +57,8 @@ class Batches:
         self.nouns = (
             self._pick_nouns() if recipe.reconstruction.epochs and recipe.model.reconstruction else {}
         )
+        encode = corpus.sentences.get if corpus.text_folder is None and recipe.augment.plain_words else None
+        self.stage = Stage([row for row in self.rows if row.windows], self.footage, encode)
         self.order_seed = int(rng.integers(2**31))
 
     def steps_per_epoch(self, stage: int, processes: int) -> int:
@@ -71,14 +75,16 @@ class Batches:
         settings, window = self.recipe.augment, self.recipe.model.window
         # One kind of footage a batch keeps its lengths alike, and its padding small.
         draw = rng.random()
-        kind = ("join", "shot", "plain")[
-            (draw >= settings.join) + (draw >= settings.join + settings.one_shot)
-        ]
+        kind = KINDS[int((draw >= np.cumsum([settings.join, settings.one_shot, settings.staged])).sum())]
         length = {"join": window // rng.choice([1, 2]), "shot": min(ONE_SHOT_CLIPS, window)}.get(kind, window)
-
+        if kind == "staged":
+            length = window // rng.choice([1, 2])
         examples = []
         for number in chosen:
-            example = self._true(self.rows[number], kind, length, rng)
+            if kind == "staged" and self.rows[number].windows:
+                example = self._staged(self.rows[number], stage == 2, length, rng)
+            else:
+                example = self._true(self.rows[number], kind, length, rng)
             if stage == 1:
                 example.masked = mask(self.corpus, self.rows[number], self.nouns[number])
                 example.text = example.masked.text
@@ -94,13 +100,7 @@ class Batches:
         return collate(examples)
 
     def footage(self, row: Row) -> Footage:
-        index = self.corpus.index(row)
-        windows = np.array(row.windows, float).reshape(-1, 2)
-        length = len(index.features)
-        # The last clip is often short. A moment that runs to the video's end fills it.
-        windows = np.where(windows >= index.duration - 1e-3, length, windows / index.clip_seconds)
-        windows = np.minimum(windows, [length - 0.5, length])
-        return Footage(normalise_streams(index.features, self.corpus.columns), windows)
+        return footage_of(row, self.corpus)
 
     def _true(self, row: Row, kind: str, length: int, rng: np.random.Generator) -> Example:
         footage, text = self.footage(row), self.corpus.text(row)
@@ -112,6 +112,24 @@ class Batches:
             footage = augment.cut_elsewhere(footage, rng)
         return Example(self._dress(footage, row.vid, text, kind, length, rng), text)
 
+    def _staged(self, row: Row, may_reword: bool, length: int, rng: np.random.Generator) -> Example:
+        """A window of a take that may be longer, and may hold a better match elsewhere."""
+        text, total = self.corpus.text(row), length * int(rng.choice([1, 3]))
+
+        def other() -> np.ndarray | None:
+            footage = self._unrelated(row.vid, text, rng)
+            return footage and footage.frames
+
+        if may_reword and self.stage.general and rng.random() < self.recipe.augment.plain_words:
+            word, whole = self.stage.plain_word(total, rng)
+            text = self.corpus.sentences.get(word)
+        else:
+            whole = self.stage.returning(row, other, total, rng)
+        example = Example(augment.crop_round_moment(whole, length, rng), text)
+        if total > length and self.similarities is not None:
+            example.elsewhere = self._best_match(whole.frames, text)
+        return example
+
     def _dress(
         self, footage: Footage, vid: str, text: EncodedText, kind: str, length: int, rng: np.random.Generator
     ) -> Footage:
@@ -121,6 +139,9 @@ class Batches:
             footage = augment.crop_round_moment(footage, int(rng.integers(1, len(footage.frames) + 1)), rng)
         if kind == "join" and settings.linger and rng.random() < settings.linger:
             footage = augment.linger(footage, rng)
+        if kind == "staged":
+            rest, scenery = footage.frames, self._unrelated(vid, text, rng) or footage
+            footage = staged(lambda: rest, lambda: rest, lambda: scenery.frames, length, rng).unlabelled()
         if kind == "shot":
             scenery = self._unrelated(vid, text, rng) or footage
             footage = augment.crop_round_moment(footage, length, rng)
@@ -225,3 +246,13 @@ class Batches:
         if encoded_here:
             self.corpus.sentences.prepare(normalise(noun.hidden) for noun in nouns.values())
         return nouns
+
+
+def footage_of(row: Row, corpus: Corpus) -> Footage:
+    index = corpus.index(row)
+    windows = np.array(row.windows, float).reshape(-1, 2)
+    length = len(index.features)
+    # The last clip is often short. A moment that runs to the video's end fills it.
+    windows = np.where(windows >= index.duration - 1e-3, length, windows / index.clip_seconds)
+    windows = np.minimum(windows, [length - 0.5, length])
+    return Footage(normalise_streams(index.features, corpus.columns), windows)

@@ -16,7 +16,7 @@ SEEN = {"red": CARS[1:2], "car": CARS, "bus": [(35, 40, 0.7)], "road": [(0, 45, 
 class Street:
     video = VideoIndex(np.ones((60, 2)), 60.0, "made up", shots=(0.04, 30.0, 35.0, 40.0))
 
-    def ask(self, leaf, within=None):
+    def ask(self, leaf, within=None, hidden=()):
         spans = [] if within else next((x for word, x in SEEN.items() if word in leaf.text), [])
         ranked = sorted((make_moment(*span) for span in spans or [(4, 8, 0.1)]), key=lambda m: -m.confidence)
         return Evidence(tuple(ranked), len(spans), 0.9 if spans else 0.1)

@@ -70,6 +70,8 @@ after the goal, the crowd cheers | the crowd cheers, after: the goal
 the 5 seconds before the jump | the 5 seconds, before: the jump
 the person who comes after the woman | the person, after: the woman
 the first car after the bus | the first of: a car, after: the bus
+an empty road | the road, but not: a car
+the waiting room is empty | the waiting room, but not: a person
 no cars | everything, but not: cars
 when there are no people in the shot | everything, but not: people
 nobody in the room | the room, but not: a person
@@ -103,7 +105,7 @@ a nobleman knots a rope | the afternoon sun | a lasting impression | a man stand
 a sign that says "open" | text that says hello | a t-shirt saying "no" | a 10 second countdown
 two men talk | a reporter asks a question | a cat tries not to fall | runners at the start line
 a last minute goal | last minute goal | a clock at 3:15 | zero gravity | once upon a time
-a woman sings a song | the city after dark | the number 2 jersey | a 100m sprint
+a woman sings a song | the city after dark | the number 2 jersey | a 100m sprint | an empty glass
 a car from the 80s | a man shouts at a dog | a girl feeds her dad before feeding herself
 a woman holds a bag of peas and talks about them | a man in a full suit without a tie near a stage seems happy
 """
