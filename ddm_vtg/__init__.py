@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from .errors import DataError, DDMError, ModelError, QueryError, VideoError
 from .export import highlights, moment_span, save_moments, summarise, write_cut
 from .index import VideoIndex
-from .results import Answer, Hit, Moment
+from .results import Answer, Hit, Moment, Part
 from .video import Limits
 
 if TYPE_CHECKING:
@@ -24,6 +24,7 @@ __all__ = [
     "Limits",
     "ModelError",
     "Moment",
+    "Part",
     "QueryError",
     "Transcript",
     "VideoError",

@@ -18,7 +18,7 @@ from .inference import Tuning
 from .model import ModelConfig, Network
 from .uncertainty import Calibration, Familiar, Trained
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 CONFIG, WEIGHTS = "config.json", "model.safetensors"
 BUNDLED = (*legacy.STAND_INS, *legacy.STAND_INS.values())
 

@@ -133,8 +133,7 @@ class Grounder:
         judge = Judge(*check_options(level, strictness))
         question = Question(self.asked(video, judge, verify))
         with bars():
-            evidence, understood = question.evidence(_sentence(query), flag("literal", literal))
-        return judge.answer(evidence, question.video, query, understood)
+            return judge.answer(*question.find(_sentence(query), flag("literal", literal)))
 
     def find_all(
         self,

@@ -1,6 +1,7 @@
 """What a question gets back. Times are seconds on the player's clock, inside the video."""
 
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any
 
 from .video import Recording
@@ -35,6 +36,18 @@ class Moment:
 
     def to_dict(self) -> dict[str, Any]:
         return {key: _plain(value) for key, value in vars(self).items() if not key.endswith("_belief")}
+
+
+@dataclass(frozen=True)
+class Part:
+    """One of the things that a sentence names."""
+
+    text: str
+    presence: float
+    """From 0 to 1, by the second look at the leading moment. From a half up, it is there."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return dict(vars(self))
 
 
 @dataclass(frozen=True)
@@ -78,10 +91,16 @@ class Answer:
     """When each shot after the first begins."""
     recording: Recording | None = field(default=None, compare=False, repr=False)
     """The file, for `save_moments`. It is internal."""
+    parts: tuple[Part, ...] = ()
+    """Empty unless the second look has checked them."""
+    reply: str = ""
+    """One sentence that answers a question. Empty for a description."""
 
     def to_dict(self) -> dict[str, Any]:
         """The answer in JSON's types."""
-        return {key: _plain(value) for key, value in vars(self).items() if key != "recording"}
+        return {
+            each.name: _plain(getattr(self, each.name)) for each in fields(self) if each.name != "recording"
+        }
 
 
 @dataclass(frozen=True)
@@ -98,6 +117,18 @@ def on_show(answer: Answer) -> tuple[Moment, ...]:
     return answer.occurrences or answer.moments
 
 
+def in_part(answer: Answer) -> str:
+    """The verdict between found and not found, if it applies: "a woman, but no giraffe"."""
+    there, missing = (
+        [part.text for part in answer.parts if (part.presence >= 0.5) == x] for x in (True, False)
+    )
+    if answer.found or not there or not missing:
+        return ""
+    return (
+        f"{' and '.join(there)}, but no {' or '.join(re.sub('^(?:an?|the|some) ', '', x) for x in missing)}"
+    )
+
+
 def by_network(answer: Answer) -> bool:
     """False for speech, a picture or a bare time, whose two uncertainties are 0 and mean nothing."""
     return any(answer.head_aleatoric)
@@ -105,5 +136,5 @@ def by_network(answer: Answer) -> bool:
 
 def _plain(value: Any) -> Any:
     if isinstance(value, tuple):
-        return [each.to_dict() if isinstance(each, Moment) else each for each in value]
+        return [each.to_dict() if isinstance(each, Moment | Part) else each for each in value]
     return value

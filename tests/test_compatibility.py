@@ -26,7 +26,7 @@ from train.cli import main as train_main
 ROOT = Path(__file__).resolve().parents[1]
 STORED = ROOT / "tests" / "stored" / "checkpoint-v1"
 SURFACES = [json.loads(path.read_text()) for path in SURFACE_FILES]
-ADDED = set()
+ADDED = {"Part"}
 """Public names that no release has pinned yet."""
 FOLLOWS_THE_BUNDLED_MODEL = {"extract --backbone"}
 COMMANDS = {"ddm-vtg": ddm_vtg_main, "ddm-vtg-app": app_main, "ddm-vtg-train": train_main}
@@ -98,7 +98,7 @@ def stored_answer(folder=STORED):
 
 
 each_version = pytest.mark.parametrize(
-    "stored", [STORED, STORED.with_name("checkpoint-v2")], ids=lambda folder: folder.name
+    "stored", [STORED.with_name(f"checkpoint-v{n}") for n in (1, 2, 3)], ids=lambda folder: folder.name
 )
 
 
@@ -120,7 +120,7 @@ def test_a_stored_checkpoint_opens_whole(stored, tmp_path):
     then, now = (json.loads((folder / "config.json").read_text()) for folder in (stored, tmp_path))
     assert now["model"].items() >= then.pop("model").items()
     assert now["tuning"].items() >= without_retired(then.pop("tuning", {})).items()
-    assert now.items() >= (then | {"format_version": 2}).items()
+    assert now.items() >= (then | {"format_version": 3}).items()
 
 
 def test_a_checkpoint_keeps_its_own_tuning(tmp_path):

@@ -15,7 +15,7 @@ from ddm_vtg.files import cause_of
 
 from .studies import STUDIES, run_studies
 
-TRAIN_EXTRA = ("accelerate", "openpyxl", "sklearn", "spacy", "tensorboard")
+TRAIN_EXTRA = ("accelerate", "openpyxl", "sklearn", "tensorboard")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

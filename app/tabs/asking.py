@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from ddm_vtg import views
 from ddm_vtg.grounder import Grounder
 from ddm_vtg.index import VideoIndex
+from ddm_vtg.query import GUESS, wanted
 from ddm_vtg.results import Answer, by_network
 
 from ..server.state import State
@@ -35,9 +36,12 @@ class Asking:
 
 
 def calls_for_look(state: State, quick: Answer) -> bool:
-    """Once the visitor has asked for a second look, every doubtful answer gets one."""
+    """Once the visitor has asked for a second look, every doubtful answer, and every sentence of parts, gets
+    one.
+    """
     asked = state.question is not None and state.question.verify and state.question.query == quick.query
-    doubtful = DOUBTFUL[0] < quick.presence < DOUBTFUL[1] and not quick.partial
+    doubtful = DOUBTFUL[0] < quick.presence < DOUBTFUL[1]
+    doubtful = (doubtful or views.has_parts(quick) or wanted(quick.query).kind == GUESS) and not quick.partial
     return can_look(quick) and (asked or (state.looks_closer and doubtful))
 
 

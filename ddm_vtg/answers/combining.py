@@ -10,7 +10,7 @@ from typing import Protocol
 import numpy as np
 
 from ..index import VideoIndex
-from ..query import Beside, During, Leaf, Nth, Plan, Seen, Without
+from ..query import Beside, During, Lasting, Leaf, Nth, Pair, Plan, Seen, Without
 from ..results import Moment
 from ..senses import Evidence, Span, exact
 
@@ -37,21 +37,28 @@ def combine(plan: Plan | None, asker: Asker) -> Evidence:
             return _beside(plan, asker)
         case Without():
             return _without(plan, asker)
+        case Pair():
+            return _pair(plan, asker)
+        case Lasting():
+            return _lasting(plan, asker)
     return asker.ask(plan)
 
 
-def _shots(video: VideoIndex) -> list[Moment]:
-    """As people count them: a flash, such as a first frame of black, belongs to its neighbour."""
-    edges = [0.0]
+def _or_shots(plan: Plan | None, asker: Asker) -> Evidence:
+    """None is the shots, as people count them: a flash, such as a first frame of black, is not one."""
+    video, every, edges = asker.video, combine(plan, asker), [0.0]
     for time in video.known_shots:
         if min(time - edges[-1], video.duration - time) >= SHORTEST / 2:
             edges.append(time)
-    return [exact(*span, 0.8) for span in itertools.pairwise([*edges, video.duration])]
+    return (
+        every
+        if plan
+        else only(video, every, [exact(*x, 0.8) for x in itertools.pairwise([*edges, video.duration])])
+    )
 
 
 def _nth(plan: Nth, asker: Asker) -> Evidence:
-    every = combine(plan.of, asker)
-    every = every if plan.of else only(asker.video, every, _shots(asker.video))
+    every = _or_shots(plan.of, asker)
     counted = every.occurrences[:: 1 if plan.place > 0 else -1]
     if len(counted) < abs(plan.place):
         times = {1: "once", 2: "twice"}.get(len(counted), f"{len(counted)} times")
@@ -94,7 +101,7 @@ def _within(plan: Plan, span: Span, asker: Asker, trims: bool) -> Evidence:
         inside = part.weighed(lambda chance: chance / 2).occurrences
         every = replace(every, presence=min(every.presence, part.presence**2))
     inside = [trimmed(m, *span) for m in inside] if trims else inside
-    return only(asker.video, every, sorted(inside, key=lambda m: -m.confidence))
+    return only(asker.video, every, _by_chance(inside))
 
 
 def _beside(plan: Beside, asker: Asker) -> Evidence:
@@ -138,12 +145,17 @@ def _without(plan: Without, asker: Asker) -> Evidence:
     hidden = tuple((m.start, m.end) for m in absent.occurrences if absent.there)
     # Among all the frames, the best roads would be those with cars on them.
     whole = asker.ask(plan.of, hidden=hidden) if isinstance(plan.of, Seen) else combine(plan.of, asker)
+    if plan.place and whole.moments:  # It is the holes that give the edges, so the place need only be there.
+        presence = max(combine(plan.of, asker).presence, whole.presence)
+        gain = presence / max(whole.moments[0].confidence, 1e-4)
+        whole = replace(whole.weighed(lambda chance: min(chance * gain, 1)), presence=presence)
     if not absent.there:
         sure = 1 - absent.presence
         whole = replace(
             whole.weighed(lambda chance: chance * sure), presence=round(min(whole.presence, sure), 4)
         )
         return only(video, whole, whole.moments[: whole.passing])
+    absent = replace(absent, parts=())  # They are what must not be there.
     step, holes, pieces = video.clip_seconds, absent.occurrences, []
     chances, ends = absent.curve(len(video.features), step), [hole.end for hole in holes]
     for moment in whole.occurrences:
@@ -160,6 +172,69 @@ def _without(plan: Without, asker: Asker) -> Evidence:
 
     ranked = sorted(map(doubted, pieces), key=lambda m: -m.confidence * min(m.end - m.start, FURTHEST))
     return only(video, whole if plan.of else replace(absent, saliency=1 - chances), ranked, absent)
+
+
+def _pair(plan: Pair, asker: Asker) -> Evidence:
+    video, first, second = asker.video, combine(plan.of, asker), combine(plan.other, asker)
+    if plan.join == "or":
+        leader, other = sorted((first, second), key=lambda each: -each.presence)
+        if not other.there:
+            return leader
+        curves = [each.curve(len(video.features), video.clip_seconds) for each in (first, second)]
+        either = replace(leader, saliency=np.maximum(*curves))
+        return only(
+            video,
+            either,
+            _by_chance(merged(first.occurrences + second.occurrences)),
+            replace(other, presence=1.0),
+        )
+    joined = []
+    for a, following in itertools.zip_longest(first.occurrences, first.occurrences[1:]):
+        if plan.join == "with":
+            shared = (b for b in second.occurrences if _shared(a, b) >= SHORTEST / 2)
+            joined += [
+                _from_to(max(a, b, key=lambda m: m.start), min(a, b, key=lambda m: m.end)) for b in shared
+            ]
+        elif (b := next((b for b in second.occurrences if b.start > a.start and b.end > a.end), None)) and (
+            following is None or b.start <= following.start
+        ):
+            joined.append(_from_to(a, b, 1 if b.start - a.end < FURTHEST else 0.5))
+    both = only(video, replace(first, saliency=None), _by_chance(merged(joined)), second)
+    why = "Both are found, but " + ("never at once." if plan.join == "with" else "not in that order.")
+    return both.noted(why * (not joined and first.there and second.there))
+
+
+def _from_to(first: Moment, last: Moment, share: float = 1) -> Moment:
+    chance = round(first.confidence * last.confidence ** (first is not last) * share, 4)
+    return replace(first, end=last.end, end_band=last.end_band, end_belief=last.end_belief, confidence=chance)
+
+
+def merged(moments: Sequence[Moment]) -> list[Moment]:
+    """In time order. Those that overlap are one, as sure as the surest."""
+    whole: list[Moment] = []
+    for m in sorted(moments, key=lambda m: m.start):
+        if whole and m.start < whole[-1].end:
+            last = whole.pop()
+            m = replace(
+                _from_to(last, max(last, m, key=lambda x: x.end)),
+                confidence=max(last.confidence, m.confidence),
+            )
+        whole.append(m)
+    return whole
+
+
+def _by_chance(moments: Sequence[Moment]) -> list[Moment]:
+    return sorted(moments, key=lambda m: -m.confidence)
+
+
+def _lasting(plan: Lasting, asker: Asker) -> Evidence:
+    every = _or_shots(plan.of, asker)
+    kept = [m for m in every.moments[: every.passing] if plan.least < m.end - m.start < plan.most]
+    if plan.extreme and kept:
+        kept = [max(kept, key=lambda m: plan.extreme * (m.end - m.start))]
+    return only(asker.video, every, kept).noted(
+        "It happens, but never for that long or short." * (every.there and not kept)
+    )
 
 
 def _around(moment: Moment, hole: Moment) -> list[Moment]:
@@ -184,6 +259,8 @@ def only(video: VideoIndex, evidence: Evidence, ranked: Sequence[Moment], *other
         presence=min(part.presence for part in parts),
         doubts=evidence.doubts and replace(evidence.doubts, epistemic=epistemic),
         notes=tuple(dict.fromkeys(text for part in parts for text in part.notes)),
+        parts=tuple(dict.fromkeys(each for part in parts for each in part.parts)),
+        footage=evidence.footage or next((part.footage for part in others if part.footage), ""),
         calibrated=all(part.calibrated for part in parts),
     )
     if not ranked:

@@ -1,6 +1,7 @@
 """The one place where evidence becomes an answer, and so where strictness counts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.special import expit
@@ -10,6 +11,7 @@ from ..errors import DDMError
 from ..index import VideoIndex
 from ..results import Answer
 from ..senses import Doubts, Evidence
+from .replies import reply
 
 STRICTNESS_LOGITS = 2.5  # How far strictness 1 moves the threshold.
 LEAST_SHARE = 1e-12  # A level nearer to 0 or 1 is lost in rounding.
@@ -30,12 +32,18 @@ class Judge:
     level: float = 0.9
     strictness: float = 0.0
 
-    def answer(self, evidence: Evidence, video: VideoIndex, query: str, understood: str = "") -> Answer:
+    def answer(
+        self, evidence: Evidence, video: VideoIndex, query: str, understood: str = "", wanted: str = ""
+    ) -> Answer:
+        """`wanted` is the kind of reply, if the query is a question."""
         threshold, clips = round(float(expit(STRICTNESS_LOGITS * self.strictness)), 4), len(video.features)
         found = evidence.presence >= threshold
         doubts = evidence.doubts or Doubts(0.0, 0.0, dict.fromkeys(CURVES, np.zeros(clips)))
         curves = doubts.curves | {"saliency": evidence.curve(clips, video.clip_seconds)}
-        return Answer(
+        rounded: dict[str, Any] = {
+            name: tuple(x.astype(np.float64).round(4).tolist()) for name, x in curves.items()
+        }
+        answer = Answer(
             query=query,
             understood=understood,
             duration=video.duration,
@@ -47,12 +55,14 @@ class Judge:
             level=self.level,
             aleatoric=doubts.aleatoric,
             epistemic=doubts.epistemic,
-            warnings=tuple(dict.fromkeys((*evidence.notes, *video.warnings))),
+            warnings=tuple(dict.fromkeys(filter(None, (evidence.footage, *evidence.notes, *video.warnings)))),
             clip_seconds=video.clip_seconds,
             partial=video.partial,
             calibrated=evidence.calibrated,
             verified=evidence.verified,
+            parts=evidence.parts,
             shots=video.known_shots,
             recording=video.recording,
-            **{name: tuple(curve.astype(np.float64).round(4).tolist()) for name, curve in curves.items()},
+            **rounded,
         )
+        return replace(answer, reply=reply(wanted, answer, evidence.guess)) if wanted else answer

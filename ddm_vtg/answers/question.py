@@ -1,11 +1,16 @@
 """One query put to one video: read it, ask the senses for each of its leaves, and combine their evidence."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from ..index import VideoIndex
 from ..query import (
+    GUESS,
+    LENGTH,
     Beside,
     During,
+    Lasting,
     Leaf,
     Plan,
     Said,
@@ -15,8 +20,9 @@ from ..query import (
     normalise,
     parse,
     symbol_warnings,
+    wanted,
 )
-from ..senses import Asked, Evidence, Span, heard, seen
+from ..senses import Asked, Evidence, Span, guessed, heard, seen
 from .combining import combine
 
 UNFINISHED = "Only part of the video has been read, so its end, or the last time, may be still to come."
@@ -24,9 +30,22 @@ TAKEN_WHOLE = "Read as “{}”, it does not fit this video, so the sentence is 
 
 
 class Reading(NamedTuple):
-    plan: Plan
+    plan: Plan | None
+    """None is the whole video."""
     whole: Seen
-    slips: list[str]
+    slips: Sequence[str] = ()
+    wanted: str = ""
+    """The kind of reply, for a question."""
+
+
+class Finding(NamedTuple):
+    """All that `Judge.answer` takes."""
+
+    evidence: Evidence
+    video: VideoIndex
+    query: str
+    understood: str
+    wanted: str
 
 
 class Question:
@@ -36,24 +55,31 @@ class Question:
 
     def read(self, query: str, literal: bool = False) -> Reading:
         if literal:
-            return Reading(whole := Seen(normalise(query)), whole, [])
+            return Reading(whole := Seen(normalise(query)), whole)
         normalise(query)  # It refuses a query that cannot be asked.
         mended, slips = mend(query, lambda text: self.asked.finder.encode(normalise(text)).pieces)
-        return Reading(parse(mended), Seen(normalise(mended)), slips)
+        kind, about = wanted(mended)
+        if not any(map(str.isalnum, about)):
+            return Reading(None, Seen(normalise(mended)), slips, kind)
+        plan = parse(about)
+        return Reading(plan, Seen(normalise(about)), slips, kind or LENGTH * isinstance(plan, Lasting))
 
-    def evidence(self, query: str, literal: bool = False) -> tuple[Evidence, str]:
-        """And the phrase that says what was understood."""
-        plan, whole, slips = self.read(query, literal)
+    def find(self, query: str, literal: bool = False) -> Finding:
+        plan, whole, slips, kind = self.read(query, literal)
         evidence = combine(plan, self)
         doubtful = isinstance(plan, During | Beside) and plan.doubtful and not self.video.partial
         if doubtful and evidence.unmet and self.ask(whole).there:
             plan, evidence = whole, self.ask(whole).noted(TAKEN_WHOLE.format(plan))
+        if kind == GUESS and evidence.there:
+            evidence = guessed(self.asked, evidence, normalise(query))
         notes = [*symbol_warnings(query), UNFINISHED * (self.video.partial and looks_to_the_end(plan))]
-        understood = (evidence.reading if isinstance(plan, Leaf) else "") or str(plan)
+        understood = (evidence.reading if isinstance(plan, Leaf) else "") or str(plan or "the whole video")
         evidence = replace(
             evidence, notes=tuple(filter(None, (*evidence.notes, *notes, self.asked.finder.note)))
         )
-        return evidence, f"{understood} ({', '.join(slips)})" if slips else understood
+        return Finding(
+            evidence, self.video, query, f"{understood} ({', '.join(slips)})" if slips else understood, kind
+        )
 
     def ask(self, leaf: Leaf, within: Span | None = None, hidden: tuple[Span, ...] = ()) -> Evidence:
         if (key := (leaf, within, hidden)) not in self._known:

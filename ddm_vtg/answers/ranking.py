@@ -17,9 +17,9 @@ def rank_videos(each: Sequence[Asked], query: str, judge: Judge, literal: bool) 
     scenes = sum(asked.finder.signs(asked.video).scenes for asked in each)
 
     def answer(asked: Asked, verify: bool) -> Answer:
-        evidence, understood = Question(replace(asked, scenes=scenes, verify=verify)).evidence(query, literal)
-        share = evidence.presence if len(each) > 1 else 1
-        return judge.answer(evidence.weighed(lambda chance: chance * share), asked.video, query, understood)
+        found = Question(replace(asked, scenes=scenes, verify=verify)).find(query, literal)
+        share = found.evidence.presence if len(each) > 1 else 1
+        return judge.answer(*found._replace(evidence=found.evidence.weighed(lambda chance: chance * share)))
 
     answers = [answer(asked, False) for asked in each]
     for n in sorted(range(len(each)), key=lambda n: -answers[n].presence)[:LOOKED_AT]:

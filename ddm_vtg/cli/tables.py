@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ..index import VideoIndex
 from ..query import normalise
-from ..results import Answer, Hit, Moment, by_network
+from ..results import Answer, Hit, Moment, by_network, in_part
 from ..speech import Transcript
 
 MOST_ROWS = 10  # For a folder.
@@ -20,6 +20,8 @@ def one_video(answer: Answer) -> str:
     verdict = (
         "found" if answer.found else f"not {'said ' * spoken}in this video; these are the nearest guesses"
     )
+    verdict = f"only in part: {plain(in_part(answer))}" if in_part(answer) else verdict
+    parts = ", ".join(f"{plain(part.text)} {part.presence:.2f}" for part in answer.parts)
     rows = [_heading(answer), *(_row(rank, moment) for rank, moment in enumerate(answer.moments, 1))]
     if 0 < len(answer.occurrences) < len(answer.moments):
         rows = [[*row, "a runner-up" * (n > len(answer.occurrences))] for n, row in enumerate(rows)]
@@ -30,6 +32,7 @@ def one_video(answer: Answer) -> str:
     return "\n".join(
         [
             f'"{plain(answer.query)}": {verdict}',
+            *[f"  {plain(answer.reply)}"] * bool(answer.reply),
             *_understood(answer),
             *_aligned(rows),
             *(f"  {rank} says: {plain(m.line)}" for rank, m in enumerate(answer.moments, 1) if m.line),
@@ -37,6 +40,7 @@ def one_video(answer: Answer) -> str:
             f"  Presence {answer.presence:.2f}"
             + doubts * by_network(answer)
             + ", after a second look" * answer.verified,
+            *[f"  Parts: {parts}"] * (len(answer.parts) > 1),
             *(f"  Warning: {plain(warning)}" for warning in answer.warnings),
         ]
     )

@@ -17,6 +17,7 @@ from .windows import ClipScores, match_weight
 VOTES, HEAVY_VOTE = 512, 0.01  # The heaviest are counted, and so is any other of this weight.
 LIKELY = 0.15  # A span that is worth this much is a candidate, whatever its rank.
 RUN_SMOOTHING = 7  # Clips.
+NEARLY = 1.5  # Clips.
 BLOCK = 512
 
 
@@ -36,6 +37,8 @@ class Candidate:
     """How far the votes that overlap it put the start and the end from its own, on average."""
     dissent: tuple[float, float]
     """The share of those votes that put each on another clip."""
+    strays: tuple[float, float]
+    """The share that put each more than `NEARLY` away."""
 
     @property
     def clips(self) -> slice:
@@ -67,12 +70,19 @@ def rank_spans(
         touching = np.flatnonzero(overlaps > 0) if len(spans) > VOTES else np.arange(len(spans))
         near = mass[touching] * (overlaps[touching] > 0) + 1e-12
         gaps = np.abs(spans[touching] - spans[index])
-        spread, dissent = (tuple(near @ values / near.sum()) for values in (gaps, gaps >= 0.5))
+        spread, dissent, strays = (tuple(near @ x / near.sum()) for x in (gaps, gaps >= 0.5, gaps > NEARLY))
         start, end = (float(edge) for edge in spans[index])
         support = float(mass @ (overlaps >= 0.5))
         ranked.append(
             Candidate(
-                start, min(end, length), float(ranking[index]), float(worth[index]), support, spread, dissent
+                start,
+                min(end, length),
+                float(ranking[index]),
+                float(worth[index]),
+                support,
+                spread,
+                dissent,
+                strays,
             )
         )
     return ranked

@@ -105,7 +105,7 @@ class Stretch(Question):
 
     def answer(self, query: str) -> Answer:
         self.counts = not isinstance(self.read(query).plan, Leaf)
-        evidence, understood = self.evidence(query)
+        evidence = (found := self.find(query)).evidence
         low, high = self.stretch
         if any(m.start < low - 1 or m.end > high + 1 for m in evidence.occurrences):
             inside = [
@@ -114,7 +114,7 @@ class Stretch(Question):
                 if m.start < high and m.end > low
             ]
             evidence = only(self.video, evidence, inside)
-        return Judge().answer(evidence, self.video, query, understood)
+        return Judge().answer(*found._replace(evidence=evidence))
 
 
 @dataclass

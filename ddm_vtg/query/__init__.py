@@ -1,7 +1,22 @@
 """What a sentence asks for, as a plan."""
 
 from .grammar import parse
-from .plans import Beside, During, Leaf, Nth, Plan, Said, Seen, Without, leaves, looks_to_the_end
+from .parts import parts_of, plain_parts
+from .plans import (
+    Beside,
+    During,
+    Lasting,
+    Leaf,
+    Nth,
+    Pair,
+    Plan,
+    Said,
+    Seen,
+    Without,
+    leaves,
+    looks_to_the_end,
+)
+from .questions import GUESS, LENGTH, TIMES, WHEN, WHETHER, wanted
 from .spelling import mend, plain_english
 from .warnings import limit_warnings, query_warnings, symbol_warnings
 from .wording import normalise

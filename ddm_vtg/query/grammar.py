@@ -17,7 +17,6 @@ from .phrases import (
     FIXED,
     IN_VIEW,
     LENGTH,
-    NUMBERS,
     PLACE,
     ROADS,
     ROOMS,
@@ -25,22 +24,17 @@ from .phrases import (
     STRETCH,
     SYNONYMS,
     TALKS,
-    TIME,
-    UNIT,
     UNSEEN_VOICE,
     VERB_AND_SIDE,
     VIDEO,
     WRITTEN,
 )
-from .plans import PLACES, Beside, During, Mark, Nth, Plan, Said, Seen, Without
+from .plans import PLACES, Beside, Lasting, Nth, Pair, Plan, Said, Seen, Without
+from .times import WHEN, seconds_in
 from .wording import normalise, tidy
 
 LONGEST = 300  # Characters. A longer query is a description.
 PROSE = 6  # Words. A longer subject is a clause of a description, and not a thing to be placed.
-SECONDS = {"s": 1, "m": 60, "h": 3600}
-SHARES = {"half": 1 / 2, "third": 1 / 3, "quarter": 1 / 4}
-NEAR = {"start": (0, 0.25), "middle": (0.35, 0.65), "end": (0.75, 1)}
-END = Mark(share=1)
 # Fixed phrases and quotations are hidden from the rules behind characters that `tidy` never lets through.
 HIDE, SHOW = str.maketrans(" -", "\ue000\ue001"), str.maketrans("\ue000\ue001", " -")
 
@@ -117,68 +111,6 @@ def _place(words: str) -> int:
     return max(int(words[:-2]), 1)
 
 
-def _seconds(text: str) -> float:
-    if clock := re.search(r"\d+(?::\d+)+(?:\.\d+)?", text):
-        return sum(float(part) * 60**n for n, part in enumerate(reversed(clock[0].split(":"))))
-    if half := re.fullmatch(r"(.*?)(?: and a half (\w)\w*| (\w)\w* and a half)\b.*", text):
-        return _seconds(f"{half[1]} {(unit := half[2] or half[3])}") + SECONDS[unit] / 2
-    text = re.sub(r"(?<=\d)([hm])(?=\d)", r"\1 ", re.sub(r"(minute|second) (\d+)$", r"\2 \1", text))
-    found = re.findall(rf"(?<![a-z])({COUNT})[ -]?([smh])", re.sub(r"(h \d+)$", r"\1m", text))
-    return sum((NUMBERS.get(count) or float(count)) * SECONDS[unit] for count, unit in found)
-
-
-def _clock(seconds: float) -> str:
-    return f"{int(seconds // 60)}:{seconds % 60:02g}" if seconds % 1 == 0 else f"{seconds:g} s"
-
-
-def _between(match: re.Match[str]) -> During:
-    low, high = match["low"], match["high"]
-    if re.fullmatch(COUNT, low):  # Between 10 and 20 seconds.
-        low += " " + "".join(re.findall(r"(?<![a-z])[mh](?:in|our|\b)", high)[:1] or "s")
-    start, end = sorted((_seconds(low), _seconds(high)))
-    return During(Mark(start), Mark(end), f"between {_clock(start)} and {_clock(end)}", None)
-
-
-def _first_or_last(match: re.Match[str]) -> During:
-    size, share = match["length"], SHARES.get(match["length"], 0)
-    seconds = 0 if share else _seconds(size) or _seconds(f"1 {size}")
-    size = size if share else f"{seconds:g} seconds"
-    if match["which"] in ("first", "opening"):
-        return During(Mark(), Mark(seconds, share), f"the first {size}", None)
-    return During(Mark(-seconds, 1 - share), END, f"the last {size}", None)
-
-
-def _point(match: re.Match[str]) -> During:
-    time, word = _seconds(match["time"]), match.groupdict().get("word", "at")
-    if word in ("after", "from", "past", "since"):
-        return During(Mark(time), END, f"after {_clock(time)}", None)
-    if word in ("before", "until", "till", "up to"):
-        return During(Mark(), Mark(time), f"before {_clock(time)}", None)
-    reach = 2 if word == "at" else 5
-    return During(Mark(time - reach), Mark(time + reach), f"at {_clock(time)}", None, trims=False)
-
-
-def _roughly(match: re.Match[str]) -> During:
-    word = match["where"]
-    name = "end" if word.startswith(("end", "late")) else "middle" if word.startswith(("m", "h")) else "start"
-    return During(Mark(share=NEAR[name][0]), Mark(share=NEAR[name][1]), f"near the {name}", None, trims=False)
-
-
-WHEN: dict[str, Callable[[re.Match[str]], During]] = {
-    rf"(?:(?:between|from) |(?<!\S)(?=\d+:)|^(?=\d+s))(?P<low>{TIME}|{COUNT})"
-    rf" ?(?:and|to|until|till|-|\N{{EN DASH}}) ?(?P<high>{TIME})": _between,
-    r"(?:(?:in|during|within|from) )?(?:the )?(?P<which>first|opening|last|final|second(?= half)) "
-    rf"(?P<length>{LENGTH}|{UNIT}|half|third|quarter){VIDEO}?": _first_or_last,
-    r"(?:(?:just|right|shortly|starting) )?(?P<word>after|from|past|since|before|until|till|up to|at|around"
-    rf"|near|about)(?: about| around)? (?P<time>{TIME})(?: onwards?| on| to the end)?{VIDEO}?": _point,
-    rf"(?P<time>^\d+(?::[0-5]\d){{1,2}}$|{LENGTH}(?= in(?:,|$)|{VIDEO}))(?: in|{VIDEO})?": _point,
-    r"(?:(?:right )?(?:at|near|towards?|in|around|close to) |^)the (?:very )?"
-    rf"(?P<where>end|ending|beginning|start){VIDEO}?": _roughly,
-    rf"(?:(?:in|around|near) |^)the (?P<where>middle){VIDEO}": _roughly,
-    r"(?P<where>half ?way through|early on|(?:early|late) in)(?:(?<!in)| the (?:video|clip))": _roughly,
-}
-
-
 def _time(text: str) -> Plan | None:
     """It ends the sentence, or begins it."""
     rest = r"(?!(?:of|line|zone|screen|card|credits|scene|before|after|long)\b)"
@@ -221,7 +153,7 @@ def _relation(text: str) -> Plan | None:
         r"(?:the|that|this|he|she|they|it|we|some\w+)\b|.*\"", match["anchor"]
     )
     return anchor and Beside(
-        "before" if before else "after", anchor, of, length and _seconds(length[1]), doubtful
+        "before" if before else "after", anchor, of, length and seconds_in(length[1]), doubtful
     )
 
 
@@ -240,7 +172,8 @@ def _without(absent: str, of: str = "") -> Plan | None:
     unseen = re.match(r"(?:sound|audio|music|noise|speech|talking)\b", absent)
     if unseen or _is_prose(of, absent) or not (plan := _read(absent)):
         return None
-    return Without(plan, _read(re.sub(r",?(?: (?:that|which|who))?(?: (?:is|are|has|have))?$", "", of)))
+    of = re.sub(r",?(?: (?:that|which|who))?(?: (?:is|are|has|have))?$", "", of)
+    return Without(plan, _read(of), place=bool(re.search(rf"\b(?:{ROADS}|{ROOMS})$", of)))
 
 
 def _absence(text: str) -> Plan | None:
@@ -253,7 +186,9 @@ def _absence(text: str) -> Plan | None:
     if match := _match(
         text, rf"(?:an? |the )?{empty} {place}", rf"(?:when )?(?:the )?{place} (?:is |are )?{empty}"
     ):
-        return Without(Seen("a car" if match["road"] else "a person"), Seen(f"the {match['place']}"))
+        return Without(
+            Seen("a car" if match["road"] else "a person"), Seen(f"the {match['place']}"), place=True
+        )
     no = rf"(?:no (?!one\b|longer)|(?={nobody}))"
     if match := re.fullmatch(rf"(?:(.*?),? )??(?:with |has |have |containing )?{there}{no}(.+)", text):
         where = None if match[1] else re.fullmatch(rf"(.+?) (?!{IN_VIEW}$)(?:on|in|at) (the .+)", match[2])
@@ -314,4 +249,71 @@ def _speech(text: str) -> Plan | None:
     return (re.search(r"\b(?:before|after) ", outside) and _relation(text)) or said
 
 
-RULES: tuple[Callable[[str], Plan | None], ...] = (_order, _time, _speech, _numbered, _relation, _absence)
+def _lasting(text: str) -> Plan | None:
+    """As in "the longest stay" and "a car for more than 25 seconds"."""
+    stays = r"(?: (?:who|that|which))?(?: (?:stay|last|remain|wait)(?:s|ed|ing)?| (?:is|are|was) there)"
+
+    def subject(words: str) -> Plan | None:
+        return _read(
+            re.sub(
+                r"^(?:who|some ?(?:one|body)|stay|visit)$", "a person", re.sub(rf" is {IN_VIEW}$", "", words)
+            )
+        )
+
+    if match := _match(
+        text,
+        r"(?:what is |what's |which is )?the (?P<most>longest|shortest) "
+        r"(?:(?:time|shot|scene|stretch|appearance) (?:that |when |where |of |with |we see )?)?(?P<of>.+)",
+        rf"(?:which )?(?P<of>.+?){stays} (?:for )?(?:the )?(?P<most>longest|shortest)(?: time)?",
+    ):
+        return Lasting(
+            subject(match["of"]), f"the {match['most']} of", extreme=1 if match["most"] == "longest" else -1
+        )
+    longer, shorter = r"(?:more|longer) than|over|at least", r"(?:less|shorter) than|under|at most"
+    limit = rf"(?:(?P<longer>{longer})|{shorter}) (?P<length>{LENGTH})"
+    if (match := re.fullmatch(rf"(?P<of>.+?)(?:{stays}(?: for)?| for) {limit}", text)) and (
+        of := subject(match["of"])
+    ):
+        seconds = seconds_in(match["length"])
+        if match["longer"]:
+            return Lasting(of, f"for more than {seconds:g} seconds", least=seconds)
+        return Lasting(of, f"for less than {seconds:g} seconds", most=seconds)
+    return None
+
+
+def _pair(text: str) -> Plan | None:
+    """As in "snow or desert", "X and Y in the same shot" and "X then Y"."""
+    at_once = r"(?:together )?(?:in (?:the same|one) (?:shot|frame|scene|picture)|at (?:the same time|once))"
+    forms = {
+        "then": r"(?:first )?(.+?),? (?:(?:and )?then|followed by) (.+)",
+        "with": rf"(?:both (?=.+ and ))?(.+?) and (.+?),? (?:are )?{at_once}",
+        "or": r"(?:either )?(.+?)(?:,? or|,(?=.* or )) (?!not\b|so\b|more\b|less\b)(.+)",
+    }
+    for join, form in forms.items():
+        if (match := re.fullmatch(form, text)) and not _is_prose(*match.groups()):
+            first, second = match.groups()
+            if (
+                join == "or" and re.search(rf"\b(?:{COLOUR}|{COUNT})$", first) and " " in second
+            ):  # A red or blue car.
+                first = f"{first} {second.rpartition(' ')[2]}"
+            if (
+                join == "then"
+                and (doer := re.match(r"(.+?) \w+[^s]s\b", first))
+                and re.match(r"\w+[^s]s\b(?! \w+s\b)", second)
+            ):
+                second = f"{doer[1]} {second}"  # He stands up, then leaves.
+            of, other = _read(first), _read(second)
+            return of and other and Pair(join, of, other)
+    return None
+
+
+RULES: tuple[Callable[[str], Plan | None], ...] = (
+    _order,
+    _lasting,
+    _time,
+    _speech,
+    _numbered,
+    _relation,
+    _pair,
+    _absence,
+)

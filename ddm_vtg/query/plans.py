@@ -1,11 +1,12 @@
 """What a query asks for, as a small tree. Each node's `str` is the plain phrase that an answer shows."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
 PLACES = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
-BRANCHES = ("of", "anchor", "absent")
+BRANCHES = ("of", "anchor", "absent", "other")
 
 
 @dataclass(frozen=True)
@@ -96,13 +97,42 @@ class Without:
     absent: "Plan"
     of: "Plan | None"
     """None is the whole video."""
+    place: bool = False
+    """Whether that is somewhere, which is still there once the other has gone."""
 
     def __str__(self) -> str:
         return f"{self.of or 'everything'}, but not: {self.absent}"
 
 
+@dataclass(frozen=True)
+class Pair:
+    join: str
+    """"or", "with" for both at once, or "then"."""
+    of: "Plan"
+    other: "Plan"
+
+    def __str__(self) -> str:
+        return f"{self.of}, {'together with' if self.join == 'with' else self.join}: {self.other}"
+
+
+@dataclass(frozen=True)
+class Lasting:
+    """Occurrences chosen by their length."""
+
+    of: "Plan | None"
+    """None is the shots."""
+    words: str
+    least: float = 0.0
+    most: float = math.inf
+    extreme: int = 0
+    """1 for the longest alone, and -1 for the shortest."""
+
+    def __str__(self) -> str:
+        return f"{self.words}: {self.of or 'the shots'}"
+
+
 Leaf: TypeAlias = Seen | Said
-Plan: TypeAlias = Leaf | Nth | During | Beside | Without
+Plan: TypeAlias = Leaf | Nth | During | Beside | Without | Pair | Lasting
 
 
 def leaves(plan: Plan | None) -> Iterator[Leaf]:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from ..backbones import SIGLIP_2, EncodedText
-from .spelling import WORD, uses
+from .spelling import WORD, plain_english, uses
 from .wording import is_picture
 
 READ_BY_SIGLIP_2 = ("LATIN", "CYRILLIC", "CJK", "HIRAGANA", "KATAKANA", "HANGUL", "ARABIC")
@@ -28,13 +28,28 @@ LIMITS = {
         r"|walk(?:s|ing) (?:in|out)$"
         r"|(?:sits|sitting) down|(?:stands|standing|gets) up$|puts? (?:\w+ ){1,3}back"
     ),
+    "The time of day (“{}”) is ignored. For a time in the video, write it as in “at 3:00”.": (
+        r"(?:at|around|after|before|between|from|until) "
+        r"(?:\d{1,2}(?:[:.]\d\d)? ?(?:[ap]\.?m|o'clock)|noon|midnight)"
+    ),
 }
+FOREIGN_LOGIC = re.compile(
+    r"\b(?:sin|sem|sans|senza|ohne|zonder|kein\w*|aucun\w*|ning[uú]n\w*|nessun\w*|nadie|niemand|nicht|pas de"
+    r"|no hay|[uú]ltim[oa]s?|derni[eè]re?s?|letzte\w?|laatste|prime(?:r|i?r[oa])|premi[eè]re?|prim[oa]"
+    r"|erste\w?|eerste|segund[oa]|deuxième|second[oa]|zweite\w?|tercer[oa]?|troisième|dritte\w?|después"
+    r"|depois|antes|après|avant|dopo|nach(?:dem)?|bevor|без|нет|не|после|перед"
+    r"|последн\w+|перв\w+|втор\w+|بدون|بعد|قبل|آخر|أول)\b"
+    r"|没有|沒有|之后|之後|之前|最后|最後|第[一二三]|最初|いない|없는|마지막|첫"
+)
+IGNORED = "Order and absence are understood in English only, so “{}” is ignored."
 
 
 def limit_warnings(description: str) -> list[str]:
     """One for each kind of thing that it asks for and the model cannot see."""
     found = ((text, re.search(rf"\b(?:{words})\b", description)) for text, words in LIMITS.items())
-    return [text.format(match[0]) for text, match in found if match]
+    logic = FOREIGN_LOGIC.search(description)
+    ignored = [IGNORED.format(logic[0])] if logic and not plain_english(description) else []
+    return ignored + [text.format(match[0]) for text, match in found if match]
 
 
 def query_warnings(query: str, text: EncodedText, backbone: str) -> list[str]:

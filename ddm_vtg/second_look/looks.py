@@ -1,5 +1,8 @@
 """The verifier, and what it has made of each frame."""
 
+from collections.abc import Callable, Hashable
+from typing import TypeVar
+
 import numpy as np
 
 from ..index import VideoIndex
@@ -7,6 +10,9 @@ from ..runtime import Shared, Turns, local_folder
 from ..tracks import Tracks
 from ..video import Limits, frames_at, stop_if_cancelled
 from .verifier import DEFAULT_VERIFIER, FILES, Verifier
+
+T = TypeVar("T")
+W = TypeVar("W", bound=Hashable)
 
 
 class SecondLook:
@@ -36,16 +42,26 @@ class SecondLook:
 
         return self._verifier.get(None, load)
 
-    def score(self, tracks: Tracks, video: VideoIndex, time: float, sentence: str) -> float:
-        """The log of the odds that the frame at `time` shows `sentence`."""
+    def scores(
+        self, tracks: Tracks, video: VideoIndex, time: float, sentences: tuple[str, ...]
+    ) -> list[float]:
+        """For each sentence, the log of the odds that the frame at `time` shows it."""
+        return self._ask(tracks, video, time, sentences, self.verifier().agreements)
+
+    def reply(self, tracks: Tracks, video: VideoIndex, time: float, question: str) -> str:
+        return self._ask(tracks, video, time, question, self.verifier().reply)
+
+    def _ask(
+        self, tracks: Tracks, video: VideoIndex, time: float, words: W, of: Callable[[np.ndarray, W], T]
+    ) -> T:
         verifier, (file, at) = self.verifier(), video.place(time)
 
         def encode() -> np.ndarray:
             return verifier.encode(frames_at(file, [at], verifier.frame_height, Limits.admitted()))[0]
 
-        def ask() -> float:
+        def ask() -> T:
             with self._turns:
                 stop_if_cancelled()
-                return verifier.agreement([tracks.remember(video, (self.name, time), encode)], sentence)[0]
+                return of(tracks.remember(video, (self.name, time), encode), words)
 
-        return tracks.remember(video, (self.name, time, sentence), ask)
+        return tracks.remember(video, (self.name, time, words), ask)

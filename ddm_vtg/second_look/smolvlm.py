@@ -1,5 +1,6 @@
 """SmolVLM2 of any size. Its vision tower is a SigLIP, so on a processor it runs in the same 8 bits."""
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -16,6 +17,7 @@ from .verifier import FILES, Verifier
 
 BEFORE, AFTER = "<|im_start|>User:<fake_token_around_image><global-img>", "<fake_token_around_image>"
 QUESTION, CLOSING = 'Does this image show "{}"? Answer yes or no.', "<end_of_utterance>\nAssistant:"
+BRIEFLY, LONGEST_REPLY = "{}? Answer in a few words.", 12  # Tokens.
 LONGEST_SENTENCE = 400  # Characters.
 FAST_SIDE = 448  # Pixels, in place of 512: a quarter less to encode.
 
@@ -78,24 +80,60 @@ class SmolVlm(Verifier):
         return self.place.run(work)
 
     def agreement(self, encoded: Sequence[np.ndarray], sentence: str) -> list[float]:
-        question = QUESTION.format(sentence[:LONGEST_SENTENCE].replace('"', "'"))
-        before, after = (
-            self._ids(BEFORE),
-            self._ids(AFTER) + self._ids(question, plain=True) + self._ids(CLOSING),
-        )
+        return [self.agreements(each, [sentence])[0] for each in encoded]
+
+    def agreements(self, encoded: np.ndarray, sentences: Sequence[str]) -> list[float]:
+        """In one pass. Each question sees the picture and itself, and none of the others."""
+        texts = [QUESTION.format(each[:LONGEST_SENTENCE].replace('"', "'")) for each in sentences]
+        questions = [self._ids(text, plain=True) + self._ids(CLOSING) for text in texts]
+        common = min(len(os.path.commonprefix(questions)), len(questions[0]) - 1)  # noqa: RUF071
 
         @torch.inference_mode()
         def work() -> list[float]:
-            language, device = self.model.model.text_model, self.place.device
-            first, last = (language.embed_tokens(torch.tensor(ids, device=device)) for ids in (before, after))
-            prompts = torch.stack([torch.cat([first, torch.from_numpy(x).to(first), last]) for x in encoded])
-            state = language(inputs_embeds=prompts, use_cache=False).last_hidden_state[:, -1].float()
+            shared, own = self._prompt(encoded, questions[0][:common]), [each[common:] for each in questions]
+            lengths, device = [len(shared), *map(len, own)], self.place.device
+            owner = torch.repeat_interleave(torch.tensor(lengths, device=device))
+            places = torch.cat([torch.arange(size) + len(shared) * bool(n) for n, size in enumerate(lengths)])
+            sees = ((owner == owner[:, None]) | (owner == 0)).tril()
+            states = self.model.model.text_model(
+                inputs_embeds=torch.cat([shared, *map(self._embedded, own)])[None],
+                attention_mask=torch.where(sees, 0, torch.finfo(shared.dtype).min).to(shared)[None, None],
+                position_ids=places[None].to(device),
+                use_cache=False,
+            ).last_hidden_state[0, np.cumsum(lengths)[1:] - 1]
             yes, no = (
-                (state @ self.model.lm_head.weight[ids].float().T).logsumexp(1) for ids in self._answers
+                (states.float() @ self.model.lm_head.weight[ids].float().T).logsumexp(1)
+                for ids in self._answers
             )
             return (yes - no).tolist()
 
         return self.place.run(work)
+
+    def reply(self, encoded: np.ndarray, question: str) -> str:
+        asked = self._ids(BRIEFLY.format(question[:LONGEST_SENTENCE]), plain=True) + self._ids(CLOSING)
+
+        @torch.inference_mode()
+        def work() -> list[int]:
+            rows = self._prompt(encoded, asked)[None]
+            return self.model.generate(
+                inputs_embeds=rows,
+                attention_mask=torch.ones(rows.shape[:2], dtype=torch.long, device=rows.device),
+                max_new_tokens=LONGEST_REPLY,
+                do_sample=False,
+                eos_token_id=self._ids(CLOSING)[:2],
+                pad_token_id=self._ids(CLOSING)[0],
+            )[0].tolist()
+
+        said = self.place.run(work)
+        with self._lock:
+            return self.tokenizer.decode(said, skip_special_tokens=True).partition(". ")[0].strip(" .")
+
+    def _prompt(self, encoded: np.ndarray, then: list[int]) -> torch.Tensor:
+        first, last = self._embedded(self._ids(BEFORE)), self._embedded(self._ids(AFTER) + then)
+        return torch.cat([first, torch.from_numpy(encoded).to(first), last])
+
+    def _embedded(self, ids: list[int]) -> torch.Tensor:
+        return self.model.model.text_model.embed_tokens(torch.tensor(ids, device=self.place.device))
 
     def _ids(self, text: str, plain: bool = False) -> list[int]:
         """In a visitor's `plain` text, what looks like one of the model's own marks is only letters."""

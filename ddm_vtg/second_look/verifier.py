@@ -22,3 +22,11 @@ class Verifier(ABC):
     @abstractmethod
     def agreement(self, encoded: Sequence[np.ndarray], sentence: str) -> list[float]:
         """For each picture, the log of the odds that it shows `sentence`."""
+
+    def agreements(self, encoded: np.ndarray, sentences: Sequence[str]) -> list[float]:
+        """The same for one picture and several sentences."""
+        return [self.agreement([encoded], sentence)[0] for sentence in sentences]
+
+    def reply(self, encoded: np.ndarray, question: str) -> str:
+        """A few words about one picture. Empty if the model only says yes or no."""
+        return ""

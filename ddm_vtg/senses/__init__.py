@@ -4,5 +4,5 @@ from .asked import Asked, Senses
 from .evidence import EVEN, Doubts, Evidence, Span, exact, nothing
 from .finder import Finder
 from .likeness import Photo, like, open_photo
-from .network import clips_to_show, evidence_of, seen
+from .network import evidence_of, guessed, looks_at, seen
 from .spoken import heard

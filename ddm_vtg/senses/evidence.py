@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..results import Moment
+from ..results import Moment, Part
 
 Span = tuple[float, float]
 EVEN = 0.5  # The presence at which a thing counts as there, before any strictness.
@@ -36,6 +36,11 @@ class Evidence:
     notes: tuple[str, ...] = ()
     calibrated: bool = True
     verified: bool = False
+    parts: tuple[Part, ...] = ()
+    footage: str = ""
+    """The one warning about the footage, if there is any."""
+    guess: str = ""
+    """What the second look's model replied to a question about the best moment."""
     unmet: bool = False
     """Whether the plan assumed something that this video lacks, so that the sentence may mean something else.
     """

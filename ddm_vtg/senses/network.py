@@ -1,5 +1,6 @@
 """The network's evidence for one description, with the second look if it is wanted."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -10,8 +11,8 @@ from ..checkpoint import Checkpoint
 from ..errors import DDMError, ModelError
 from ..index import VideoIndex, to_shots
 from ..inference import Prediction
-from ..query import limit_warnings, query_warnings
-from ..results import Moment, StudentT
+from ..query import limit_warnings, parts_of, plain_english, query_warnings
+from ..results import Moment, Part, StudentT
 from ..uncertainty import Calibration, Chances, Edge, Look, LookWeights, Measurements
 from .asked import Asked
 from .evidence import EVEN, NEAREST_GUESSES, Doubts, Evidence
@@ -20,6 +21,7 @@ LEAST_CHANCE = 0.1  # Below this, a runner-up is not listed.
 RIVAL = 0.3  # The second candidate gets the second look if it has this share of the best one's score.
 APART = 2  # Clips. Otherwise the best one gets it again, if it has a clip this far from the first.
 NO_LOOK = "The second look could not be taken, so this is the quick answer. {}"
+NEEDS_LOOK = "This is the moment. To answer the question, take the second look: Look closer, or verify."
 BORROWED = "The second look's weights were fitted for other models, so its chances are rough."
 
 
@@ -43,26 +45,59 @@ def seen(asked: Asked, description: str) -> Evidence:
         *query_warnings(description, measured.prediction.text, video.backbone),
         *limit_warnings(description),
     ]
+    parts: tuple[str, ...] = ()
     if asked.verify:
-        second_look = asked.senses.second_look
         try:
-            calibration, borrowed = _with_look_weights(calibration, second_look.name)
-            looks = [
-                Look(
-                    rank,
-                    second_look.score(asked.senses.tracks, video, middles[shown[first + clip]], description),
-                )
-                for rank, clip in clips_to_show(measured.prediction)
-            ]
+            calibration, borrowed = _with_look_weights(calibration, asked.senses.second_look.name)
+            parts = parts_of(description) if plain_english(description) else (description,)
+            looks = looks_at(asked, measured.prediction, middles[shown[first:]], description, parts)
             measured, notes = replace(measured, looks=looks), notes + [BORROWED] * borrowed
         except DDMError as error:
             notes.append(NO_LOOK.format(error))
-    evidence = evidence_of(measured, calibration, asked.level, video, first)
+    evidence = evidence_of(measured, calibration, asked.level, video, first, parts)
     return replace(evidence, notes=(*evidence.notes, *notes))
 
 
+def looks_at(
+    asked: Asked, prediction: Prediction, times: np.ndarray, description: str, parts: Sequence[str]
+) -> list[Look]:
+    """`times` has each clip's. The model reads each frame once, for the sentence and all its parts."""
+    sentences, looks = tuple(dict.fromkeys((description, *parts))), []
+    for rank, clip in clips_to_show(prediction):
+        scores = asked.senses.second_look.scores(
+            asked.senses.tracks, asked.video, float(times[clip]), sentences
+        )
+        looks.append(Look(rank, scores[0], tuple(scores[sentences.index(part)] for part in parts)))
+    return looks
+
+
+def guessed(asked: Asked, evidence: Evidence, question: str) -> Evidence:
+    """With the second look's reply to a question about the best moment's best frame."""
+    if not asked.verify:
+        return evidence.noted(NEEDS_LOOK)
+    video, best = asked.video, evidence.moments[0]
+    times = (np.arange(len(video.features)) + 0.5) * video.clip_seconds
+    inside = (best.start <= times) & (times < best.end)
+    time = (
+        times[np.argmax(evidence.curve(len(times), video.clip_seconds) + inside)]
+        if inside.any()
+        else best.start
+    )
+    try:
+        return replace(
+            evidence, guess=asked.senses.second_look.reply(asked.senses.tracks, video, float(time), question)
+        )
+    except DDMError as error:
+        return evidence.noted(NO_LOOK.format(error))
+
+
 def evidence_of(
-    measured: Measurements, calibration: Calibration | None, level: float, video: VideoIndex, first: int = 0
+    measured: Measurements,
+    calibration: Calibration | None,
+    level: float,
+    video: VideoIndex,
+    first: int = 0,
+    parts: Sequence[str] = (),
 ) -> Evidence:
     """What was measured begins at the `first` clip of `video`."""
     chances, step = Chances(measured, calibration, level), video.clip_seconds
@@ -90,14 +125,16 @@ def evidence_of(
     listed = [
         (rank, chance) for n, (rank, chance) in enumerate(ranked) if chance >= LEAST_CHANCE or n < least
     ]
-    aleatoric, epistemic, curves = chances.uncertainties()
+    (aleatoric, epistemic, curves), (footage, note) = chances.uncertainties(), chances.warnings()
     return Evidence(
         moments=tuple(moment(chances.edges(rank), chance) for rank, chance in listed),
         passing=max(sum(chance >= needed for _, chance in listed), 1),
         presence=presence,
         saliency=whole(chances.saliency()),
         doubts=Doubts(aleatoric, epistemic, {name: whole(curve) for name, curve in curves.items()}),
-        notes=tuple(chances.warnings()),
+        notes=(note,) * bool(note),
+        footage=footage,
+        parts=tuple(map(Part, parts, chances.parts())),
         calibrated=calibration is not None,
         verified=chances.look is not None,
     )

@@ -2,5 +2,5 @@
 
 from .calibration import Calibration, Linear, LookWeights, Sign, Strangeness, boundary_scales
 from .chances import Chances, Edge
-from .familiarity import PROBES, Familiar, Trained, VideoSigns
+from .familiarity import NO_SIGNS, PROBES, Familiar, Trained, VideoSigns
 from .measurements import Look, Measurements, measure

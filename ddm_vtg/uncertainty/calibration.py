@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtrit
 
-from .measurements import MeasuredSpan
+from .measurements import MeasuredSpan, Measurements
 
 UNFAMILIAR_WIDENING = 0.5  # The share by which bands grow on wholly unfamiliar input.
 WIDENING_FROM = 0.8  # The epistemic rank at which they start to.
@@ -57,6 +57,8 @@ class LookWeights:
     presence: Linear
     """0 at the default threshold."""
     confidence: Linear
+    part: Linear | None = None
+    """The logit of one part's being there. Without it, the verifier's own score is."""
 
 
 @dataclass(frozen=True)
@@ -75,14 +77,20 @@ class Calibration:
     aleatoric_quantiles: np.ndarray
     probes: dict[str, np.ndarray]
     second_look: LookWeights | None = None
+    wording: Linear | None = None
+    """What is added to the threshold: a detailed sentence that is true matches far better than a vague one.
+    """
 
-    def presence_logit(self, cues: Mapping[str, float], scenes: float) -> float:
+    def presence_logit(self, measured: Measurements) -> float:
         """0 at the default threshold. More scenes give more chances of a look-alike, so more is asked."""
         places, needed = np.array(self.thresholds).T
-        place = math.log(scenes)
+        place = math.log(measured.video.scenes)
         slope = (needed[-1] - needed[-2]) / (places[-1] - places[-2]) if len(places) > 1 else 0.0
+        threshold = np.interp(place, places, needed) + slope * max(place - places[-1], 0)
         return float(
-            self.presence(cues) - np.interp(place, places, needed) - slope * max(place - places[-1], 0)
+            self.presence(measured.presence_cues)
+            - threshold
+            - (self.wording(measured.wording) if self.wording else 0)
         )
 
     def to_json(self) -> dict[str, Any]:
@@ -90,7 +98,11 @@ class Calibration:
             "fitted_on": self.fitted_on,
             "thresholds": self.thresholds,
             "signs": {name: vars(sign) for name, sign in self.strangeness.signs.items()},
-        } | {name: asdict(part) for name in (*_LINEAR, "second_look") if (part := getattr(self, name))}
+        } | {
+            name: {key: value for key, value in asdict(part).items() if value is not None}
+            for name in (*_LINEAR, "second_look", "wording")
+            if (part := getattr(self, name))
+        }
 
     def to_tensors(self) -> dict[str, np.ndarray]:
         tensors = {name: getattr(self, name) for name in _ARRAYS}
@@ -105,8 +117,12 @@ class Calibration:
         parts["strangeness"] = Strangeness(signs, tensors["strangeness_quantiles"])
         if look := stored.get("second_look"):
             parts["second_look"] = LookWeights(
-                look["verifier"], Linear(**look["presence"]), Linear(**look["confidence"])
+                look["verifier"],
+                Linear(**look["presence"]),
+                Linear(**look["confidence"]),
+                look.get("part") and Linear(**look["part"]),
             )
+        parts["wording"] = stored.get("wording") and Linear(**stored["wording"])
         probes = {key.removeprefix("probes."): x for key, x in tensors.items() if key.startswith("probes.")}
         return cls(fitted_on=stored["fitted_on"], thresholds=stored["thresholds"], probes=probes, **parts)
 

@@ -47,10 +47,14 @@ class Chances:
     def presence(self) -> float:
         if self.calibration is None:
             return round(self.measured.head_presence, 4)
-        logit = self.calibration.presence_logit(self.measured.presence_cues, self.measured.video.scenes)
+        logit = self.calibration.presence_logit(self.measured)
         return round(
             float(expit(self.look.presence(self.measured.look_cues(logit)) if self.look else logit)), 4
         )
+
+    def parts(self) -> list[float]:
+        part = self.look and self.look.part
+        return [round(float(expit(part(x) if part else x["own"])), 4) for x in self.measured.part_cues()]
 
     def ranked(self) -> list[tuple[int, float]]:
         """Each candidate's number and its chance, if the thing is there. A later one never claims more."""
@@ -99,8 +103,12 @@ class Chances:
         curves |= {"aleatoric_curve": blur, "epistemic_curve": np.broadcast_to(doubt, blur.shape)}
         return round(float(aleatoric), 4), round(float(epistemic), 4), curves
 
-    def warnings(self) -> list[str]:
-        return [UNCALIBRATED] if self.calibration is None else _warnings(self.measured, self.calibration)
+    def warnings(self) -> tuple[str, str]:
+        """The one about the footage, and the one about the sentence or the checkpoint.
+
+        Either may be empty.
+        """
+        return ("", UNCALIBRATED) if self.calibration is None else _warnings(self.measured, self.calibration)
 
     @cached_property
     def _factor(self) -> float:
@@ -116,8 +124,7 @@ class Chances:
         return float(expit(logit))
 
 
-def _warnings(measured: Measurements, calibration: Calibration) -> list[str]:
-    """One warning at most for the footage, after its strongest sign, and one for the sentence."""
+def _warnings(measured: Measurements, calibration: Calibration) -> tuple[str, str]:
     signs, words = dict(measured.best.signs), "".join(measured.prediction.text.pieces).split()
     if len(words) <= 2 and (empty := calibration.strangeness.signs.get("empty")):
         signs["empty"] -= SHORT_QUERY_ALLOWANCE * empty.deviation
@@ -126,7 +133,9 @@ def _warnings(measured: Measurements, calibration: Calibration) -> list[str]:
         for name, scale in calibration.strangeness.signs.items()
         if signs[name] > scale.warn_above and name != "head"
     }
-    warnings = [ABSTRACT] if raised.pop("empty", None) is not None else []
-    if raised:
-        warnings.insert(0, NAMED_KINDS.get(max(raised, key=raised.__getitem__), UNFAMILIAR))
-    return warnings
+    abstract, kind = raised.pop("empty", None) is not None, max(raised, key=raised.__getitem__, default="")
+    if "camera" in signs:  # Snow and a dark room score high as thermal, but higher still as what they are.
+        sure = [name for name in NAMED_KINDS if name in raised and signs[name] > signs["camera"]]
+        raised = {name: x for name, x in raised.items() if name not in NAMED_KINDS}
+        kind = max(sure, key=signs.__getitem__) if sure else "unfamiliar" * bool(raised)
+    return kind and NAMED_KINDS.get(kind, UNFAMILIAR), ABSTRACT * abstract

@@ -18,6 +18,17 @@ PROBES = {
         "a screenshot of a video game",
     ),
     "thermal": ("a thermal camera image", "a grayscale thermal image", "flir infrared night vision"),
+    "camera": (
+        *("a snowy landscape", "a grey road seen from above", "a dark room", "a black and white film", "fog"),
+        *(
+            "security camera footage",
+            "a night scene",
+            "a grey sky",
+            "a blurry home video",
+            "a television show",
+        ),
+        *("toys", "a colourful stage", "a photo of a real person", "a title with graphics", "a nature film"),
+    ),
     "featureless": ("a photo",),  # It scores highest where the backbone can make out nothing in particular.
     "empty": (
         *("something", "a thing", "it", "that", "an idea", "a moment", "a feeling", "nothing", "meaning"),
@@ -33,6 +44,8 @@ PROBES = {
 }
 """What `calibrate` encodes and stores: kinds of footage, then words that name nothing or a thing."""
 OF_SENTENCES = ("empty", "concrete")
+NO_SIGNS = ("head", "camera")
+"""Measured like the signs of strangeness, but not joined with them."""
 SCENE_SAMPLES = 256  # Frames that the scenes are counted from. Part of the checkpoint format.
 
 

@@ -18,6 +18,6 @@ from .cards import (
     working,
 )
 from .figures import several, timeline
-from .verdict import verdict
+from .verdict import has_parts, verdict
 
 STYLE_SHEET = Path(__file__).with_name("cards.css")

@@ -11,7 +11,7 @@ from PIL import Image
 
 from ..export import chapters, format_time
 from ..index import VideoIndex
-from ..results import Answer, Moment, on_show
+from ..results import Answer, Moment, in_part, on_show
 from ..speech import WHISPER, Transcript
 
 
@@ -125,12 +125,13 @@ def chapter_list(answers: Sequence[Answer]) -> str:
     """
     rows = [
         f'<button class="moment" data-seek="{start}"><span><b>{span(start, end)}</b> '
-        f"<span>{escape(answer.query)}</span><small>{chance(answer, moment)}</small></span></button>"
+        f"<span>{escape(answer.query)}</span>"
+        f"<small>{chance(answer, moment)}. {escape(answer.reply)}</small></span></button>"
         for start, end, answer, moment in chapters(answers)
     ]
     rows += [
         f'<button class="moment guess" data-seek="{answer.moments[0].start}"><span><b>Not found</b> '
-        f"<span>{escape(answer.query)}</span></span></button>"
+        f"<span>{escape(answer.query)}</span><small>{escape(in_part(answer))}</small></span></button>"
         for answer in answers
         if not answer.found
     ]

@@ -1,12 +1,13 @@
 """The card that says what was found, and how far to trust it."""
 
+import re
 from collections.abc import Mapping
 from html import escape
 
 from ..export import format_time
-from ..query import normalise
-from ..results import Answer, by_network
-from .cards import percent, span, warning
+from ..query import normalise, plain_parts
+from ..results import Answer, by_network, in_part
+from .cards import hint, percent, span, warning
 
 WEAK_MATCH = 0.85  # Of presence, which is a score and not a chance.
 # Both uncertainties are ranks: one ordinary answer in ten is above 0.9.
@@ -57,6 +58,8 @@ def verdict(
             f"Its presence score is {answer.presence:.2f}, and it takes {answer.threshold:.2f} to count as "
             "found. The nearest guesses are in grey."
         )
+        if some := in_part(answer):
+            title, detail = f"Only in part<small>: {escape(some)}</small>", "The nearest moment is on show."
     badges = [f"{len(answer.occurrences)} times"] * (len(answer.occurrences) > 1)
     badges += [f"Partial: first {format_time(answer.duration)}"] * answer.partial
     title += "".join(f' <span class="badge">{badge}</span>' for badge in badges)
@@ -69,14 +72,34 @@ def verdict(
     )
     changed = f'<p class="looked">{_change(quick, answer)}</p>' if quick and answer.verified else ""
     photo = f'<img class="like" alt="The picture that you asked with" src="{like}">' if like else ""
+    replied = f'<p class="reply">{escape(answer.reply)}</p>' * bool(answer.reply)
+    kind = "found" if answer.found else "part" if in_part(answer) else "absent"
     fuzzy = FUZZY if answer.found else FUZZY_GUESS
     gauges = _gauge("Fuzzy edges", "aleatoric", answer.aleatoric, fuzzy)
     gauges += _gauge("Unfamiliar", "epistemic", answer.epistemic, UNFAMILIAR)
     return (
-        f'<div class="verdict {"found" if answer.found else "absent"}" role="status"{seek}>{photo}'
-        f'<p class="asked">“{escape(answer.query)}”</p><h2>{title}</h2><p>{detail}</p>{changed}{read}</div>'
+        f'<div class="verdict {kind}" role="status"{seek}>{photo}'
+        f'<p class="asked">“{escape(answer.query)}”</p>{replied}<h2>{title}</h2><p>{detail}</p>'
+        f"{_parts(answer)}{changed}{read}</div>"
         f"{looking}{''.join(map(warning, answer.warnings))}"
     ) + f'<div class="gauges">{gauges}</div>' * by_network(answer)
+
+
+def _parts(answer: Answer) -> str:
+    if not answer.verified:
+        return hint("Its parts were not checked one by one.") * (answer.found and has_parts(answer))
+    marks = (
+        f'<span class="{kind}" title="{part.presence:.2f}">{mark} {escape(part.text)}</span>'
+        for part in answer.parts
+        for kind, mark in [("there", "✓") if part.presence >= 0.5 else ("missing", "✗")]
+    )
+    return f'<p class="parts">{"".join(marks)}</p>' * (len(answer.parts) > 1)
+
+
+def has_parts(answer: Answer) -> bool:
+    """Whether the second look would have several things to check."""
+    described = (re.sub(r" \(.*", "", each) for each in re.split(r"(?:, [\w ]+)?: ", answer.understood))
+    return by_network(answer) and any(len(plain_parts(each)) > 1 for each in described)
 
 
 def _change(quick: Answer, second: Answer) -> str:

@@ -12,6 +12,7 @@ from ddm_vtg.errors import DataError
 from ddm_vtg.index import VideoIndex
 from ddm_vtg.inference import predict
 from ddm_vtg.uncertainty import (
+    NO_SIGNS,
     PROBES,
     Calibration,
     Linear,
@@ -33,7 +34,8 @@ from .verdict import fit_verdict
 
 FOLDS = 5
 CANDIDATES = 3  # Of each answer, for the confidence, and any later one that is worth at least LISTABLE.
-LISTABLE = 0.08
+LISTABLE, PASSABLE = 0.08, 0.35
+PLAIN = 30  # Queries made from each general word.
 STAGED = 0.25  # Takes that are staged, for each true query.
 LEAST_ERROR = 0.1  # Clips. Many boundaries are exactly right, and their scale must not fall to nothing.
 FALSE_ALARMS = 0.06  # The share of ordinary questions that may be warned about, over all signs.
@@ -51,21 +53,33 @@ def calibrated(checkpoint: Checkpoint, corpus: Corpus, rows: Sequence[Row], fitt
     if len(true) < FEWEST_QUERIES:
         raise DataError(f"Calibration needs {FEWEST_QUERIES} labelled moments or more, not {len(true)}.")
     usual = ordinary(true) if len(ordinary(true)) >= FEWEST_QUERIES else true
-    presence, thresholds = fit_verdict(cases, corpus, lambda made: ask_rows(checkpoint, corpus, made, probes))
+    whole = [case.row for case in true if not case.row.parts]
+    stage = Stage(whole, partial(footage_of, corpus=corpus), corpus.sentences.get if probes else None)
+    plain = [
+        replace(row, query=words[n % len(words)], windows=row.windows if among is showing else ())
+        for words, showing, others in stage.general
+        for among in (showing, others[::-1])
+        for n, row in enumerate(among[: min(PLAIN, len(showing))])
+    ]
+    presence, wording, thresholds = fit_verdict(
+        cases, corpus, lambda made: ask_rows(checkpoint, corpus, made, probes), plain
+    )
     strangeness = fit_signs(usual)
-    band_scale, residuals = fit_bands(true, usual, strangeness)
+    staged = staged_cases(checkpoint, corpus, stage, probes)
+    band_scale, residuals = fit_bands(true, usual, strangeness, staged)
     blur = [np.sqrt(case.measured.best.head["aleatoric"].mean()) for case in usual]
     calibration = Calibration(
         fitted_on=fitted_on,
         presence=presence,
         thresholds=thresholds,
-        confidence=fit_confidence(true + staged_cases(checkpoint, corpus, true, probes)),
+        confidence=fit_confidence(true + staged),
         band_scale=band_scale,
         saliency=logistic([case.measured.saliency_cues for case in true], [case.inside for case in true]),
         strangeness=strangeness,
         residuals=residuals,
         aleatoric_quantiles=np.quantile(blur, np.linspace(0, 0.99, 100)),
         probes=probes,
+        wording=wording,
     )
     return replace(checkpoint, calibration=calibration)
 
@@ -83,17 +97,13 @@ def encode_probes(checkpoint: Checkpoint, corpus: Corpus) -> dict[str, np.ndarra
 
 
 def staged_cases(
-    checkpoint: Checkpoint, corpus: Corpus, true: Sequence[Case], probes: dict[str, np.ndarray]
+    checkpoint: Checkpoint, corpus: Corpus, stage: Stage, probes: dict[str, np.ndarray]
 ) -> list[Case]:
     """Long takes in which a moment returns, as few labelled sets have them."""
-    rows, rng, step = (
-        [case.row for case in true if not case.row.parts],
-        np.random.default_rng(0),
-        corpus.clip_seconds,
-    )
-    if not checkpoint.tuning.by_chance or not probes or len({row.vid for row in rows}) < 2:
+    rows, rng = [row for own in stage.by_video.values() for row in own], np.random.default_rng(0)
+    step, cases = corpus.clip_seconds, []
+    if not checkpoint.tuning.by_chance or not probes or len(stage.by_video) < 2:
         return []
-    stage, cases = Stage(rows, partial(footage_of, corpus=corpus), corpus.sentences.get), []
 
     def other(vid: str) -> np.ndarray | None:
         row = rows[rng.integers(len(rows))]
@@ -127,7 +137,7 @@ def fit_confidence(cases: Sequence[Case]) -> Linear:
 
 def fit_signs(cases: Sequence[Case]) -> Strangeness:
     """Where each sign of strangeness lies on ordinary input. The head's own is the last resort."""
-    names = [name for name in cases[0].measured.best.signs if name != "head"] or ["head"]
+    names = [name for name in cases[0].measured.best.signs if name not in NO_SIGNS] or ["head"]
     values = {name: np.array([case.measured.best.signs[name] for case in cases]) for name in names}
     scales = {}
     for name, x in values.items():
@@ -142,21 +152,28 @@ def fit_signs(cases: Sequence[Case]) -> Strangeness:
 
 
 def fit_bands(
-    cases: Sequence[Case], usual: Sequence[Case], strangeness: Strangeness
+    cases: Sequence[Case], usual: Sequence[Case], strangeness: Strangeness, staged: Sequence[Case] = ()
 ) -> tuple[Linear, np.ndarray]:
     """The scale is fitted on all cases. Each residual comes from a fit that left its own video out."""
 
-    def errors(case: Case) -> np.ndarray:
-        span = case.seconds()
+    def errors(case: Case, rank: int = 0) -> np.ndarray:
+        span = case.seconds(rank)
         return np.abs(span - case.nearest(span)[1]) / case.video.clip_seconds
 
     def overlapping(among: Sequence[Case]) -> list[Case]:
         return [case for case in among if case.nearest(case.seconds())[0] > 0]
 
     def fitted(among: Sequence[Case]) -> Linear:
-        cues = [side for case in among for side in case.measured.best.band_cues]
-        return log_scale(cues, np.concatenate([errors(case) for case in among]) + LEAST_ERROR, LEAST_POWERS)
+        spans = [(case, 0) for case in among] + returns
+        cues = [side for case, rank in spans for side in case.measured.spans[rank].band_cues]
+        return log_scale(cues, np.concatenate([errors(*span) for span in spans]) + LEAST_ERROR, LEAST_POWERS)
 
+    returns = [
+        (case, rank)
+        for case in staged
+        for rank, span in enumerate(case.measured.spans)
+        if span.candidate.worth >= PASSABLE and case.nearest(case.seconds(rank))[0] > 0
+    ]
     cases, usual = overlapping(cases), overlapping(usual)
     if not usual:
         raise DataError("No span that the checkpoint finds overlaps its label: train it further first.")

@@ -49,6 +49,9 @@ class Row:
     saliency: tuple[tuple[float, ...], ...] = ()
     """People's scores, one tuple for each clip of `saliency_clips`."""
     saliency_clips: tuple[int, ...] = ()
+    original: str = ""
+    wrong_part: str = ""
+    """For a twin: the true sentence that it was made from, and the words that make it false."""
 
     @property
     def absent(self) -> bool:
@@ -164,6 +167,8 @@ def _row(record: dict[str, Any], marks: set[str], source: str) -> Row:
         parts=tuple(_vid(part) for part in _list(fields, "clips")),
         keep=_indices(fields, "keep"),
         kind=str(fields.get("kind", "")),
+        original=str(fields.get("original", "")),
+        wrong_part=str(fields.get("wrong_part", "")),
         style=str(fields.get("style", "")),
         domain=str(fields.get("domain", "")),
         saliency=saliency,

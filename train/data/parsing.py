@@ -45,7 +45,10 @@ _NAMES = {
     "relevant_windows": ["relevantwindows", "windows"],
     "relevant_clip_ids": ["relevantclipids"],
     "saliency_scores": ["saliencyscores"],
-    **{name: [name] for name in ("label", "clips", "keep", "kind", "style", "domain")},
+    **{
+        name: [name]
+        for name in ("label", "clips", "keep", "kind", "style", "domain", "original", "wrong_part")
+    },
 }
 
 

@@ -63,6 +63,7 @@ def as_json_lines(rows: Sequence[Row]) -> bytes:
     for row in rows:
         optional: dict[str, object] = {"duration": row.duration, "clips": row.parts, "keep": row.keep}
         optional |= {"kind": row.kind, "style": row.style, "domain": row.domain}
+        optional |= {"original": row.original, "wrong_part": row.wrong_part}
         optional |= {"relevant_clip_ids": row.saliency_clips, "saliency_scores": row.saliency}
         record = {"qid": row.qid, "query": row.query, "vid": row.vid, "relevant_windows": row.windows}
         lines.append(json.dumps(record | {name: value for name, value in optional.items() if value}) + "\n")

@@ -10,6 +10,7 @@ from ddm_vtg.answers import Judge
 from ddm_vtg.checkpoint import Checkpoint
 from ddm_vtg.index import VideoIndex
 from ddm_vtg.inference import Prediction, iou, predict
+from ddm_vtg.query import normalise
 from ddm_vtg.results import Answer
 from ddm_vtg.senses import evidence_of
 from ddm_vtg.uncertainty import Calibration, Measurements, VideoSigns, measure
@@ -18,6 +19,7 @@ from ..data.annotations import Row
 from ..data.corpus import Corpus
 
 CAMERA_STYLES = ("", "real")
+TWIN = "twin"  # The kind of absent query in which one part of a true sentence is changed.
 WHOLE_VIDEO = 0.8  # Moments that cover this share of their video are found by any span that is long enough.
 
 
@@ -67,6 +69,22 @@ def ordinary(cases: Iterable[Case]) -> list[Case]:
     """True queries on camera footage. A joined video may mix styles, so those are the last resort."""
     camera = [case for case in cases if case.row.windows and case.row.style in CAMERA_STYLES]
     return [case for case in camera if not case.row.parts] or camera
+
+
+def originals(cases: Sequence[Case]) -> list[bool]:
+    """Which of the cases a twin among them was made from."""
+    twins = {(case.row.vid, case.row.original) for case in cases if case.row.kind == TWIN}
+    return [bool(case.row.windows) and (case.row.vid, case.row.query) in twins for case in cases]
+
+
+def is_wrong_part(row: Row, part: str) -> bool:
+    """Whether the part holds a word of the twin's that its original lacks."""
+    return bool(
+        set(normalise(part).split())
+        & set(normalise(row.wrong_part or row.query).split())
+        - set(normalise(row.original).split())
+        - {"a", "an"}
+    )
 
 
 def ask_rows(

@@ -9,20 +9,20 @@ from dataclasses import replace
 import numpy as np
 from tqdm import tqdm
 
+from ddm_vtg.answers import Judge
 from ddm_vtg.files import cache_dir, write_whole
 from ddm_vtg.index import VideoIndex
-from ddm_vtg.query import normalise
+from ddm_vtg.query import normalise, parts_of
 from ddm_vtg.second_look import SecondLook
-from ddm_vtg.senses import clips_to_show
+from ddm_vtg.senses import looks_at
 from ddm_vtg.tracks import Tracks
-from ddm_vtg.uncertainty import Look
 from ddm_vtg.video import stamp_of
 
 from ..data.annotations import Row
 from ..data.corpus import Corpus
 from ..data.joining import by_video, joined_rows
 from .asking import Asker
-from .cases import Case
+from .cases import TWIN, Case
 
 EASY_KINDS = ("other_video", "far_topic", "cut_out")  # They get a fifth as many rows.
 
@@ -36,37 +36,47 @@ def with_absent(rows: Sequence[Row], corpus: Corpus) -> list[Row]:
 
 
 def sample(cases: Sequence[Case], count: int) -> list[Case]:
-    """Up to `count` of each kind of row, on single and on joined videos, chosen by a fixed seed."""
+    """Up to `count` of each kind of row, on single and on joined videos, chosen by a fixed seed.
+
+    Every twin is taken, with its original.
+    """
     kinds = defaultdict(list)
     for case in cases:
         kinds[case.row.absent, case.row.kind, bool(case.row.parts)].append(case)
     chosen = []
     for (_, kind, _), group in kinds.items():
-        most = -(-count // 5) if kind in EASY_KINDS else count
+        most = len(group) if kind == TWIN else -(-count // 5) if kind in EASY_KINDS else count
         chosen += [group[n] for n in sorted(np.random.default_rng(0).permutation(len(group))[:most])]
-    return chosen
+    wanted = {(case.row.vid, case.row.original) for case in chosen} - {
+        (x.row.vid, x.row.query) for x in chosen
+    }
+    return chosen + [case for case in cases if case.row.windows and (case.row.vid, case.row.query) in wanted]
 
 
 class Kept(SecondLook):
-    def score(self, tracks: Tracks, video: VideoIndex, time: float, sentence: str) -> float:
+    def scores(
+        self, tracks: Tracks, video: VideoIndex, time: float, sentences: tuple[str, ...]
+    ) -> list[float]:
         file, at = video.place(time)
-        key = repr((self.name, file.name, stamp_of(file), at, sentence))
-        path = cache_dir() / "looks-v1" / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.json"
-        if not path.exists():
-            write_whole(path, json.dumps(super().score(tracks, video, time, sentence)).encode())
-        return json.loads(path.read_bytes())
+        keys = (repr((self.name, file.name, stamp_of(file), at, sentence)) for sentence in sentences)
+        paths = [
+            cache_dir() / "looks-v1" / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.json" for key in keys
+        ]
+        if new := {x: path for x, path in zip(sentences, paths, strict=True) if not path.exists()}:
+            for path, score in zip(
+                new.values(), super().scores(tracks, video, time, tuple(new)), strict=True
+            ):
+                write_whole(path, json.dumps(score).encode())
+        return [json.loads(path.read_bytes()) for path in paths]
 
 
 def with_looks(cases: Sequence[Case], asker: Asker) -> list[Case]:
-    senses, looked = asker.grounder.senses, []
+    looked = []
     for case in tqdm(cases, "Looking", leave=False, delay=2, mininterval=5):
         video, sentence = asker.video(case.row), normalise(case.row.query)
-        looks = [
-            Look(
-                rank,
-                senses.second_look.score(senses.tracks, video, (clip + 0.5) * video.clip_seconds, sentence),
-            )
-            for rank, clip in clips_to_show(case.prediction)
-        ]
+        times = (np.arange(len(video.features)) + 0.5) * video.clip_seconds
+        looks = looks_at(
+            asker.grounder.asked(video, Judge()), case.prediction, times, sentence, parts_of(sentence)
+        )
         looked.append(replace(case, measured=replace(case.measured, looks=looks)))
     return looked

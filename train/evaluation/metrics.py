@@ -14,7 +14,7 @@ from ddm_vtg.results import Answer, Moment
 from ddm_vtg.uncertainty import Calibration
 
 from .baselines import no_training_span
-from .cases import Case
+from .cases import TWIN, Case, is_wrong_part, originals
 from .official import mean_iou, recall_at_one, rejection_accuracy, top_iou
 
 Figures = dict[str, float]
@@ -186,6 +186,25 @@ def verdicts(cases: Sequence[Case], found: Sequence[bool]) -> Figures:
     figures |= {f"{kind or 'absent'} rejected": share for kind, share in rejected.items()}
     right = sum(kept != case.row.absent for case, kept in zip(cases, found, strict=True))
     return figures | {"right": int(right), "of": len(cases)}
+
+
+def twins(asked: Asked) -> Figures:
+    """Sentences with one part changed, and the true ones that they were made from."""
+    false = [(case, answer) for case, answer in asked if case.row.kind == TWIN]
+    true = [
+        x for (_, x), original in zip(asked, originals([case for case, _ in asked]), strict=True) if original
+    ]
+    if not false or not true:
+        return {}
+    named = [
+        is_wrong_part(c.row, min(x.parts, key=lambda part: part.presence).text) for c, x in false if x.parts
+    ]
+    return {
+        "rows": len(false),
+        "rejected": 100 * float(np.mean([not answer.found for _, answer in false])),
+        "originals kept": 100 * float(np.mean([answer.found for answer in true])),
+        "AUROC": auroc([x.presence for x in true], [x.presence for _, x in false]),
+    } | ({"the false part is the weakest": 100 * float(np.mean(named))} if named else {})
 
 
 def _by_kind(

@@ -33,6 +33,7 @@ def file_report(asked: Asked, level: float) -> dict[str, Figures]:
         "confidence of every listed moment": metrics.confidence(rounded or asked, every=True),
         "confidence, head alone": metrics.confidence(ask(cases, None)),
         "verdicts": metrics.verdicts(cases, [answer.found for _, answer in asked]),
+        "twins": metrics.twins(asked),
         "verdicts, head alone": metrics.verdicts(cases, [c.measured.head_presence >= 0.5 for c in cases]),
         **{
             f"rejected, keeping {kept:.0%}": metrics.rejected_keeping(

@@ -260,7 +260,7 @@ def test_chapters_and_their_file_follow_continue_and_the_time_left_is_of_the_new
     you.settle()
     you.do("save", tab.saving.save, "csv")
     you.settle()
-    assert ",true" in you.visit.work[tab.saving.slot].value.read_text().splitlines()[1][-40:]
+    assert ",true,long.mp4," in you.visit.work[tab.saving.slot].value.read_text().splitlines()[1]
     stopped = you.visit.video.index
     you.visit.resume()
     until(lambda: you.visit.video.index is not stopped)

@@ -44,6 +44,10 @@ def answer(query):
         ("the 5 seconds after the bus", (40, 45)),
         ("the last shot", (40, 60)),
         ("opening shot", (0, 30)),
+        ("the road and the bus in the same shot", (35, 40)),
+        ("a bus then a car", (35, 55)),
+        ("a road for more than 25 seconds", (0, 45)),
+        ("the longest shot", (0, 30)),
     ],
 )
 def test_the_best_moment(query, span):
@@ -85,3 +89,20 @@ def test_an_answer_is_no_surer_than_its_weakest_part(query, weakest):
 
 def test_a_plain_sentence_gets_the_networks_own_answer():
     assert answer("a car passes") == Street().ask(parse("a car passes"))
+
+
+def test_or_lists_both_and_what_is_there_of_them():
+    assert [m.start for m in answer("a bus or a car").occurrences] == [5, 25, 35, 50]
+    assert [m.start for m in answer("a tram or a bus").occurrences] == [35]
+
+
+@pytest.mark.parametrize(
+    ("query", "why"),
+    [
+        ("a car and a bus at the same time", "never at once"),
+        ("a bus then a red one", "not in that order"),
+        ("a car for more than 25 seconds", "never for that long"),
+    ],
+)
+def test_both_may_be_there_and_the_whole_not(query, why):
+    assert not answer(query).there and why in answer(query).notes[0]

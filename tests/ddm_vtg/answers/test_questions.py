@@ -1,9 +1,13 @@
 """Questions as people type them, put to the sample with the real model."""
 
+from dataclasses import replace
+
 import pytest
 
 from ddm_vtg import VideoIndex, summarise
+from ddm_vtg.answers.replies import reply
 from ddm_vtg.query import normalise
+from tests.helpers.answers import make_answer, make_moment
 
 
 @pytest.fixture(scope="module")
@@ -139,3 +143,36 @@ def test_a_summary_of_a_fixed_camera_shows_what_happens(grounder, shared_data):
     spans = summarise(grounder.index(shared_data / "footage/videos/car-detection.mp4"), 8)
     for low, high in ((5, 9), (15, 19), (26, 29)):  # Each time that cars pass.
         assert any(start < high and low < end for start, end in spans), spans
+
+
+@pytest.mark.parametrize(
+    ("query", "reply"),
+    [
+        ("is there a white dog?", "Yes, 3 times"),
+        ("is there a train?", "No: it is not found in this video."),
+        ("how many times do we see a white dog?", "3 times, counting times and not individuals"),
+        ("how long is a white dog on screen?", "12 seconds in all, over 3 times"),
+        ("when do we see a white dog?", "At 0:03, 0:11 and 0:19"),
+        ("how long is a train on screen?", ""),
+        ("a white dog", ""),
+    ],
+)
+def test_a_question_gets_a_reply_from_the_list(grounder, thrice, query, reply):
+    given = grounder.find(thrice, query).reply
+    assert given.startswith(reply) and bool(given) == bool(reply)
+
+
+def test_a_reply_is_never_surer_than_its_moments():
+    unsure = make_answer(occurrences=(make_moment(4, 8, 0.3),))
+    assert reply("whether", unsure) == "Yes, once, though that is not certain."
+    assert (
+        reply("whether", replace(unsure, occurrences=(make_moment(4, 8),), partial=True))
+        == "Yes, once so far."
+    )
+
+
+@pytest.mark.parametrize(("name", "kind"), [("car-detection", None), ("IR_AIRPLANE", "thermal")])
+def test_at_most_one_warning_is_about_the_footage(grounder, shared_data, name, kind):
+    video = grounder.index(next((shared_data / "footage/videos").glob(f"{name}*")))
+    about = [text for text in grounder.find(video, "something moves past").warnings if "footage" in text]
+    assert len(about) <= 1 and ("thermal" in "".join(about)) == bool(kind)

@@ -130,16 +130,22 @@ def test_a_reader_never_sees_half_an_entry(cache):
 
 def test_past_the_cap_the_least_recently_used_go_and_so_do_abandoned_drafts(tmp_path):
     cache = IndexCache(tmp_path, max_bytes=14_000)
-    for age, key in enumerate("abc"):
+    a, b, c, d = (letter * 64 for letter in "abcd")
+    for age, key in enumerate((a, b, c)):
         cache.save(key, entry())
         os.utime(tmp_path / f"{key}.index", (age, age))
     for name in ("dead.cache-part", "notes.txt"):
         (tmp_path / name).touch()
         os.utime(tmp_path / name, (0, 0))
-    cache.load("a")
-    cache.save("d", entry())
+    cache.load(a)
+    cache.save(d, entry())
     cache.save("larger than the cap", entry(100))
-    assert {path.name for path in tmp_path.iterdir()} == {"a.index", "c.index", "d.index", "notes.txt"}
+    assert {path.name for path in tmp_path.iterdir()} == {
+        f"{a}.index",
+        f"{c}.index",
+        f"{d}.index",
+        "notes.txt",
+    }
 
 
 def test_an_index_stored_by_the_first_release_is_found_and_opens(tmp_path):

@@ -2,13 +2,14 @@
 
 import json
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from ddm_vtg.backbones import unit
 from ddm_vtg.checkpoint import Checkpoint
-from ddm_vtg.uncertainty.calibration import Calibration, Linear, conformal_factor, rank, t_quantile
+from ddm_vtg.uncertainty.calibration import Linear, conformal_factor, rank, t_quantile
 from train.calibration import verdict
 from train.calibration.regression import log_scale
 from train.cli import main
@@ -104,7 +105,8 @@ def test_the_conformal_factor_is_the_finite_sample_quantile():
 
 def test_the_threshold_keeps_rising_past_the_longest_video_seen():
     calibration = replace(Checkpoint.load().calibration, presence=Linear({}, 0), thresholds=[[0, 0], [1, 2]])
-    assert [Calibration.presence_logit(calibration, {}, np.exp(x)) for x in (0, 0.5, 3)] == [0, -1, -6]
+    videos = [SimpleNamespace(presence_cues={}, video=SimpleNamespace(scenes=np.exp(x))) for x in (0, 0.5, 3)]
+    assert [replace(calibration, wording=None).presence_logit(each) for each in videos] == [0, -1, -6]
 
 
 def test_ranks_keep_their_order_past_the_last_quantile():
