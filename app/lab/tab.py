@@ -14,6 +14,7 @@ from ddm_vtg.lab import (
     BASELINE,
     BUNDLED,
     DEFAULT,
+    BACKWARDS,
     FILTERS,
     OWN,
     Setup,
@@ -45,7 +46,7 @@ class Controls:
     def __init__(self, host: Host, name: str, setup: Setup) -> None:
         videos = [("Your video", OWN), *((title, key) for key, (title, _) in BUNDLED.items())]
         videos += [(source.title, key) for key, source in host.samples.sources.items()]
-        effects = [("None", ""), *((f"Simulated {effect}", effect) for effect in FILTERS)]
+        effects = [("None", ""), *(("Played backwards" if effect == BACKWARDS else f"Simulated {effect}", effect) for effect in FILTERS)]
         menu = partial(gr.Dropdown, filterable=False, min_width=150)
         with gr.Column(min_width=320, elem_id=f"setup-{name.lower()}"):
             with gr.Group():

@@ -1,17 +1,19 @@
 """One query put to one video: read it, ask the senses for each of its leaves, and combine their evidence."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..index import VideoIndex
 from ..query import (
     GUESS,
     LENGTH,
     Beside,
+    Changed,
     During,
     Lasting,
     Leaf,
+    Moving,
     Plan,
     Said,
     Seen,
@@ -22,11 +24,17 @@ from ..query import (
     symbol_warnings,
     wanted,
 )
-from ..senses import Asked, Evidence, Span, guessed, heard, seen
+from ..senses import Asked, Evidence, Span, changed, guessed, heard, moving, seen_closely
 from .combining import combine
 
 UNFINISHED = "Only part of the video has been read, so its end, or the last time, may be still to come."
 TAKEN_WHOLE = "Read as “{}”, it does not fit this video, so the sentence is taken whole, as a description."
+SENSES: dict[type, Callable[[Asked, Any], Evidence]] = {
+    Seen: lambda asked, leaf: seen_closely(asked, leaf.text),
+    Said: heard,
+    Changed: changed,
+    Moving: moving,
+}
 
 
 class Reading(NamedTuple):
@@ -84,5 +92,5 @@ class Question:
     def ask(self, leaf: Leaf, within: Span | None = None, hidden: tuple[Span, ...] = ()) -> Evidence:
         if (key := (leaf, within, hidden)) not in self._known:
             asked = replace(self.asked, within=within or self.asked.within, hidden=hidden)
-            self._known[key] = heard(asked, leaf) if isinstance(leaf, Said) else seen(asked, leaf.text)
+            self._known[key] = SENSES[type(leaf)](asked, leaf)
         return self._known[key]

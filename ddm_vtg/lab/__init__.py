@@ -2,7 +2,7 @@
 
 from .cases import Case, load_cases
 from .charts import attention_chart, density_chart, sweep_chart
-from .filters import FILTERS, filtered
+from .filters import BACKWARDS, FILTERS, filtered
 from .probes import look_inside, swap, sweep, sweep_seconds, weigh_words
 from .report import Finding, Part
 from .runs import BASELINE, BUNDLED, DEFAULT, FRAME_HEIGHT, OWN, Footage, Lab, Run, Setup, spread

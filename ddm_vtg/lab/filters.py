@@ -5,6 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from PIL import Image, ImageEnhance, ImageFilter
 
+BACKWARDS = "backwards"
+
 
 def _cartoon(image: Image.Image, strength: float, rng: np.random.Generator) -> Image.Image:
     """Flat, bright colours inside dark outlines."""
@@ -57,6 +59,7 @@ FILTERS: dict[str, Callable[[Image.Image, float, np.random.Generator], Image.Ima
     "noise": _noise,
     "blur": _blur,
     "darkness": _darkness,
+    BACKWARDS: lambda image, *_: image,  # It is the order of the pictures that changes.
 }
 
 

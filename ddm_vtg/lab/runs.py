@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +11,12 @@ import numpy as np
 from ..answers import Judge, Question, only, trimmed
 from ..errors import DDMError
 from ..grounder import Grounder
-from ..index import VideoIndex, index_frames
+from ..index import Edited, Piece, VideoIndex, index_frames, pictures
 from ..query import Leaf
 from ..results import Answer
 from ..senses import Asked, Evidence, Span
 from ..video import Limits, frames_at
-from .filters import FILTERS, filtered
+from .filters import BACKWARDS, FILTERS, filtered
 from .samples import LONG_WAIT, SAMPLE, Samples
 
 DEFAULT, BASELINE = "DDM-VTG", "The paper's baseline"
@@ -39,6 +40,8 @@ class Setup:
 
     @property
     def effect(self) -> str:
+        if self.filter == BACKWARDS:
+            return "played backwards"
         return f"simulated {self.filter} at {self.strength:.0%}" if self.filter and self.strength else ""
 
 
@@ -51,6 +54,20 @@ class Footage:
     """Of the whole video, by the default model."""
     stretch: Span
     """What is looked at."""
+
+    def shown(self, setup: Setup) -> VideoIndex:
+        """The index, with the pictures and the shots that the setup's filter gives it. Its rows are as before."""
+        whole, (low, high) = replace(self.index, path=self.path), self.stretch
+        if not setup.effect:
+            return whole
+        first, last = (high, low) if setup.filter == BACKWARDS else (low, high)
+        pieces = Piece(0, whole, 0, low), Piece(low, whole, first, last), Piece(high, whole, high, whole.duration)
+        shots = (abs(first - time) + low if low < time < high else time for time in whole.known_shots)
+        return Edited(
+            **vars(whole) | {"shots": tuple(sorted(shots))},
+            pieces=tuple(piece for piece in pieces if piece.first != piece.last),
+            effect=partial(filtered, name=setup.filter, strength=setup.strength),
+        )
 
     def around(self, answer: Answer, seconds: float) -> "Footage":
         """At most `seconds` of it, centred on the answer's best moment."""
@@ -81,8 +98,7 @@ class Run:
         best, (low, high) = self.answer.moments[0], self.footage.stretch
         middle, times = min(max((best.start + best.end) / 2, low), high), spread(low, high)
         times[int(np.argmin([abs(time - middle) for time in times]))] = middle
-        frames = frames_at(self.footage.path, times, FRAME_HEIGHT, Limits.admitted())
-        return filtered(frames, self.setup.filter, self.setup.strength)
+        return pictures(self.footage.shown(self.setup), times, FRAME_HEIGHT)
 
 
 class Stretch(Question):
@@ -145,7 +161,7 @@ class Lab:
                 frames, memory = self.frames(footage, setup), self.memory(setup)
                 key = (setup.video, setup.effect, setup.model, footage.stretch, index.duration)
                 index = memory[key] = (
-                    memory.pop(key) if key in memory else self.encode(frames, footage, setup.model)
+                    memory.pop(key) if key in memory else self.encode(frames, footage, setup)
                 )
                 if len(memory) > REMEMBERED:
                     del memory[next(iter(memory))]
@@ -163,13 +179,11 @@ class Lab:
         """One for each of the model's clips in the stretch, under the setup's filter."""
         step, (low, high) = self.models(setup.model).clip_seconds, footage.stretch
         times = (np.arange(first := round(low / step), max(round(high / step), first + 1)) + 0.5) * step
-        return filtered(
-            frames_at(footage.path, times, FRAME_HEIGHT, Limits.admitted()), setup.filter, setup.strength
-        )
+        return pictures(footage.shown(setup), times.tolist(), FRAME_HEIGHT)
 
-    def encode(self, frames: list[np.ndarray], footage: Footage, model: str) -> VideoIndex:
+    def encode(self, frames: list[np.ndarray], footage: Footage, setup: Setup) -> VideoIndex:
         """The whole video's index with these frames as its stretch. No other row is ever read."""
-        grounder, whole = self.models(model), footage.index
+        grounder, whole = self.models(setup.model), footage.shown(setup)
         step, backbone = grounder.clip_seconds, grounder.backbone
         rows, first = index_frames(frames, 0, backbone, step).features, round(footage.stretch[0] / step)
         rest = max(round(whole.duration / step) - first - len(rows), 0)

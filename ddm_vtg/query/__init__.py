@@ -4,9 +4,11 @@ from .grammar import parse
 from .parts import parts_of, plain_parts
 from .plans import (
     Beside,
+    Changed,
     During,
     Lasting,
     Leaf,
+    Moving,
     Nth,
     Pair,
     Plan,
@@ -18,5 +20,6 @@ from .plans import (
 )
 from .questions import GUESS, LENGTH, TIMES, WHEN, WHETHER, wanted
 from .spelling import mend, plain_english
+from .verbs import BARE, COMES, EMPTY, GOES, POSTURE, PUT, TAKEN, THING
 from .warnings import limit_warnings, query_warnings, symbol_warnings
 from .wording import normalise

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 
+from .events import event
 from .phrases import (
     ANYTHING,
     COLOUR,
@@ -71,7 +72,7 @@ def _read(text: str) -> Plan | None:
         return None
     opening = rf"^(?:{STRETCH} (?:where|when|of|with|in which)|when|where|we see|you see) (?=.*\w)"
     plans = (rule(text) for rule in RULES)
-    return next(filter(None, plans), None) or Seen(_plain(re.sub(opening, "", text)))
+    return next(filter(None, plans), None) or event(rest := _plain(re.sub(opening, "", text))) or Seen(rest)
 
 
 def _order(text: str) -> Plan | None:

@@ -35,6 +35,34 @@ class Said:
 
 
 @dataclass(frozen=True)
+class Changed:
+    """A change from one state to another. Each state is given in several wordings."""
+
+    text: str
+    kind: str
+    """As in `verbs.VERBS`."""
+    needs: tuple[str, ...]
+    """What must be there for the rest of the sentence to be true. The first is what changes."""
+    before: tuple[str, ...]
+    after: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return f"the change: {self.text}"
+
+
+@dataclass(frozen=True)
+class Moving:
+    text: str
+    way: str
+    """As in `verbs.WAYS` or `verbs.CAMERA`."""
+    who: str = ""
+    """What moves, or what the camera shows. Empty for anything."""
+
+    def __str__(self) -> str:
+        return f"the motion: {self.text}"
+
+
+@dataclass(frozen=True)
 class Nth:
     place: int
     """From 1, or from -1 for the last."""
@@ -131,7 +159,7 @@ class Lasting:
         return f"{self.words}: {self.of or 'the shots'}"
 
 
-Leaf: TypeAlias = Seen | Said
+Leaf: TypeAlias = Seen | Said | Changed | Moving
 Plan: TypeAlias = Leaf | Nth | During | Beside | Without | Pair | Lasting
 
 

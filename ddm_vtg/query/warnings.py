@@ -20,13 +20,13 @@ LIMITS = {
         r"|(?:two|three|four|five|six|seven|eight|nine|ten|(?<![:.\d])\d{1,2})"
         r"(?= (?:\w+ )?(?:\w+s|people|men|women|children)\b)"
     ),
-    "The query asks for a direction or a speed of motion (“{}”), which one frame a second does not show.": (
-        r"(?:left|right) to (?:left|right)|(?:counter|anti)?-?clockwise|backwards?|in reverse|reversing"
-        r"|(?:mov|walk|driv|run|turn|fl|go|pan|swim|com|head)\w* (?:to the |from the )?"
-        r"(?:left|right|north|south|east|west)(?:wards?)?|slow[ -]motion|(?:towards?|away from) the camera"
-        r"|zoom(?:s|ing)? (?:in|out)|(?:speeds?|speeding) up|slow(?:s|ing) down|walk(?:s|ing) away"
-        r"|walk(?:s|ing) (?:in|out)$"
-        r"|(?:sits|sitting) down|(?:stands|standing|gets) up$|puts? (?:\w+ ){1,3}back"
+    "The query asks for a speed or a turn (“{}”), which the model does not see.": (
+        r"(?:counter|anti)?-?clockwise|backwards?|in reverse|reversing|slow[ -]motion"
+        r"|(?:speeds?|speeding) up|slow(?:s|ing) down|(?:mov|walk|driv|fl|head)\w* (?:north|south|east|west)"
+    ),
+    "The direction (“{}”) is not checked here. It is in a plain clause, as in “a car drives to the left”.": (
+        r"(?:left|right) to (?:left|right)|(?:towards?|away from) the camera|zoom(?:s|ing)? (?:in|out)"
+        r"|(?:mov|walk|driv|run|turn|fl|go|pan|swim|com|head)\w* (?:to the |from the )?(?:left|right)(?:wards?)?"
     ),
     "The time of day (“{}”) is ignored. For a time in the video, write it as in “at 3:00”.": (
         r"(?:at|around|after|before|between|from|until) "

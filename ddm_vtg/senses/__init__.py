@@ -1,8 +1,11 @@
 """Each sense turns one leaf of a plan into `Evidence`: by the network, by what is said, by a likeness."""
 
 from .asked import Asked, Senses
+from .changes import changed
+from .closer import seen_closely
 from .evidence import EVEN, Doubts, Evidence, Span, exact, nothing
 from .finder import Finder
 from .likeness import Photo, like, open_photo
+from .moving import moving
 from .network import evidence_of, guessed, looks_at, seen
 from .spoken import heard

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from ..index import VideoIndex
+from ..index import VideoIndex, pieces_of
 from ..second_look import SecondLook
 from ..speech import Meanings, Speech
 from ..tracks import Tracks
@@ -36,3 +36,12 @@ class Asked:
     """The only stretch whose frames are looked at."""
     hidden: tuple[Span, ...] = ()
     """Stretches whose frames are not: each is stood in for by the nearest that is."""
+
+    @property
+    def span(self) -> Span:
+        return self.within or (0.0, self.video.duration)
+
+    @property
+    def has_pictures(self) -> bool:
+        """False for an index that is only features."""
+        return all(piece.source.path or piece.source.recording for piece in pieces_of(self.video))

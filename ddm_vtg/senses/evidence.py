@@ -1,16 +1,17 @@
 """What a sense makes of a question, before anything is judged. Times are seconds on the video's clock."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from ..results import Moment, Part
+from ..results import Moment, Part, StudentT
+from ..uncertainty import t_quantile
 
 Span = tuple[float, float]
 EVEN = 0.5  # The presence at which a thing counts as there, before any strictness.
-NEAREST_GUESSES = 3
+NEAREST_GUESSES, DEGREES = 3, 4.0
 UNLIKELY = 0.25  # Of a rough score. Under it a span is not even a runner-up.
 
 
@@ -57,6 +58,15 @@ class Evidence:
         passing = sum(m.confidence >= min(max(EVEN, 0.8 * best), best) for m in listed)
         return cls(listed, passing, round(presence, 4), **fields)
 
+    @classmethod
+    def of_events(cls, moments: Iterable[Moment], span: Span, **fields: Any) -> "Evidence":
+        """Each is judged alone, so all that are likelier than not pass."""
+        inside = [m for m in moments if m.start < span[1] and span[0] < m.end and m.start < m.end]
+        if not (ranked := sorted(inside, key=lambda m: -m.confidence)):
+            return replace(nothing(span), **fields)
+        passing = max(sum(m.confidence >= EVEN for m in ranked), 1)
+        return replace(cls.of(ranked, ranked[0].confidence, **fields), passing=passing)
+
     @property
     def there(self) -> bool:
         return self.presence >= EVEN
@@ -86,6 +96,15 @@ class Evidence:
 
 def exact(start: float, end: float, confidence: float = 0.99) -> Moment:
     return Moment(float(start), float(end), confidence, (start, start), (end, end))
+
+
+def timed(start: float, end: float, chance: float, scale: float, level: float, duration: float) -> Moment:
+    """With bands for edges whose errors follow a Student-t of this `scale`, in seconds."""
+    reach = scale * float(t_quantile(DEGREES, level))
+    start, end = (round(float(min(max(edge, 0), duration)), 3) for edge in (start, end))
+    first, last = ((round(max(x - reach, 0), 3), min(round(x + reach, 3), duration)) for x in (start, end))
+    begins, ends = (StudentT(edge, scale, DEGREES) for edge in (start, end))
+    return Moment(start, min(end, duration), round(float(chance), 4), first, last, begins, ends)
 
 
 def nothing(span: Span, source: str = "picture") -> Evidence:

@@ -1,4 +1,5 @@
 """What is made from a video when it is first needed. One cache, progress, cancel and deletion serve all."""
 
+from .motion import STIR, Motion, motion_of
 from .progress import Report, bars, report, reporting
-from .store import Made, Track, Tracks
+from .store import Made, Track, Tracks, in_steps

@@ -5,7 +5,7 @@ import json
 import os
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Hashable
+from collections.abc import Callable, Generator, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -54,6 +54,18 @@ class Track(ABC, Generic[T]):
             return made if stored["version"] <= self.version else Made()
         except (OSError, ValueError, KeyError, TypeError):
             return Made()
+
+
+def in_steps(made: Made, found: Iterable[tuple[float, Sequence[Any]]], every: float) -> Generator[Made, None, None]:
+    """For `Track.make`: add the rows that are `found` up to each time, and yield `every` so many seconds."""
+    rows, until = list(made.rows), made.until
+    yield made
+    for until, new in found:
+        stop_if_cancelled()
+        rows += new
+        if until >= made.until + max(every, made.until / 50):  # Or saving would take longer than making.
+            yield (made := Made(tuple(rows), until))
+    yield Made(tuple(rows), max(until, 1e-3), True)
 
 
 class Tracks:

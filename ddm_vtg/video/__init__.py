@@ -4,6 +4,7 @@ from .api import (
     SPEECH_RATE,
     VideoInfo,
     frames_at,
+    frames_from,
     probe,
     sound_blocks,
     subtitle_captions,

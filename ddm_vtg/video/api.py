@@ -59,6 +59,17 @@ def frames_at(
     return [np.frombuffer(pictures[time], np.uint8).reshape(int(height), -1, 3).copy() for time in asked]
 
 
+def frames_from(
+    path: PathLike, start: float, rate: float, side: int, limits: Limits | None = None
+) -> Generator[tuple[float, np.ndarray], None, None]:
+    """Up to `rate` pictures a second, each after its time, and no larger than `side` either way."""
+    limits = Limits.chosen(limits)
+    job = child.run("frames", limits.check_file(path), limits, ahead=4, start=start, rate=rate, side=side)
+    with contextlib.closing(job):
+        for header, payload in job:
+            yield header["time"], np.frombuffer(payload, np.uint8).reshape(header["height"], -1, 3)
+
+
 def sound_blocks(
     path: PathLike, start: float, end: float, seconds: float, limits: Limits | None = None
 ) -> Generator[tuple[np.ndarray, bool], None, None]:

@@ -12,7 +12,7 @@ from ddm_vtg.backbones import Backbone, EncodedText
 from ddm_vtg.checkpoint import Checkpoint
 from ddm_vtg.errors import DataError
 from ddm_vtg.grounder import Grounder
-from ddm_vtg.index import VideoIndex, with_shots
+from ddm_vtg.index import Edited, Piece, VideoIndex, with_shots
 from ddm_vtg.results import Answer
 from ddm_vtg.second_look import SecondLook
 
@@ -33,16 +33,6 @@ class Sentences(Backbone):
 
     def encode_texts(self, texts: Sequence[str]) -> list[EncodedText]:
         return [self.corpus.sentences.get(text) for text in texts]
-
-
-@dataclass(frozen=True, eq=False)
-class Spliced(VideoIndex):
-    """Rows of several files, or some of the rows of one."""
-
-    places: tuple[tuple[Path, float], ...] = field(default=())
-
-    def place(self, time: float) -> tuple[Path, float]:
-        return self.places[min(int(time / self.clip_seconds), len(self.places) - 1)]
 
 
 class Asker:
@@ -74,14 +64,15 @@ class Asker:
             return plain
         if not row.parts and not row.keep:
             return self._whole(row.vid)
-        step, shots, places = plain.clip_seconds, list[float](), list[tuple[Path, float]]()
+        step, at, shots, pieces = plain.clip_seconds, 0.0, list[float](), list[Piece]()
         for whole in map(self._whole, row.videos):
-            shots += [len(places) * step + time for time in (0, *whole.known_shots)]
-            places += [whole.place((n + 0.5) * step) for n in range(len(whole.features))]
+            shots += [at + time for time in (0, *whole.known_shots)]
+            pieces.append(Piece(at, whole, 0, length := len(whole.features) * step))
+            at += length
         if row.keep:
-            shots, places = [], [places[n] for n in row.keep]
-        return Spliced(
-            plain.features, plain.duration, plain.backbone, step, shots=tuple(shots[1:]), places=tuple(places)
+            shots, pieces = [], [Piece(n * step, whole, x * step, (x + 1) * step) for n, x in enumerate(row.keep)]
+        return Edited(
+            plain.features, plain.duration, plain.backbone, step, shots=tuple(shots[1:]), pieces=tuple(pieces)
         )
 
     def _with_file(self, vid: str) -> VideoIndex:

@@ -29,6 +29,7 @@ BROWSER_CODECS = {
 DISK_ERRORS = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES}
 RESUME_RUN_UP = 5.0  # Seconds. A stream without true key frames needs a while to show a whole picture.
 MAX_THUMBNAIL_ASPECT = 16
+NEAR = 3.0  # Seconds that are sooner decoded than skipped.
 
 
 def probe(source: Source) -> Messages:
@@ -70,16 +71,32 @@ def _facts(source: Source) -> dict[str, Any]:
 
 
 def thumbnails(source: Source, times: Sequence[float], height: int) -> Messages:
-    for time in times:
+    """Times that are near each other are read in one pass."""
+    for run in np.split(np.maximum(times, 0), np.flatnonzero(np.diff(times) > NEAR) + 1):
         near = Source(source.path, source.limits, source.beat)
-        near.skip_to(time)
-        frame, begun = next(near.sample([max(time, 0)]))
+        near.skip_to(run[0])
+        shown = near.sample(run.tolist())
+        frame, begun = next(shown)
         display = Display(near.stream, frame)
-        shown = display.size(frame)
-        size = (min(max(round(height * shown[0] / shown[1]), 1), MAX_THUMBNAIL_ASPECT * height), height)
-        image = display.image(frame, size) if begun else Image.new("RGB", size)
+        width, tall = display.size(frame)
+        size = (min(max(round(height * width / tall), 1), MAX_THUMBNAIL_ASPECT * height), height)
+        for _ in run:
+            yield {"kind": "frame"}, (display.image(frame, size) if begun else Image.new("RGB", size)).tobytes()
+            frame, begun = next(shown, (frame, begun))
         near.container.close()
-        yield {"kind": "frame"}, image.tobytes()
+
+
+def frames(source: Source, start: float, rate: float, side: int) -> Messages:
+    """At most `rate` a second, with their own times. None is wider or taller than `side`, or enlarged."""
+    source.skip_to(start)
+    display, size, due = None, (0, 0), start
+    for time, frame in source.frames():
+        if time >= due - TOLERANCE:
+            if display is None:
+                shown = np.array((display := Display(source.stream, frame)).size(frame))
+                size = tuple(np.maximum(shown * min(side / shown.max(), 1), 1).round().astype(int).tolist())
+            due = (np.floor((time + TOLERANCE) * rate) + 1) / rate
+            yield {"kind": "frame", "time": time, "height": size[1]}, display.image(frame, size).tobytes()
 
 
 def write(source: Source, out: str, spans: Sequence[tuple[float, float]] | None) -> Messages:

@@ -18,6 +18,7 @@ from .source import Source
 JOBS: dict[str, Callable[..., jobs.Messages]] = {
     "probe": jobs.probe,
     "thumbnails": jobs.thumbnails,
+    "frames": jobs.frames,
     "write": jobs.write,
     "clips": jobs.clips,
     "shots": jobs.shots,
