@@ -11,10 +11,10 @@ import numpy as np
 from ddm_vtg import views
 from ddm_vtg.errors import DDMError
 from ddm_vtg.lab import (
+    BACKWARDS,
     BASELINE,
     BUNDLED,
     DEFAULT,
-    BACKWARDS,
     FILTERS,
     OWN,
     Setup,
@@ -46,7 +46,13 @@ class Controls:
     def __init__(self, host: Host, name: str, setup: Setup) -> None:
         videos = [("Your video", OWN), *((title, key) for key, (title, _) in BUNDLED.items())]
         videos += [(source.title, key) for key, source in host.samples.sources.items()]
-        effects = [("None", ""), *(("Played backwards" if effect == BACKWARDS else f"Simulated {effect}", effect) for effect in FILTERS)]
+        effects = [
+            ("None", ""),
+            *(
+                ("Played backwards" if effect == BACKWARDS else f"Simulated {effect}", effect)
+                for effect in FILTERS
+            ),
+        ]
         menu = partial(gr.Dropdown, filterable=False, min_width=150)
         with gr.Column(min_width=320, elem_id=f"setup-{name.lower()}"):
             with gr.Group():

@@ -15,7 +15,6 @@ from ..index import Edited, Piece, VideoIndex, index_frames, pictures
 from ..query import Leaf
 from ..results import Answer
 from ..senses import Asked, Evidence, Span
-from ..video import Limits, frames_at
 from .filters import BACKWARDS, FILTERS, filtered
 from .samples import LONG_WAIT, SAMPLE, Samples
 
@@ -56,12 +55,16 @@ class Footage:
     """What is looked at."""
 
     def shown(self, setup: Setup) -> VideoIndex:
-        """The index, with the pictures and the shots that the setup's filter gives it. Its rows are as before."""
+        """The index, with the pictures and shots that the setup's filter gives it, and its old rows."""
         whole, (low, high) = replace(self.index, path=self.path), self.stretch
         if not setup.effect:
             return whole
         first, last = (high, low) if setup.filter == BACKWARDS else (low, high)
-        pieces = Piece(0, whole, 0, low), Piece(low, whole, first, last), Piece(high, whole, high, whole.duration)
+        pieces = (
+            Piece(0, whole, 0, low),
+            Piece(low, whole, first, last),
+            Piece(high, whole, high, whole.duration),
+        )
         shots = (abs(first - time) + low if low < time < high else time for time in whole.known_shots)
         return Edited(
             **vars(whole) | {"shots": tuple(sorted(shots))},

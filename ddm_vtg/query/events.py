@@ -9,8 +9,18 @@ from .verbs import ANY, ANY_CHANGE, CAMERA, COMES, GOES, IRREGULAR, MOVERS, MOVE
 OWNED = r"(?:an?|the|his|her|their|its|my|some|one|two)"
 NOUN = rf"{OWNED} (?:[\w'-]+ ){{0,3}}?[\w'-]+"
 SUBJECT = r"(?P<who>(?:[\w'-]+ ){0,9}?)(?:(?:is|are|was|finally|suddenly|slowly|quickly|just) )*"
-WHERE = r"(?: again| slowly| quickly)?(?: (?:on|in|into|onto|from|at|off|through|by|to|behind|over|of) [\w' -]+)?"
-MORE = re.compile(r"\b(?:and|while|as|who|that|which|to|is|are|not|after|before)\b|\b(?!wearing|\w*thing)\w{3,}ing \w")
+WHERE = (
+    r"(?: again| slowly| quickly)?(?: (?:on|in|into|onto|from|at|off|through|by|to|behind|over|of) [\w' -]+)?"
+)
+MORE = re.compile(
+    r"\b(?:and|while|as|who|that|which|to|is|are|not|after|before)\b|\b(?!wearing|\w*thing)\w{3,}ing \w"
+)
+LENS = (
+    r"(?:an? |the )?(?:slow |fast |quick )?"
+    r"(?P<camera>(?:camera|shot|view|picture|it) (?:is |slowly |quickly )?)?"
+)
+SHOWN = r"(?: (?:on|from|to|over|across|of) (?:.* to (?:show )?)?(?P<shown>.+))?"
+NOT_TAKEN = "drink|selfie|photo|picture|step|bite|sip|look|bow|shot|turn|walk|break|breath|bath|shower"
 ANYONE = r"|(?:some|any) ?(?:one|body)|he|she|they|i|we|you|person|people"
 
 
@@ -33,28 +43,37 @@ def _subject(words: str) -> str | None:
     if re.fullmatch(ANYONE, words := words.strip()):
         return "a person"
     later_verb = re.search(rf" \w{{2,}}[^s' ]s (?:{OWNED}|in|on|at|up|down)\b", words)
-    return None if MORE.search(words) or later_verb or re.search(rf"\b(?:{OWNED}|with|of|in)$", words) else words
+    return (
+        None if MORE.search(words) or later_verb or re.search(rf"\b(?:{OWNED}|with|of|in)$", words) else words
+    )
 
 
 def _camera(text: str) -> Moving | None:
     for way, words in (("any", ANY), ("change", ANY_CHANGE)):
         if _pattern(words).fullmatch(text):
             return Moving(text, way)
-    lead = r"(?:an? |the )?(?:slow |fast |quick )?(?P<camera>(?:camera|shot|view|picture|it) (?:is |slowly |quickly )?)?"
     for way, words in CAMERA.items():
-        match = _pattern(rf"{lead}(?:{words})(?P<shot> shot)?(?: (?:on|from|to|over|across|of) (?:.* to (?:show )?)?(?P<shown>.+))?").fullmatch(text)
+        match = _pattern(rf"{LENS}(?:{words})(?P<shot> shot)?{SHOWN}").fullmatch(text)
         # "A pan on the stove" and "still" are things, and "motion" is not the camera's.
         plain = match and (match["camera"] or match["shot"] or "camera" in text)
-        if match and (plain or " " in way or (way in ("pan", "tilt", "zoom") and re.fullmatch(r"\w+(?:s|ing)|zoom", text))):
+        if match and (
+            plain
+            or " " in way
+            or (way in ("pan", "tilt", "zoom") and re.fullmatch(r"\w+(?:s|ing)|zoom", text))
+        ):
             return Moving(text, way, match["shown"] or "")
     return None
 
 
 def _motion(text: str) -> Moving | None:
     for way, words in WAYS.items():
-        match = _pattern(rf"{SUBJECT}{MOVES}(?: (?:across|along|down|through) the \w+)? (?:{words}){WHERE}").fullmatch(text)
+        match = _pattern(
+            rf"{SUBJECT}{MOVES}(?: (?:across|along|down|through) the \w+)? (?:{words}){WHERE}"
+        ).fullmatch(text)
         if match and (who := _subject(match["who"])) and not re.search(r"away from (?!the camera|us)", text):
-            return Moving(text, way, "" if re.fullmatch(r"(?:(?:some|any)thing |it )?", match["who"]) else who)
+            return Moving(
+                text, way, "" if re.fullmatch(r"(?:(?:some|any)thing |it )?", match["who"]) else who
+            )
     return None
 
 
@@ -82,15 +101,20 @@ def _forms(kind: str, words: str) -> list[tuple[str, str]]:
     if "_" not in words:
         return [(words, rf"(?: the \w+)?{WHERE}" if kind in (COMES, GOES) else WHERE)]
     numbers = iter(range(words.count("_")))
-    return [(re.sub("_", lambda _: f"(?P<what{next(numbers)}>{NOUN})", words), WHERE), (re.sub(r" _|_ |_\$", "", words), "")]
+    return [
+        (re.sub("_", lambda _: f"(?P<what{next(numbers)}>{NOUN})", words), WHERE),
+        (re.sub(r" _|_ |_\$", "", words), ""),
+    ]
 
 
 def _is_no_verb(match: re.Match[str]) -> bool:
     """As in "autumn leaves", "the door is open" and "a man takes a selfie"."""
     who, verb, between = match["who"], match["verb"], match.string[match.end("who") : match.start("verb")]
     if verb in ("leaves", "left", "falls", "fall", "falling", "exit", "exits"):
-        return bool(between and verb == "left") or not re.search(rf"\b(?:{MOVERS})s?\b", who or "he" * (verb == "leaves"))
+        return bool(between and verb == "left") or not re.search(
+            rf"\b(?:{MOVERS})s?\b", who or "he" * (verb == "leaves")
+        )
     if verb in ("open", "closed", "close", "shut", "lift", "return", "returns"):
         return bool(between) or " with " in who or not who or verb.startswith(("lift", "return"))
-    takes = r"t(?:ak\w+|ook) .*\b(?:drink|selfie|photo|picture|step|bite|sip|look|bow|shot|turn|walk|break|breath|bath|shower)\b"
+    takes = rf"t(?:ak\w+|ook) .*\b(?:{NOT_TAKEN})\b"
     return bool(re.match(takes, verb)) or (not who and " " not in verb and not verb.endswith("s"))

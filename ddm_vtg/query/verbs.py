@@ -25,10 +25,16 @@ ON, OFF = "{what} turned on|{what} is on, bright", "{what} turned off|{what} is 
 WALKS = "(?:<come>|<walk>|<run>|<step>|<drive>|<fly>|<go>)"
 
 VERBS = (
-    Verb(COMES, rf"<enter>|<arrive>|<appear>|<show> up|{WALKS} in(?:to (?:view|shot|the \w+))?$", EMPTY, "{who}"),
+    Verb(
+        COMES,
+        rf"<enter>|<arrive>|<appear>|<show> up|{WALKS} in(?:to (?:view|shot|the \w+))?$",
+        EMPTY,
+        "{who}",
+    ),
     Verb(
         GOES,
-        rf"<leave>|<exit>|<depart>|<disappear>|<vanish>|{WALKS} (?:out|off)(?: of (?:view|shot|sight|the \w+))?$",
+        "<leave>|<exit>|<depart>|<disappear>|<vanish>"
+        rf"|{WALKS} (?:out|off)(?: of (?:view|shot|sight|the \w+))?$",
         "{who}",
         EMPTY,
     ),
@@ -38,13 +44,23 @@ VERBS = (
     Verb(POSTURE, "<fall>(?: over| down)?|<collapse>|<trip> over", STANDING, f"{LYING}|{{who}} fallen over"),
     Verb(THING, "<open> _", SHUT, OPEN),
     Verb(THING, "(?:<close>|<shut>) _", OPEN, SHUT),
-    Verb(THING, "(?:<turn>|<switch>) (?:on _|_ on)|(?<=light )(?:comes|goes) on|(?<=lights )(?:come|go) on", OFF, ON),
+    Verb(
+        THING,
+        "(?:<turn>|<switch>) (?:on _|_ on)|(?<=light )(?:comes|goes) on|(?<=lights )(?:come|go) on",
+        OFF,
+        ON,
+    ),
     Verb(THING, "(?:<turn>|<switch>) (?:off _|_ off)", ON, OFF),
     Verb(TAKEN, "<pick> (?:up _|_ up)|<lift> _", SET, HELD),
     Verb(PUT, "(?:<put>|<set>) (?:down _|_ down)", HELD, SET),
     Verb(TAKEN, "<take> (?:away _|_ away|_$)|(?:<remove>|<steal>) _", "{what}", BARE),
     Verb(PUT, "(?:<put>|<bring>) (?:back _|_ back)|(?:<replace>|<return>|<deliver>) _", BARE, "{what}"),
-    Verb(POSTURE, r"(?:<start>|<begin>) (?P<doing>(?:to \w+|\w+ing)\b.*)", "{who}|{who} keeps still", "{who} {doing}"),
+    Verb(
+        POSTURE,
+        r"(?:<start>|<begin>) (?P<doing>(?:to \w+|\w+ing)\b.*)",
+        "{who}|{who} keeps still",
+        "{who} {doing}",
+    ),
     Verb(POSTURE, r"(?:<stop>|<finish>) (?P<doing>\w+ing\b.*)", "{who} {doing}", "{who}|{who} keeps still"),
 )
 IRREGULAR = {
@@ -53,8 +69,9 @@ IRREGULAR = {
     "steal": "stole|stolen", "bring": "brought", "begin": "began", "swim": "swam", "ride": "rode",
 }  # fmt: skip
 MOVERS = (
-    r"(?:some|any)(?:one|body|thing)|he|she|they|it|person|people|m[ae]n|wom[ae]n|boy|girl|child|kid|guy|lady|baby"
-    r"|\w{3,}[eo]r|guest|dog|cat|bird|animal|horse|rabbit|car|truck|bus|van|train|boat|ship|plane|bike|vehicle"
+    r"(?:some|any)(?:one|body|thing)|he|she|they|it|person|people|m[ae]n|wom[ae]n|boy|girl|child|kid|guy|lady"
+    r"|baby|\w{3,}[eo]r|guest|dog|cat|bird|animal|horse|rabbit|car|truck|bus|van|train|boat|ship|plane|bike"
+    r"|vehicle"
 )
 """Before "leaves" or "falls", one of these shows that it is a verb."""
 

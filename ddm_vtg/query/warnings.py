@@ -26,7 +26,8 @@ LIMITS = {
     ),
     "The direction (“{}”) is not checked here. It is in a plain clause, as in “a car drives to the left”.": (
         r"(?:left|right) to (?:left|right)|(?:towards?|away from) the camera|zoom(?:s|ing)? (?:in|out)"
-        r"|(?:mov|walk|driv|run|turn|fl|go|pan|swim|com|head)\w* (?:to the |from the )?(?:left|right)(?:wards?)?"
+        r"|(?:mov|walk|driv|run|turn|fl|go|pan|swim|com|head)\w* "
+        r"(?:to the |from the )?(?:left|right)(?:wards?)?"
     ),
     "The time of day (“{}”) is ignored. For a time in the video, write it as in “at 3:00”.": (
         r"(?:at|around|after|before|between|from|until) "

@@ -41,7 +41,9 @@ def changed(asked: Asked, leaf: Changed) -> Evidence:
     quick = replace(asked, verify=False)
     whole, needs = seen(quick, leaf.text), [seen_closely(asked, text) for text in leaf.needs]
     if leaf.kind in (COMES, GOES):
-        events, undone = (list(_edges(asked, leaf, needs[0], comes)) for comes in (leaf.kind == COMES, leaf.kind != COMES))
+        events, undone = (
+            list(_edges(asked, leaf, needs[0], comes)) for comes in (leaf.kind == COMES, leaf.kind != COMES)
+        )
     else:
         reverse = replace(leaf, before=leaf.after, after=leaf.before)
         events, undone = (list(_between_states(asked, each, needs)) for each in (leaf, reverse))
@@ -55,13 +57,17 @@ def changed(asked: Asked, leaf: Changed) -> Evidence:
         spans = [(*event[:3], SCALE) for event in events]
         notes.append(f"The change is timed from the index alone. {error}")
     moments = [timed(*span, asked.level, asked.video.duration) for span in spans]
-    evidence = Evidence.of_events(moments, asked.span, doubts=whole.doubts, footage=whole.footage, parts=needs[0].parts)
+    evidence = Evidence.of_events(
+        moments, asked.span, doubts=whole.doubts, footage=whole.footage, parts=needs[0].parts
+    )
     best = whole.moments[0]
     contrary = any(x.chance >= EVEN and x.start < best.end and best.start < x.end for x in undone)
-    # An edit, or a change too small for the index, may hide it. In one shot, a person who sits down cannot be missed.
+    # An edit may hide it, or it may be too small for the index. In one shot, a whole body's is not missed.
     hidden = bool(asked.video.known_shots) or (leaf.kind not in (COMES, GOES, POSTURE) and not watched)
     if not evidence.there and hidden and not contrary and whole.there:
-        return replace(seen(asked, leaf.text).weighed(lambda chance: min(chance, EVEN)), reading=leaf.text).noted(NOT_SEEN)
+        return replace(
+            seen(asked, leaf.text).weighed(lambda chance: min(chance, EVEN)), reading=leaf.text
+        ).noted(NOT_SEEN)
     own = evidence.curve(len(asked.video.features), asked.video.clip_seconds)
     fitted = asked.video.backbone == SIGLIP_2
     return replace(
@@ -144,10 +150,20 @@ def _in_regions(asked: Asked, leaf: Changed) -> Iterator[Event]:
     for (start, end, *_), first, last in zip(left, regions[::2], regions[1::2], strict=True):
         chance = SUREST * expit(((last - first) @ (after - before) - 2 * COME) / (2 * SOFT))
         if chance >= WORTH_A_LOOK:
-            both = VideoIndex(np.repeat([first, last], REACH, 0), 2.0 * REACH, asked.video.backbone, asked.video.clip_seconds)
-            chance *= min(seen(replace(asked, video=both, within=None, hidden=()), thing[0]).presence / EVEN, 1) ** 2
+            both = VideoIndex(
+                np.repeat([first, last], REACH, 0),
+                2.0 * REACH,
+                asked.video.backbone,
+                asked.video.clip_seconds,
+            )
+            chance *= (
+                min(seen(replace(asked, video=both, within=None, hidden=()), thing[0]).presence / EVEN, 1)
+                ** 2
+            )
         own = (motion["start"] >= start) & (motion["end"] <= end) & (motion["share"] > 5 * STIR)
-        yield Event(*((motion["start"][own][0], motion["end"][own][-1]) if own.any() else (start, end)), chance)
+        yield Event(
+            *((motion["start"][own][0], motion["end"][own][-1]) if own.any() else (start, end)), chance
+        )
 
 
 def _apart(events: list[Event]) -> list[Event]:
@@ -165,7 +181,9 @@ def _refined(asked: Asked, ranked: list[Event], shortest: float) -> list[tuple[f
         if closely and len(asked.video.features) > FEW_ROWS:
             times = np.arange(round(start / FINE) - 1, round(end / FINE) + 2) * FINE
             times = times[(times >= 0) & (times <= asked.video.duration)]
-            start, end = passage(times, features_at(asked, [(x, WHOLE) for x in times.tolist()]) @ toward, shortest)
+            start, end = passage(
+                times, features_at(asked, [(x, WHOLE) for x in times.tolist()]) @ toward, shortest
+            )
         more = max(shortest - (end - start), 0) / 2
         spans.append((start - more, end + more, chance, FINE_SCALE if closely else SCALE))
     return spans

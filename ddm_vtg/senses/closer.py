@@ -39,7 +39,11 @@ def features_at(asked: Asked, places: Sequence[tuple[float, Box]]) -> np.ndarray
     for batch in (new[n : n + BATCH] for n in range(0, len(new), BATCH)):
         stop_if_cancelled()
         shown = pictures(video, [time for time, _ in batch], HEIGHT)
-        known |= zip(batch, _encoded([cut(x, box) for x, (_, box) in zip(shown, batch, strict=True)], backbone), strict=True)
+        known |= zip(
+            batch,
+            _encoded([cut(x, box) for x, (_, box) in zip(shown, batch, strict=True)], backbone),
+            strict=True,
+        )
     return np.array([known[place] for place in places])
 
 
@@ -88,7 +92,9 @@ class Regions(Track[dict[int, np.ndarray]]):
                 mask = flow.changed(background, picture, 2 * flow.NOISE)
                 if SPECK < mask.mean() < SMALL**2:
                     box = flow.largest_box(mask)
-                    boxes |= {row: box} if (np.ptp(np.reshape(box, (2, 2)), axis=0) * shape).max() < SMALL else {}
+                    boxes |= (
+                        {row: box} if (np.ptp(np.reshape(box, (2, 2)), axis=0) * shape).max() < SMALL else {}
+                    )
             runs = np.split(rows := np.array(list(boxes), int), np.flatnonzero(np.diff(rows) > 1) + 1)
             every = -(-len(rows) // MOST_READ) or 1
             groups = [run[n : n + every].tolist() for run in runs for n in range(0, len(run), every)]
@@ -96,7 +102,10 @@ class Regions(Track[dict[int, np.ndarray]]):
             features = _encoded(cuts, self.backbone).astype("<f2") if cuts else []
             yield (
                 (number + 1) * TOGETHER * self.step,
-                [[own, base64.b64encode(x.tobytes()).decode()] for own, x in zip(groups, features, strict=True)],
+                [
+                    [own, base64.b64encode(x.tobytes()).decode()]
+                    for own, x in zip(groups, features, strict=True)
+                ],
             )
 
 
@@ -107,7 +116,10 @@ def seen_closely(asked: Asked, description: str) -> Evidence:
     if whole.there or one_of_many or not asked.has_pictures or not SHORTEST <= video.duration <= LONGEST:
         return whole
     rows = unit(video.features)
-    if len(video.known_shots) > video.duration / 60 or np.quantile((rows[1:] * rows[:-1]).sum(1), 0.3) < FIXED:
+    if (
+        len(video.known_shots) > video.duration / 60
+        or np.quantile((rows[1:] * rows[:-1]).sum(1), 0.3) < FIXED
+    ):
         return whole
     try:
         regions = asked.senses.tracks.get(Regions(asked.finder.backbone, video.clip_seconds), video)
@@ -117,9 +129,17 @@ def seen_closely(asked: Asked, description: str) -> Evidence:
         return whole
     rows[own] = [regions[row] for row in own]
     close = seen(replace(asked, video=replace(video, features=rows), verify=False), description)
-    inside = [m for m in close.moments[: close.passing] if int((m.start + m.end) / 2 / video.clip_seconds) in regions]
+    inside = [
+        m
+        for m in close.moments[: close.passing]
+        if int((m.start + m.end) / 2 / video.clip_seconds) in regions
+    ]
     # It is a second chance at a look-alike too, so more is asked.
     close = replace(close, presence=round(close.presence**3, 4), footage=whole.footage, doubts=whole.doubts)
-    if not close.there or not inside or (whole.verified and seen(replace(asked, verify=False), description).there):
+    if (
+        not close.there
+        or not inside
+        or (whole.verified and seen(replace(asked, verify=False), description).there)
+    ):
         return whole
     return replace(close, moments=tuple(inside), passing=len(inside)).noted(IN_A_REGION)

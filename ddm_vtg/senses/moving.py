@@ -40,7 +40,11 @@ def moving(asked: Asked, leaf: Moving) -> Evidence:
         return from_the_picture(f"{NOT_SEEN} {error}")
     moments = _stretches(asked, motion, leaf.way)
     if leaf.way == "change":
-        moments += [timed(x - 0.5, x + 0.5, SUREST, SCALE, asked.level, asked.video.duration) for x in asked.video.known_shots if all(not m.start - 0.5 < x < m.end + 0.5 for m in moments)]
+        moments += [
+            timed(x - 0.5, x + 0.5, SUREST, SCALE, asked.level, asked.video.duration)
+            for x in asked.video.known_shots
+            if all(not m.start - 0.5 < x < m.end + 0.5 for m in moments)
+        ]
     if not leaf.who:
         return Evidence.of_events(moments, asked.span, calibrated=False).noted(ROUGH)
     subject = seen_closely(asked, leaf.who)
@@ -48,9 +52,21 @@ def moving(asked: Asked, leaf: Moving) -> Evidence:
 
     def with_subject(m: Moment) -> Moment:
         near = curve[int(m.start / step) : int(m.end / step) + 1].max(initial=0) / max(curve.max(), 1e-3)
-        return replace(m, confidence=round(m.confidence * float(min(1.5 * near, 1)) * min(subject.presence / EVEN, 1) ** 2, 4))
+        return replace(
+            m,
+            confidence=round(
+                m.confidence * float(min(1.5 * near, 1)) * min(subject.presence / EVEN, 1) ** 2, 4
+            ),
+        )
 
-    evidence = Evidence.of_events(map(with_subject, moments), asked.span, calibrated=False, footage=subject.footage, parts=subject.parts, verified=subject.verified)
+    evidence = Evidence.of_events(
+        map(with_subject, moments),
+        asked.span,
+        calibrated=False,
+        footage=subject.footage,
+        parts=subject.parts,
+        verified=subject.verified,
+    )
     if not evidence.there and asked.video.known_shots and (whole := from_the_picture(NOT_SEEN)).there:
         best, (column, sign) = whole.moments[0], WAYS.get(leaf.way, ("pan", 0))
         if sign * motion[column][(motion["start"] >= best.start) & (motion["end"] <= best.end)].sum() >= 0:
@@ -68,10 +84,15 @@ def _speeds(motion: Motion, way: str) -> np.ndarray:
     camera = np.linalg.norm([smooth(x) / SLOWEST[x] for x in ("pan", "tilt", "zoom")], axis=0)
     if way in WAYS:
         column, sign = WAYS[way]
-        own, kin = smooth(column), ("pan", "tilt", "zoom") if column in ("pan", "tilt", "zoom") else ("right", "down")
+        own, kin = (
+            smooth(column),
+            ("pan", "tilt", "zoom") if column in ("pan", "tilt", "zoom") else ("right", "down"),
+        )
         others = np.max([np.abs(smooth(x)) for x in kin if x != column], 0) * (column != "growth")
         return (own * sign if sign else np.abs(own)) / SLOWEST[column] * (np.abs(own) > 0.4 * others)
-    return {"camera": camera, "still": 2.5 - 2 * camera}.get(way, np.maximum(np.minimum(motion["share"] / (3 * STIR), 8), camera))
+    return {"camera": camera, "still": 2.5 - 2 * camera}.get(
+        way, np.maximum(np.minimum(motion["share"] / (3 * STIR), 8), camera)
+    )
 
 
 def _stretches(asked: Asked, motion: Motion, way: str) -> list[Moment]:
@@ -83,7 +104,9 @@ def _stretches(asked: Asked, motion: Motion, way: str) -> list[Moment]:
     for run in np.split(np.arange(len(on)), np.flatnonzero(np.diff(on) | (np.diff(shot) > 0)) + 1):
         if on[run[0]] and ends[run[-1]] - starts[run[0]] >= SHORTEST:
             # Smoothing spreads a fast move over the steps beside it.
-            run = run[speeds[run] >= min(np.median(speeds[run]) / 2, speeds[run].max())] if way in WAYS else run
+            run = (
+                run[speeds[run] >= min(np.median(speeds[run]) / 2, speeds[run].max())] if way in WAYS else run
+            )
             start, end = starts[run[0]], ends[run[-1]]
             far = max(float(speeds[run] @ (ends - starts)[run]), 1e-3) / FAR
             # The chance goes on rising a little, so that the plainest comes first.

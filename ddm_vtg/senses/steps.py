@@ -29,7 +29,11 @@ def steps(before: np.ndarray, after: np.ndarray, neither: np.ndarray, shot: np.n
         low, high = at, at + 1
         while low > max(at - REACH + 1, 0) and shot[low - 1] == shot[at] and rises[low - 1] > -LEAST_RISE / 2:
             low -= 1
-        while high < min(at + REACH, len(rises)) and shot[high + 1] == shot[at] and rises[high] > -LEAST_RISE / 2:
+        while (
+            high < min(at + REACH, len(rises))
+            and shot[high + 1] == shot[at]
+            and rises[high] > -LEAST_RISE / 2
+        ):
             high += 1
         taken[low:high] = True
         size = curve[at + 1 : high + 1].max() - curve[low : at + 1].min()
@@ -38,7 +42,12 @@ def steps(before: np.ndarray, after: np.ndarray, neither: np.ndarray, shot: np.n
             (after - np.maximum(before, neither))[at + 1 : high + 1].max(),
         )
         held = curve[at + 1 : at + 3].mean() - curve[max(at - 1, 0) : at + 1].mean()
-        cues = {"size": min(size, 2 * PLAIN), "weaker": min(*seen, PLAIN), "stronger": min(max(seen), PLAIN), "held": min(held, 2 * PLAIN)}
+        cues = {
+            "size": min(size, 2 * PLAIN),
+            "weaker": min(*seen, PLAIN),
+            "stronger": min(max(seen), PLAIN),
+            "held": min(held, 2 * PLAIN),
+        }
         part = (curve[low : high + 1] - curve[low : at + 1].min()) / size
         first = low + int(np.flatnonzero(part[: at - low + 1] <= 0.35)[-1])
         last = at + 1 + int(np.flatnonzero(part[at - low + 1 :] >= 0.65)[0])

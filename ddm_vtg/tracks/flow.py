@@ -26,11 +26,15 @@ class Step(NamedTuple):
 def grey(picture: np.ndarray) -> np.ndarray:
     """Dark footage is brightened, so that one level of noise serves all."""
     plain = cv2.GaussianBlur(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), (3, 3), 0)
-    return cv2.convertScaleAbs(plain, alpha=float(np.clip(100 / (np.quantile(plain[::4, ::4], 0.98) + 1), 1, 6)))
+    return cv2.convertScaleAbs(
+        plain, alpha=float(np.clip(100 / (np.quantile(plain[::4, ::4], 0.98) + 1), 1, 6))
+    )
 
 
 def shrunk(picture: np.ndarray) -> np.ndarray:
-    return cv2.resize(picture, [max(side // 3, 1) for side in picture.shape[1::-1]], interpolation=cv2.INTER_AREA)
+    return cv2.resize(
+        picture, [max(side // 3, 1) for side in picture.shape[1::-1]], interpolation=cv2.INTER_AREA
+    )
 
 
 def changed(before: np.ndarray, after: np.ndarray, noise: float = NOISE) -> np.ndarray:
@@ -56,7 +60,9 @@ def step(before: np.ndarray, after: np.ndarray) -> Step:
     if min(height, width) < 16:
         return Step(share=float(mask.mean()))
     if (matrix := _camera(before, after)) is not None:
-        moved = cv2.warpAffine(before, matrix, (width, height), after.copy(), borderMode=cv2.BORDER_TRANSPARENT)
+        moved = cv2.warpAffine(
+            before, matrix, (width, height), after.copy(), borderMode=cv2.BORDER_TRANSPARENT
+        )
         # It is the camera only if that explains most of the picture better than standing still does.
         gains = cv2.blur(cv2.absdiff(before, after).astype(np.float32) - cv2.absdiff(moved, after), (15, 15))
         if (gains > 0.3).mean() > max(1.5 * (gains < -0.3).mean(), 0.3 * (np.abs(gains) > 0.3).mean() + 0.1):

@@ -32,7 +32,11 @@ class Motion:
     @property
     def resting(self) -> float:
         """The share of the time for which nothing moves."""
-        return float((self["share"] + np.abs(self.steps[:, 2:5]).sum(1) < STIR).mean()) if len(self.steps) else 1.0
+        return (
+            float((self["share"] + np.abs(self.steps[:, 2:5]).sum(1) < STIR).mean())
+            if len(self.steps)
+            else 1.0
+        )
 
 
 class MotionTrack(Track[Motion]):
@@ -43,7 +47,9 @@ class MotionTrack(Track[Motion]):
         return Motion(np.array(steps, float).reshape(-1, len(COLUMNS)), np.array(left, float).reshape(-1, 6))
 
     def make(self, video: VideoIndex, made: Made) -> Generator[Made, None, None]:
-        with contextlib.closing(frames_from(video.file(), made.until, RATE, SIDE, Limits.admitted())) as frames:
+        with contextlib.closing(
+            frames_from(video.file(), made.until, RATE, SIDE, Limits.admitted())
+        ) as frames:
             yield from in_steps(made, _rows(frames), every=20)
 
 
@@ -55,7 +61,9 @@ def _rows(frames: Iterator[tuple[float, np.ndarray]]) -> Iterator[tuple[float, l
         now, rows = flow.grey(picture), []
         if last is not None:
             step = flow.step(last[1], now)._asdict()
-            rows.append([last[0], time, *(x / (time - last[0]) if name in SPEEDS else x for name, x in step.items())])
+            rows.append(
+                [last[0], time, *(x / (time - last[0]) if name in SPEEDS else x for name, x in step.items())]
+            )
             quiet = quiet + 1 if sum(abs(step[name]) for name in COLUMNS[2:6]) < STIR else 0
             if quiet == REST and rest is not None and time - rest[0] < LONGEST:
                 mask = flow.changed(rest[1], picture, 2 * flow.NOISE)

@@ -56,7 +56,9 @@ class Track(ABC, Generic[T]):
             return Made()
 
 
-def in_steps(made: Made, found: Iterable[tuple[float, Sequence[Any]]], every: float) -> Generator[Made, None, None]:
+def in_steps(
+    made: Made, found: Iterable[tuple[float, Sequence[Any]]], every: float
+) -> Generator[Made, None, None]:
     """For `Track.make`: add the rows that are `found` up to each time, and yield `every` so many seconds."""
     rows, until = list(made.rows), made.until
     yield made

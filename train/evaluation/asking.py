@@ -1,7 +1,7 @@
 """Labelled rows put to `find`, as people get it: with the grammar, and given the videos, with their shots."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -70,7 +70,10 @@ class Asker:
             pieces.append(Piece(at, whole, 0, length := len(whole.features) * step))
             at += length
         if row.keep:
-            shots, pieces = [], [Piece(n * step, whole, x * step, (x + 1) * step) for n, x in enumerate(row.keep)]
+            shots, pieces = (
+                [],
+                [Piece(n * step, whole, x * step, (x + 1) * step) for n, x in enumerate(row.keep)],
+            )
         return Edited(
             plain.features, plain.duration, plain.backbone, step, shots=tuple(shots[1:]), pieces=tuple(pieces)
         )

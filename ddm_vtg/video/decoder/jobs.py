@@ -81,7 +81,10 @@ def thumbnails(source: Source, times: Sequence[float], height: int) -> Messages:
         width, tall = display.size(frame)
         size = (min(max(round(height * width / tall), 1), MAX_THUMBNAIL_ASPECT * height), height)
         for _ in run:
-            yield {"kind": "frame"}, (display.image(frame, size) if begun else Image.new("RGB", size)).tobytes()
+            yield (
+                {"kind": "frame"},
+                (display.image(frame, size) if begun else Image.new("RGB", size)).tobytes(),
+            )
             frame, begun = next(shown, (frame, begun))
         near.container.close()
 
