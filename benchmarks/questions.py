@@ -1,6 +1,6 @@
 """Measure how questions are understood, through `Grounder.find`.
 
-    python benchmarks/questions.py DATA [typed|footage|joined|plain ...] [--verify]
+    python benchmarks/questions.py DATA [typed|asked|footage|joined|plain|replies|kinds|blank ...] [--verify]
 
 DATA holds `moments/`, `footage/` and `queries/`. An answer is right if it is found with IoU 0.5 or more on a
 true moment, or not found where there is none.
@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 from common import read_rows, share
+from sklearn.metrics import roc_auc_score
 
 from ddm_vtg import Answer, Grounder, VideoIndex
 from ddm_vtg.inference import iou
@@ -52,14 +53,14 @@ def right(answer: Answer, windows: list[list[float]]) -> bool:
 
 
 class Bench:
-    def __init__(self, data: Path, checkpoint: str | None, verify: bool) -> None:
-        self.data, self.verify, self.grounder = data, verify, Grounder.load(checkpoint)
+    def __init__(self, data: Path, checkpoint: str | None, verify: bool, split: str) -> None:
+        self.data, self.verify, self.split, self.grounder = data, verify, split, Grounder.load(checkpoint)
         self.video = cache(self._video)
 
     def _video(self, vid: str) -> VideoIndex:
         return self.grounder.index(next(self.data.glob(f"*/videos/{vid}.mp4")))
 
-    def asked(self, file: str) -> Iterator[tuple[dict[str, Any], Answer, bool]]:
+    def answers(self, file: str) -> Iterator[tuple[dict[str, Any], Answer, bool]]:
         for row in read_rows(self.data / file):
             answer = self.grounder.find(self.video(row["vid"]), row["query"], verify=self.verify)
             best, correct = answer.moments[0], right(answer, row["relevant_windows"])
@@ -73,18 +74,22 @@ class Bench:
                 )
             yield row, answer, correct
 
-    def typed(self) -> None:
+    def asked(self) -> None:
+        self.typed("as_asked")
+
+    def typed(self, name: str = "as_typed") -> None:
         kinds, bold = defaultdict(list), 0
-        for row, answer, correct in self.asked("queries/as_typed.jsonl"):
+        for row, answer, correct in self.answers(f"queries/{name}.jsonl"):
             kinds[row["kind"]].append(correct)
             bold += (
                 not correct and answer.found and answer.moments[0].confidence > 0.5 and not answer.warnings
             )
         print(*(f"{kind}: {share(each)}" for kind, each in kinds.items()), sep="\n")
+        print("All:", share([each for kind in kinds.values() for each in kind]))
         print(f"Wrong, found with confidence over 50%, and no warning: {bold}")
 
     def footage(self) -> None:
-        asked = list(self.asked("footage/moments.jsonl"))
+        asked = list(self.answers("footage/moments.jsonl"))
         print(
             "Right verdicts:",
             share([answer.found == bool(row["relevant_windows"]) for row, answer, _ in asked]),
@@ -131,6 +136,53 @@ class Bench:
             spans.append([float(clock), float(clock := clock + len(parts[-1]))])
         return VideoIndex(np.concatenate(parts), clock, video.backbone, shots=tuple(shots[1:])), spans
 
+    def replies(self) -> None:
+        """Each is asked of a labelled sentence. "Is there" is also asked of as many that are absent."""
+        rows = read_rows(self.data / f"moments/{self.split}.jsonl")
+        absent = read_rows(self.data / f"moments/{self.split}_absent.jsonl")
+        absent = [row for row in absent if row["kind"] == "other_video"][: len(rows)]
+
+        def reply(opening: str, row: dict[str, Any]) -> str:
+            query = f"{opening} {row['query'].rstrip('.')}?"
+            return self.grounder.find(self.video(row["vid"]), query, verify=self.verify).reply
+
+        def number(opening: str, row: dict[str, Any]) -> float:
+            return float((reply(opening, row) or "0").split()[0])
+
+        said = [
+            reply("is there", x).startswith("Yes" if x["relevant_windows"] else "No") for x in rows + absent
+        ]
+        print(f"Is there: {share(said)}; always yes: {len(rows) / len(said):.1%}")
+        counts = [len(row["relevant_windows"]) for row in rows]
+        said = [number("how many times is there", x) == n for x, n in zip(rows, counts, strict=True)]
+        print(f"How many times: {share(said)}; always once: {share([n == 1 for n in counts])}")
+        lengths = np.array([np.ptp(row["relevant_windows"], axis=1).sum() for row in rows])
+        for name, given in (
+            ("How long", [number("how long is there", row) for row in rows]),
+            ("  always the median", [np.median(lengths)]),
+        ):
+            print(f"{name}: {share((np.abs(given - lengths) <= lengths / 4).tolist())}")
+
+    def kinds(self) -> None:
+        rows = [row for row in read_rows(self.data / f"moments/{self.split}.jsonl") if row["style"] == "real"]
+        rows += [row for row in read_rows(self.data / "footage/moments.jsonl") if "bunny" not in row["vid"]]
+        warned = [" ".join(self.grounder.find(self.video(x["vid"]), x["query"]).warnings) for x in rows]
+        print("Camera footage called thermal or animation:", share(["looks like" in x for x in warned]))
+
+    def blank(self) -> None:
+        """Whether wording alone tells a twin from its original."""
+        twins, backbone = read_rows(self.data / f"moments/{self.split}_twins.jsonl"), self.grounder.backbone
+        for level in 0, 128:
+            row = backbone.encode_frames(np.full((1, 224, 224, 3), level, np.uint8))
+            video = VideoIndex(np.repeat(row, 12, 0), 12.0, backbone.name)
+            scores = [
+                self.grounder.find(video, x[key], literal=True).presence
+                for key in ("original", "query")
+                for x in twins
+            ]
+            auroc = roc_auc_score(np.arange(len(scores)) < len(twins), scores)
+            print(f"Originals against twins on blank frames of level {level}: AUROC {auroc:.2f}")
+
     def plain(self) -> None:
         video, queries = self.video("video7146"), [*PLAIN.split(), *map(str.strip, PAIRS.split(","))]
         abstract = (self.data / "queries/abstract.txt").read_text("utf-8").strip().splitlines()
@@ -148,8 +200,9 @@ def main() -> None:
     parser.add_argument("rows", nargs="*", default=["typed", "footage", "joined", "plain"])
     parser.add_argument("--checkpoint")
     parser.add_argument("--verify", action="store_true")
+    parser.add_argument("--split", default="val", help="for replies, kinds and blank")
     args = parser.parse_args()
-    bench = Bench(args.data, args.checkpoint, args.verify)
+    bench = Bench(args.data, args.checkpoint, args.verify, args.split)
     for row in args.rows:
         getattr(bench, row)()
 

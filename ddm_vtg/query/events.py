@@ -13,14 +13,17 @@ WHERE = (
     r"(?: again| slowly| quickly)?(?: (?:on|in|into|onto|from|at|off|through|by|to|behind|over|of) [\w' -]+)?"
 )
 MORE = re.compile(
-    r"\b(?:and|while|as|who|that|which|to|is|are|not|after|before)\b|\b(?!wearing|\w*thing)\w{3,}ing \w"
+    r"\b(?:and|then|while|as|who|that|which|to|is|are|not|after|before)\b|\b(?!wearing|\w*thing)\w{3,}ing \w"
 )
 LENS = (
     r"(?:an? |the )?(?:slow |fast |quick )?"
     r"(?P<camera>(?:camera|shot|view|picture|it) (?:is |slowly |quickly )?)?"
 )
 SHOWN = r"(?: (?:on|from|to|over|across|of) (?:.* to (?:show )?)?(?P<shown>.+))?"
-NOT_TAKEN = "drink|selfie|photo|picture|step|bite|sip|look|bow|shot|turn|walk|break|breath|bath|shower"
+NO_THING = (
+    "drink|selfie|photo|picture|step|bite|sip|look|bow|shot|turn|bend|walk|break|breath|bath|shower|speech|talk"
+    "|lecture|news"
+)
 ANYONE = r"|(?:some|any) ?(?:one|body)|he|she|they|i|we|you|person|people"
 
 
@@ -83,9 +86,10 @@ def _change(text: str) -> Changed | None:
             if not (match := _pattern(rf"{SUBJECT}(?P<verb>{words}){ending}").fullmatch(text)):
                 continue
             found, who = match.groupdict(), _subject(match["who"])
-            if not who or MORE.search(text[match.end("verb") :].replace(" to ", " ")) or _is_no_verb(match):
-                continue
             what = next((found[name] for name in found if name.startswith("what") and found[name]), "")
+            rest = re.sub(rf" to(?= {OWNED}\b)", "", what + text[match.end("verb") :])
+            if not who or MORE.search(rest) or _is_no_verb(match):
+                continue
             if "_" in verb.words and not what:  # The door opens, or is opened.
                 who, what = "a person", who
             before, after = (
@@ -115,6 +119,7 @@ def _is_no_verb(match: re.Match[str]) -> bool:
             rf"\b(?:{MOVERS})s?\b", who or "he" * (verb == "leaves")
         )
     if verb in ("open", "closed", "close", "shut", "lift", "return", "returns"):
-        return bool(between) or " with " in who or not who or verb.startswith(("lift", "return"))
-    takes = rf"t(?:ak\w+|ook) .*\b(?:{NOT_TAKEN})\b"
+        stays = re.search(r" with |\b(?:up|wide|(?:stand|stay|lie|hang)s?) $", who)
+        return bool(between or stays) or not who or verb.startswith(("lift", "return"))
+    takes = rf"(?:tak|took|deliver).*\b(?:{NO_THING})\b"
     return bool(re.match(takes, verb)) or (not who and " " not in verb and not verb.endswith("s"))

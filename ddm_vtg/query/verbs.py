@@ -79,9 +79,12 @@ MOVES = (
     "(?:<move>|<walk>|<run>|<drive>|<fly>|<go>|<come>|<swim>|<ride>|<head>|<roll>|<slide>|<sail>|<travel>"
     "|<pass>|<cross>|<step>|<drift>|<cycle>|motion|movement)(?: off| away| across| past| by| along| back)?"
 )
+SIDEWAYS = (
+    r"(?:(?:from )?(?:the )?{other} )?(?:to(?:wards?)? )?(?:the )?{to}(?:wards?)?|(?:in )?from the {other}"
+)
 WAYS = {
-    "left": r"(?:(?:from )?(?:the )?right )?(?:to(?:wards?)? )?(?:the )?left(?:wards?)?|(?:in )?from the right",
-    "right": r"(?:(?:from )?(?:the )?left )?(?:to(?:wards?)? )?(?:the )?right(?:wards?)?|(?:in )?from the left",
+    "left": SIDEWAYS.format(to="left", other="right"),
+    "right": SIDEWAYS.format(to="right", other="left"),
     "up": r"upwards?|up the (?:frame|picture|screen)",
     "down": r"downwards?|down the (?:frame|picture|screen)",
     "nearer": r"(?:straight )?(?:up )?(?:towards?|to|at) (?:the (?:camera|viewer)|us)|closer|nearer",

@@ -83,7 +83,7 @@ def test_a_short_plain_query_raises_no_alarm(grounder, sample, query):
 
 @pytest.mark.parametrize(
     ("query", "named"),
-    [("a dog barks", "a sound"), ("three dogs", "a count"), ("a dog walks to the left", "a direction")],
+    [("a dog barks", "a sound"), ("three dogs", "a count"), ("a dog runs in slow motion", "a speed")],
 )
 def test_what_cannot_be_seen_is_named(grounder, sample, query, named):
     assert named in grounder.find(sample, query).warnings[0]
