@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ddm_vtg.console import write_any_text
-from ddm_vtg.errors import DDMError
+from ddm_vtg.errors import DataError, DDMError
 from ddm_vtg.files import cause_of
 
 from .studies import STUDIES, run_studies
@@ -54,6 +54,8 @@ def _parser() -> argparse.ArgumentParser:
         prog="ddm-vtg-train", description="Train, calibrate, measure and publish DDM-VTG checkpoints."
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    _add_data(commands)
+    _add_rebuild(commands)
     _add_extract(commands)
     _add_fit(commands)
     _add_calibrate(commands)
@@ -71,6 +73,58 @@ def _command(commands: Any, name: str, summary: str, run: Callable[[argparse.Nam
     parser = commands.add_parser(name, help=summary, description=summary, allow_abbrev=short)
     parser.set_defaults(run=run)
     return parser.add_argument
+
+
+def _add_data(commands: Any) -> None:
+    add = _command(commands, "data", "Make the data folder that the bundled checkpoints learn from.", _data)
+    add("--out", type=Path, required=True, metavar="DATA", help="gets moments/, queries/ and footage/")
+    add(
+        "--from",
+        dest="copies",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FOLDER",
+        help="a copy of MSR-VTT with its captions; may be repeated (default: download 200 MB)",
+    )
+    add("--mirror", metavar="URL", help="download from here, in place of https://raw.githubusercontent.com")
+    add("--overwrite", action="store_true", help="replace files in DATA that differ")
+
+
+def _data(args: argparse.Namespace) -> None:
+    from .rebuilding.data import make_data
+
+    make_data(args.out, args.copies, args.mirror, args.overwrite)
+
+
+def _add_rebuild(commands: Any) -> None:
+    summary = "Extract, fit, calibrate and evaluate a bundled checkpoint, and print the README's table."
+    add = _command(commands, "rebuild", summary, _rebuild)
+    add("name", nargs="?", default="default", metavar="NAME", help='"default", "baseline" or another recipe')
+    add("--data", type=Path, required=True, metavar="DATA", help="the folder that `data` made")
+    add("--out", type=Path, metavar="DIR", help="where the checkpoint goes (default: runs/NAME)")
+    add("--set", action="append", default=[], metavar="TABLE.KEY=VALUE", help="change one setting")
+    add(
+        "--verify-rows",
+        metavar="N",
+        type=int,
+        default=60,
+        help="for the second look; 0 skips it (default: 60)",
+    )
+    add("--check", action="store_true", help="train nothing: measure the checkpoint that has this name")
+
+
+def _rebuild(args: argparse.Namespace) -> None:
+    from .rebuilding.rebuild import check, rebuild
+
+    if args.check and (args.out or args.set):
+        raise DataError("--check trains nothing, so it cannot go with --out or --set.")
+    out = args.out or Path("runs", Path(args.name).stem)
+    print(
+        check(args.name, args.data)
+        if args.check
+        else rebuild(args.name, args.data, out, args.set, args.verify_rows)
+    )
 
 
 def _add_extract(commands: Any) -> None:

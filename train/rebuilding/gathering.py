@@ -1,0 +1,114 @@
+"""Files that are pinned by their hashes, copied from a folder or downloaded."""
+
+import csv
+import shutil
+import warnings
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import pooch
+from tqdm import tqdm
+
+from ddm_vtg.errors import DataError
+from ddm_vtg.files import drafted
+from ddm_vtg.video import sha256_of
+
+SOURCES = Path(__file__).resolve().parent / "sources"
+PUBLIC = "https://raw.githubusercontent.com"
+MSR_VTT = (
+    f"{PUBLIC}/HowardChen123/Video-Moment-Retrieval/c4939f789b0daa30b95a52172f5608ecf6aff468"
+    "/example/MSR-VTT-1kA"
+)
+AT_ONCE, TRIES, PATIENCE_SECONDS = 4, 3, 30
+
+
+@dataclass(frozen=True)
+class Pinned:
+    url: str
+    sha256: str
+
+    @property
+    def name(self) -> str:
+        return self.url.rpartition("/")[2]
+
+
+CAPTIONS = Pinned(
+    f"{MSR_VTT}/MSRVTT_JSFUSION_test.csv", "e61144b312c8a2fc2126f96504c981f8c23c05b3ba9655a56e2af50ac8a4b16a"
+)
+
+
+def listed(name: str) -> list[dict[str, str]]:
+    """The rows of `clips` or of `footage`."""
+    with (SOURCES / f"{name}.csv").open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def clips() -> list[Pinned]:
+    return [Pinned(f"{MSR_VTT}/test_1k_compress/{row['vid']}.mp4", row["sha256"]) for row in listed("clips")]
+
+
+def footage() -> list[Pinned]:
+    return [Pinned(row["url"], row["sha256"]) for row in listed("footage")]
+
+
+def gather(
+    files: Sequence[Pinned], folder: Path, fetch: Callable[[Pinned, Path], None], overwrite: bool = False
+) -> None:
+    """`fetch` fills a draft of each file that is not in `folder` yet, so none is ever left half written."""
+    folder.mkdir(parents=True, exist_ok=True)
+
+    def is_as_pinned(file: Pinned) -> bool:
+        target = folder / file.name
+        if not target.exists() or (overwrite and sha256_of(target) != file.sha256):
+            with drafted(target) as draft:
+                fetch(file, draft)
+        return sha256_of(target) == file.sha256
+
+    with ThreadPoolExecutor(AT_ONCE) as pool:  # After an error, `map` drops the files that it has not begun.
+        done = tqdm(
+            pool.map(is_as_pinned, files), str(folder), len(files), unit="file", disable=len(files) < 2
+        )
+        other = [file.name for file, same in zip(files, list(done), strict=True) if not same]
+    if other:
+        warnings.warn(
+            f"{len(other)} of the files in {folder}, such as {other[0]}, are not the very ones that were "
+            "labelled, so the figures may differ a little. --overwrite, without --from, downloads those.",
+            stacklevel=2,
+        )
+
+
+def copying(found: dict[str, list[Path]]) -> Callable[[Pinned, Path], None]:
+    """Of several files of one name, it takes the pinned one."""
+
+    def copy(file: Pinned, draft: Path) -> None:
+        shutil.copyfile(max(found[file.name], key=lambda path: sha256_of(path) == file.sha256), draft)
+
+    return copy
+
+
+def downloading(mirror: str = PUBLIC) -> Callable[[Pinned, Path], None]:
+    if not mirror.startswith(("http://", "https://")):
+        raise DataError(f"--mirror takes an address that begins with https:// or http://, not {mirror}.")
+
+    def download(file: Pinned, draft: Path) -> None:
+        url = mirror.rstrip("/") + file.url.removeprefix(PUBLIC)
+        for _ in range(TRIES):
+            try:
+                pooch.HTTPDownloader(timeout=PATIENCE_SECONDS)(url, str(draft), None)
+            except OSError as error:
+                if not error.__class__.__module__.startswith("requests"):  # The disk's, not the network's.
+                    raise
+                answer = getattr(error, "response", None)
+                cause = "the connection failed" if answer is None else f"the server says {answer.status_code}"
+            else:
+                if sha256_of(draft) == file.sha256:
+                    return
+                cause = "what came has another SHA-256"
+        raise DataError(
+            f"{url} could not be downloaded: {cause}. The same command goes on from here, or --from takes a "
+            "copy of MSR-VTT."
+        )
+
+    return download
