@@ -96,7 +96,8 @@ def _change(text: str) -> Changed | None:
                 tuple(state.format(who=who, what=what, doing=found.get("doing")).split("|"))
                 for state in (verb.before, verb.after)
             )
-            return Changed(text, verb.kind, (what, *{who} - {"a person"}) if what else (who,), before, after)
+            needs = (what, *{who} - {"a person"}) if what else (who,)
+            return Changed(text, verb.kind, needs, before, after, verb.lean)
     return None
 
 

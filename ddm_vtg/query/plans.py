@@ -45,6 +45,7 @@ class Changed:
     """What must be there for the rest of the sentence to be true. The first is what changes."""
     before: tuple[str, ...]
     after: tuple[str, ...]
+    lean: int = 0
 
     def __str__(self) -> str:
         return f"the change: {self.text}"

@@ -12,6 +12,11 @@ class Verb(NamedTuple):
     before: str
     after: str
     """Wordings, between bars, of `{who}` and `{what}`."""
+    lean: int = 0
+    """1 if the state after is much the narrower, and -1 if the state before is.
+
+    Walking up to a chair already looks half like sitting, so the change itself lies at the narrow end.
+    """
 
 
 EMPTY = "an empty scene|an empty room|an empty street"
@@ -38,10 +43,12 @@ VERBS = (
         "{who}",
         EMPTY,
     ),
-    Verb(POSTURE, "<sit> (?:back )?down|<take> a seat", STANDING, SITTING),
-    Verb(POSTURE, "(?:<stand>|<get>) (?:back )?up(?! to)|<rise> to \\w+ feet", SITTING, STANDING),
-    Verb(POSTURE, "(?:lies?|lays?) down", f"{STANDING}|{SITTING}", LYING),
-    Verb(POSTURE, "<fall>(?: over| down)?|<collapse>|<trip> over", STANDING, f"{LYING}|{{who}} fallen over"),
+    Verb(POSTURE, "<sit> (?:back )?down|<take> a seat", STANDING, SITTING, 1),
+    Verb(POSTURE, "(?:<stand>|<get>) (?:back )?up(?! to)|<rise> to \\w+ feet", SITTING, STANDING, -1),
+    Verb(POSTURE, "(?:lies?|lays?) down", f"{STANDING}|{SITTING}", LYING, 1),
+    Verb(
+        POSTURE, "<fall>(?: over| down)?|<collapse>|<trip> over", STANDING, f"{LYING}|{{who}} fallen over", 1
+    ),
     Verb(THING, "<open> _", SHUT, OPEN),
     Verb(THING, "(?:<close>|<shut>) _", OPEN, SHUT),
     Verb(

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import median_filter
 from scipy.special import expit
 
 from ..backbones import SIGLIP_2, unit
@@ -52,7 +53,7 @@ def changed(asked: Asked, leaf: Changed) -> Evidence:
         if leaf.kind != POSTURE and asked.has_pictures and (leaf.kind in (TAKEN, PUT) or not _likely(events)):
             watched = motion_of(asked.senses.tracks, asked.video).resting >= AT_REST
             events = _apart([*_in_regions(quick, leaf), *events])
-        spans = _refined(asked, sorted(events, key=lambda x: -x.chance), SHORTEST.get(leaf.kind, 1.5))
+        spans = _refined(asked, sorted(events, key=lambda x: -x.chance), leaf)
     except VideoError as error:
         spans = [(*event[:3], SCALE) for event in events]
         notes.append(f"The change is timed from the index alone. {error}")
@@ -119,24 +120,24 @@ def _true_near(need: Evidence, start: float, end: float, video: VideoIndex) -> f
 
 
 def _edges(asked: Asked, leaf: Changed, subject: Evidence, comes: bool) -> Iterator[Event]:
-    """Where the subject's occurrences begin, or end, if the picture agrees that it was not there."""
-    video, rows = asked.video, unit(asked.video.features)
-    step, curve = video.clip_seconds, rows @ (state(asked, leaf.needs[:1]) - state(asked, EMPTY.split("|")))
-    for m in subject.moments:
-        at = round((m.start if comes else m.end) / step)
-        if not 0 < at < len(rows):
+    """Where the picture steps from lacking the subject to showing it, or back."""
+    video, rows, step = asked.video, unit(asked.video.features), asked.video.clip_seconds
+    toward = (state(asked, leaf.needs[:1]) - state(asked, EMPTY.split("|"))) * (1 if comes else -1)
+    curve, listed = rows @ toward, subject.occurrences * subject.there
+    curve = (curve + median_filter(curve, 3, mode="nearest")) / 2  # One frame alone counts for half.
+    for low, high, _ in steps(0 * curve, curve, 0 * curve, 0 * curve):
+        start, end = (low + 0.5) * step, (high + 0.5) * step
+        before, after = curve[max(low - 1, 0) : low + 1].min(), curve[high : high + 2].max()
+        (gone, there), at = ((before, after), end) if comes else ((-after, -before), start)
+        if there - gone < COME / 2:
             continue
-        near = np.arange(max(at - REACH, 0), min(at + REACH, len(rows)))
-        inside, outside = (near[(near >= at) == side] for side in (comes, not comes))
-        there, gone = inside[curve[inside].argmax()], outside[curve[outside].argmin()]
-        size = curve[there] - curve[gone]
-        chance = SUREST * expit((size - COME) / SOFT) * min(subject.presence / EVEN, 1) ** 2
-        chance *= 1 if m in subject.occurrences else m.confidence
-        start, end = passage((near + 0.5) * step, curve[near] * (1 if comes else -1), step)
-        if (edge := m.start if comes else m.end) in video.known_shots:
-            yield Event(edge - SHORTEST[COMES] * (not comes), edge + SHORTEST[COMES] * comes, chance)
+        named = max((m.confidence for m in listed if m.start - step <= at <= m.end + step), default=0)
+        chance = SUREST * expit((there - gone - COME) / SOFT) * _true_near(subject, at, at, video)
+        chance *= max(expit(there / SOFT + 1), named) * expit(max(-gone, there - gone - 3 * COME) / SOFT)
+        if cuts := [time for time in video.known_shots if start < time <= end]:
+            yield Event(cuts[0] - SHORTEST[COMES] * (not comes), cuts[0] + SHORTEST[COMES] * comes, chance)
         else:
-            yield Event(start, end, chance, (rows[there] - rows[gone]) * (1 if comes else -1))
+            yield Event(start, end, chance, toward)
 
 
 def _in_regions(asked: Asked, leaf: Changed) -> Iterator[Event]:
@@ -173,16 +174,17 @@ def _apart(events: list[Event]) -> list[Event]:
     return kept
 
 
-def _refined(asked: Asked, ranked: list[Event], shortest: float) -> list[tuple[float, float, float, float]]:
+def _refined(asked: Asked, ranked: list[Event], leaf: Changed) -> list[tuple[float, float, float, float]]:
     """Each one's start, end, chance and scale. For the likeliest, the frames round the edges are read."""
-    spans = []
+    spans, shortest = [], SHORTEST.get(leaf.kind, 1.5)
     for rank, (start, end, chance, toward) in enumerate(ranked):
         closely = toward is not None and asked.has_pictures and chance >= EVEN and rank < MOST_REFINED
         if closely and len(asked.video.features) > FEW_ROWS:
-            times = np.arange(round(start / FINE) - 1, round(end / FINE) + 2) * FINE
+            first, last = round((start - (leaf.lean < 0)) / FINE), round((end + (leaf.lean > 0)) / FINE)
+            times = np.arange(first - 1, last + 2) * FINE
             times = times[(times >= 0) & (times <= asked.video.duration)]
             start, end = passage(
-                times, features_at(asked, [(x, WHOLE) for x in times.tolist()]) @ toward, shortest
+                times, features_at(asked, [(x, WHOLE) for x in times.tolist()]) @ toward, shortest, leaf.lean
             )
         more = max(shortest - (end - start), 0) / 2
         spans.append((start - more, end + more, chance, FINE_SCALE if closely else SCALE))

@@ -8,7 +8,8 @@ from ..uncertainty import Linear
 
 REACH = 3  # Rows either side of the steepest rise in which the two levels are sought.
 LEAST_RISE, PLAIN = 0.008, 0.025  # Cosines. Past the second, a state or a step is no plainer.
-CHANCE = Linear({"size": 150.0, "weaker": 100.0, "stronger": 100.0, "held": 0.0}, -6.0)
+SHARES = {0: (0.2, 0.8), 1: (0.6, 0.92), -1: (0.04, 0.35)}
+CHANCE = Linear({"size": 50.0, "weaker": 89.0, "stronger": 173.0}, -6.98)
 """Fitted by `python benchmarks/events.py DATA fit`, for SigLIP 2."""
 
 
@@ -41,12 +42,10 @@ def steps(before: np.ndarray, after: np.ndarray, neither: np.ndarray, shot: np.n
             (before - np.maximum(after, neither))[low : at + 1].max(),
             (after - np.maximum(before, neither))[at + 1 : high + 1].max(),
         )
-        held = curve[at + 1 : at + 3].mean() - curve[max(at - 1, 0) : at + 1].mean()
         cues = {
             "size": min(size, 2 * PLAIN),
             "weaker": min(*seen, PLAIN),
             "stronger": min(max(seen), PLAIN),
-            "held": min(held, 2 * PLAIN),
         }
         part = (curve[low : high + 1] - curve[low : at + 1].min()) / size
         first = low + int(np.flatnonzero(part[: at - low + 1] <= 0.35)[-1])
@@ -55,11 +54,11 @@ def steps(before: np.ndarray, after: np.ndarray, neither: np.ndarray, shot: np.n
     return found
 
 
-def passage(times: np.ndarray, curve: np.ndarray, shortest: float) -> tuple[float, float]:
-    """When a rising curve goes from a fifth of its rise to four fifths. It lasts at least `shortest`."""
+def passage(times: np.ndarray, curve: np.ndarray, shortest: float, lean: int = 0) -> tuple[float, float]:
+    """When a rising curve makes most of its rise, or with a `lean`, its last or first part."""
     from scipy.optimize import isotonic_regression
 
     rising = isotonic_regression(curve).x + 1e-7 * np.arange(len(curve))
-    start, end = np.interp([0.2, 0.8], (rising - rising[0]) / np.ptp(rising), times)
+    start, end = np.interp(SHARES[lean], (rising - rising[0]) / np.ptp(rising), times)
     more = max(shortest - (end - start), 0) / 2
     return float(start - more), float(end + more)

@@ -90,7 +90,7 @@ def _camera(before: np.ndarray, after: np.ndarray) -> np.ndarray | None:
     if len(corners) < FEWEST_POINTS:
         return None
     matrix, agree = cv2.estimateAffinePartial2D(corners, moved, ransacReprojThreshold=1.0)
-    if matrix is None or cv2.contourArea(cv2.convexHull(corners[agree > 0])) < SPREAD * before.size:
+    if matrix is None or cv2.contourArea(cv2.convexHull(corners[agree.ravel() > 0])) < SPREAD * before.size:
         return None  # On a plain road, all the corners are the car's.
     resting = (np.linalg.norm(moved - corners, axis=1) < 0.2).sum()
     return None if agree.sum() < FEWEST_POINTS or resting > 0.5 * agree.sum() else matrix
