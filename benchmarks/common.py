@@ -12,6 +12,8 @@ from typing import Any
 
 import psutil
 
+LABELS = Path(__file__).parent / "labels"
+
 
 def timed(call: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
     began = time.perf_counter()

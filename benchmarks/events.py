@@ -195,7 +195,7 @@ class Bench:
 
     def mirrored(self) -> None:
         right = []
-        for row in read_rows(Path(__file__).with_name("directions.jsonl")):
+        for row in read_rows(Path(__file__).parent / "labels/directions.jsonl"):
             file = next(self.args.data.glob(f"*/videos/{row['vid']}.mp4"))
             cut = ("-ss", str(row["span"][0]), "-to", str(row["span"][1]))
             for flip, way in ("null", row["way"]), ("hflip", "left" if row["way"] == "right" else "right"):

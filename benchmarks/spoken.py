@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from common import ffmpeg, share
+from common import LABELS, ffmpeg, share
 
 from ddm_vtg import Answer, Grounder
 
@@ -86,7 +86,7 @@ def main() -> None:
     parser.add_argument("split", nargs="?", choices=("dev", "test"), default="test")
     args = parser.parse_args()
     args.folder.mkdir(parents=True, exist_ok=True)
-    scripts = tomllib.loads(Path(__file__).with_name("narration.toml").read_text("utf-8"))
+    scripts = tomllib.loads((LABELS / "narration.toml").read_text("utf-8"))
     script, other = scripts[args.split], scripts["dev" if args.split == "test" else "test"]
     grounder, results = Grounder.load(), dict[str, list[bool]]()
 

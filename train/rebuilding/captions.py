@@ -1,4 +1,4 @@
-"""MSR-VTT's own captions. They are not shipped: a row names its clip, and the words come from the user's copy."""
+"""MSR-VTT's own captions, which are not shipped: a row names its clip, and the user's copy has the words."""
 
 import csv
 import hashlib

@@ -27,7 +27,7 @@ FROM_THE_DATA = ("model.video_dim", "model.text_dim", "model.novelty", "training
 
 
 def rebuild(name: str, data: Path, out: Path, settings: Sequence[str] = (), verify_rows: int = 60) -> str:
-    """Returns the README's table. A stage whose output exists is skipped, and one that was cut short goes on."""
+    """Returns the README's table. A stage that is done is skipped, and one that was cut short goes on."""
     if verify_rows < 0:
         raise DataError("--verify-rows must be 0 or more.")
     recipe, moments = load_recipe(name, settings, saved_settings(out)), data / "moments"
@@ -97,7 +97,8 @@ def _is_trained(recipe: Recipe, out: Path) -> bool:
     compared = {key: value for key, value in saved.items() if key not in FROM_THE_DATA}
     if changed := changed_settings(compared, flatten(recipe)):
         raise DataError(
-            f"{out} holds a run with other settings ({', '.join(changed)}): repeat them, or choose another --out."
+            f"{out} holds a run with other settings ({', '.join(changed)}): "
+            "repeat them, or choose another --out."
         )
     return True
 
