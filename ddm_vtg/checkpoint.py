@@ -16,6 +16,7 @@ from .errors import ModelError
 from .files import assets_dir, write_whole
 from .inference import Tuning
 from .model import ModelConfig, Network
+from .runtime import Pin, pin_of
 from .uncertainty import Calibration, Familiar, Trained
 
 FORMAT_VERSION = 3
@@ -28,6 +29,8 @@ class Checkpoint(Trained):
     calibration: Calibration | None = None
     trained_on: np.ndarray | None = None
     """Fingerprints of its training rows. Format 1 has none."""
+    pin: Pin | None = None
+    """Its backbone's revision. Formats 1 and 2 have none. Saving records the one in use."""
 
     @property
     def probes(self) -> dict[str, np.ndarray]:
@@ -41,9 +44,11 @@ class Checkpoint(Trained):
             tensors |= {f"calibration.{key}": value for key, value in self.calibration.to_tensors().items()}
         if self.trained_on is not None:
             tensors["trained_on"] = self.trained_on
+        pin = self.pin or (pin_of(self.backbone) if self.backbone else None)
         config = {
             "format_version": FORMAT_VERSION,
             "backbone": self.backbone,
+            "backbone_pin": pin and pin.to_json(),
             "clip_seconds": self.clip_seconds,
             "streams": [list(stream) for stream in self.streams.items()],
             "model": asdict(self.network.config),
@@ -91,6 +96,7 @@ class Checkpoint(Trained):
             calibration=Calibration.from_stored(calibration, part("calibration")) if calibration else None,
             tuning=Tuning(**legacy.without_retired(config.get("tuning", {}))),
             trained_on=tensors.get("trained_on"),
+            pin=Pin.from_json(config["backbone_pin"]) if config.get("backbone_pin") else None,
         )
 
 

@@ -1,6 +1,6 @@
 """Frozen encoders, each with its own preprocessing."""
 
-from ..runtime import Shared
+from ..runtime import Pin, Shared, shipped
 from .base import Backbone, EncodedText, unit
 
 FIRST_SIGLIP = "google/siglip-base-patch16-224"
@@ -11,12 +11,17 @@ DEFAULT_BACKBONE = SIGLIP_2
 _loaded: Shared[Backbone] = Shared()
 
 
-def load_backbone(name: str = DEFAULT_BACKBONE, device: str | None = None, exact: bool = False) -> Backbone:
+def load_backbone(
+    name: str = DEFAULT_BACKBONE, device: str | None = None, exact: bool = False, pin: Pin | None = None
+) -> Backbone:
     """The one instance for these arguments. Each of its two towers loads when it is first used.
 
     `name` is a SigLIP model's Hub id or folder, or "open_clip:ARCH:PRETRAINED". `device` defaults to a GPU
-    if there is one. `exact` encodes in plain float32, rather than in the machine's fastest way.
+    if there is one. `exact` encodes in plain float32, rather than in the machine's fastest way. `pin` is
+    a checkpoint's, and chooses the revision.
     """
+    if pin and (usual := shipped().get(name)) and usual.files == pin.files:
+        pin = None
 
     def build() -> Backbone:
         from ..runtime.devices import Placement
@@ -27,8 +32,8 @@ def load_backbone(name: str = DEFAULT_BACKBONE, device: str | None = None, exact
             from .openclip import OpenClip as kind
         else:
             from .siglip import Siglip as kind
-        backbone = kind(name, Placement(device), exact)
+        backbone = kind(name, Placement(device), exact, pin)
         backbone.loader = load_backbone
         return backbone
 
-    return _loaded.get((name, str(device), bool(exact)), build)
+    return _loaded.get((name, str(device), bool(exact), pin), build)

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..runtime import Pin
+
 
 def unit(vectors: np.ndarray) -> np.ndarray:
     """Scale the last axis to length 1, in float32. Zeros stay zeros."""
@@ -43,6 +45,13 @@ class Backbone(ABC):
     """About how many frames indexing hands over at once."""
     exact: bool = True
     """If false, indexing may give a frame the features of a neighbour that looks the same."""
+    pin: Pin | None = None
+    """The revision that was asked for, unless it is the one that the name alone means."""
+
+    @property
+    def revision(self) -> str:
+        """That pin's commit, or nothing. Features of different revisions never mix."""
+        return self.pin.revision if self.pin else ""
 
     @property
     def precision(self) -> str:

@@ -15,7 +15,7 @@ import open_clip
 import torch
 
 from ..errors import ModelError
-from ..runtime import LOADING, Turns, download_error
+from ..runtime import LOADING, Pin, Turns, download_error
 from ..runtime.devices import Placement
 from .base import EncodedText
 from .towers import FrameEncoder, TextEncoder, TorchFrames, TwoTowers
@@ -26,8 +26,8 @@ FITS = {"squash": "squash", "shortest": "crop", "longest": "pad"}
 class OpenClip(TwoTowers):
     """open_clip reads both towers at once; each moves to the device when first used."""
 
-    def __init__(self, name: str, place: Placement, exact: bool) -> None:
-        super().__init__(name, place, exact)
+    def __init__(self, name: str, place: Placement, exact: bool, pin: Pin | None = None) -> None:
+        super().__init__(name, place, exact, pin)
         self.hidden = name.endswith(":hidden")
         arch, pretrained = _parse(name)
         # OpenAI's weights need this activation, which their architectures' plain names do not imply.

@@ -12,7 +12,7 @@ import torch
 from safetensors import safe_open
 
 from ..errors import ModelError
-from ..runtime import WEIGHTS, Session, Shared, loading, model_folder, reporting_damage
+from ..runtime import WEIGHTS, Pin, Session, Shared, loading, model_folder, reporting_damage
 from ..runtime.devices import Placement
 from .base import EncodedText
 from .int8 import Shape, converted, each_on_a_thread
@@ -29,9 +29,9 @@ TextTower = Callable[[list[list[int]]], np.ndarray]
 
 
 class Siglip(TwoTowers):
-    def __init__(self, name: str, place: Placement, exact: bool) -> None:
-        super().__init__(name, place, exact)
-        folder = model_folder(name, DESCRIPTION, weights=False)
+    def __init__(self, name: str, place: Placement, exact: bool, pin: Pin | None = None) -> None:
+        super().__init__(name, place, exact, pin)
+        folder = model_folder(name, DESCRIPTION, weights=False, pin=pin)
         try:
             config, tokens = (json.loads((folder / file).read_bytes()) for file in DESCRIPTION)
             vision = config["vision_config"] if config["model_type"] == "siglip" else None
@@ -43,7 +43,7 @@ class Siglip(TwoTowers):
         vocabulary = SECOND_FILE if second else FIRST_FILE
         # One's own folder may do without the last.
         self.folder = model_folder(
-            name, [*DESCRIPTION, vocabulary, *[PREPROCESSOR] * (not Path(name).is_dir())]
+            name, [*DESCRIPTION, vocabulary, *[PREPROCESSOR] * (not Path(name).is_dir())], pin=pin
         )
         self.weights, self.vocabulary = self.folder / WEIGHTS, self.folder / vocabulary
         self.shape, self.text_shape = Shape.of(vision), Shape.of(config.get("text_config", {}))

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from ..errors import ModelError
-from ..runtime import Shared
+from ..runtime import Pin, Shared
 from ..runtime.devices import Placement, fast_dtype, out_of_memory
 from .base import Backbone, EncodedText
 
@@ -56,8 +56,8 @@ class TwoTowers(Backbone):
     loader: Callable[..., Backbone]
     """What gives this instance again for those."""
 
-    def __init__(self, name: str, place: Placement, exact: bool) -> None:
-        self.name, self.place, self.exact = name, place, exact
+    def __init__(self, name: str, place: Placement, exact: bool, pin: Pin | None = None) -> None:
+        self.name, self.place, self.exact, self.pin = name, place, exact, pin
         if place.device.type != "cpu":
             self.batch_size = GPU_BATCH
         self._frames: Shared[FrameEncoder] = Shared()
@@ -117,4 +117,4 @@ class TwoTowers(Backbone):
             torch.set_num_threads(1)  # OpenMP would wait for ever on the parent's threads.
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self.loader, (self.name, self.place.name, self.exact)
+        return self.loader, (self.name, self.place.name, self.exact, self.pin)

@@ -7,8 +7,10 @@ from .hub import (
     loading,
     local_folder,
     model_folder,
+    pin_of,
     quiet_transformers,
     reporting_damage,
 )
 from .lazy import Shared, Turns
+from .pins import Pin, shipped
 from .sessions import INPUT, Session, onnx_runtime

@@ -117,7 +117,7 @@ def test_after_the_first_download_no_address_is_opened(fast, monkeypatch):
     ("error", "cause"), [(OSError(), "check its name"), (OSError(28, ""), "disk is full")]
 )
 def test_a_download_that_fails_gets_one_sentence(monkeypatch, error, cause):
-    def refuse(*_):
+    def refuse(*_, **__):
         raise error
 
     monkeypatch.setattr("huggingface_hub.hf_hub_download", refuse)
