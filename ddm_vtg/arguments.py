@@ -46,6 +46,23 @@ def listed(name: str, values: Any, error: type[DDMError] = DDMError) -> list[Any
     return list(values)
 
 
+def count_of(name: str, value: object) -> int:
+    if not isinstance(value, numbers.Integral) or isinstance(value, bool) or int(value) < 1:
+        raise DDMError(f"{name} must be a whole number from 1 up, not {_shown(value)}.")
+    return int(value)
+
+
+def span_of(name: str, value: Any) -> tuple[float, float]:
+    if isinstance(value, str | bytes) or not hasattr(value, "__iter__") or len(value := list(value)) != 2:
+        raise DDMError(f"{name} must be a start and an end in seconds, such as (15, 19).")
+    start, end = number(f"{name}'s start", value[0]), number(f"{name}'s end", value[1])
+    if not 0 <= start < end:
+        raise DDMError(
+            f"{name} must start at 0 or later and end after that, not run from {start:g} to {end:g} s."
+        )
+    return start, end
+
+
 def _shown(value: object) -> str:
     if isinstance(value, int) and abs(value) > sys.float_info.max:
         return "one so large"

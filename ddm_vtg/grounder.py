@@ -8,8 +8,8 @@ import numpy as np
 from tqdm import tqdm
 
 from . import legacy
-from .answers import Judge, Question, check_options, rank_videos, ranked
-from .arguments import flag, instance, listed, path_of
+from .answers import Judge, Marked, Marking, Spans, check_options, rank_videos
+from .arguments import count_of, flag, instance, listed, path_of
 from .backbones import FIRST_SIGLIP, Backbone, load_backbone
 from .checkpoint import Checkpoint
 from .errors import ModelError, QueryError, VideoError
@@ -123,17 +123,22 @@ class Grounder:
         strictness: float = 0.0,
         verify: bool = False,
         literal: bool = False,
+        right: Spans = (),
+        wrong: Spans = (),
     ) -> Answer:
         """Find what `query` describes.
 
         `level` is how often a band should hold its boundary. `strictness`, from -1 to 1, moves the
         threshold for `found`, and nothing else. `verify` takes the second look. `literal` takes the
-        sentence whole, as a description of the picture.
+        sentence whole, as a description of the picture. `right` and `wrong` are spans that the user has
+        marked, as (start, end), or as {index: spans} to bring in marks from other videos.
         """
         judge = Judge(*check_options(level, strictness))
-        question = Question(self.asked(video, judge, verify))
+        asked, marking = self.asked(video, judge, verify), self._marking(right, wrong, video, judge)
         with bars():
-            return judge.answer(*question.find(_sentence(query), flag("literal", literal)))
+            return marking.answer(
+                judge, marking.find(asked, video, _sentence(query), flag("literal", literal))
+            )
 
     def find_all(
         self,
@@ -172,15 +177,22 @@ class Grounder:
         strictness: float = 0.0,
         verify: bool = False,
         literal: bool = False,
+        right: Spans = (),
+        wrong: Spans = (),
+        top: int | None = None,
     ) -> list[Hit]:
-        """Every video's moments in one ranking: those that are found first, and then by confidence."""
+        """Every video's moments in one ranking: those that are found first, and then by confidence.
+
+        With `top`, only that many of the likeliest videos are answered for. Marks are {index: spans}.
+        """
         judge = Judge(*check_options(level, strictness))
         if not (videos := listed("videos", videos, VideoError)):
             raise VideoError("There is no video to search: videos is empty.")
-        each = [self.asked(video, judge, verify) for video in videos]
+        top = None if top is None else count_of("top", top)
+        each = [(video, self.asked(video, judge, verify)) for video in videos]
+        marking = self._marking(right, wrong, videos[0] if len(videos) == 1 else None, judge)
         with bars():
-            answers = rank_videos(each, _sentence(query), judge, flag("literal", literal))
-        return ranked(list(zip(videos, answers, strict=True)))
+            return rank_videos(each, _sentence(query), judge, flag("literal", literal), marking, top)
 
     def transcribe(self, video: VideoIndex, *, progress: bool = False) -> Transcript:
         """What is said: from the video's subtitles, or else from Whisper, which is slow once."""
@@ -197,6 +209,9 @@ class Grounder:
     def asked(self, video: VideoIndex, judge: Judge, verify: bool = False) -> Asked:
         finder = self._finder_for(video)
         return Asked(legacy.completed(video), finder, self.senses, judge.level, flag("verify", verify))
+
+    def _marking(self, right: Spans, wrong: Spans, own: VideoIndex | None, judge: Judge) -> Marking:
+        return Marking(Marked.each(right, wrong, own), lambda video: self.asked(video, judge))
 
     def _finder_for(self, video: VideoIndex) -> Finder:
         """This one's, or for an index by the first SigLIP, that of the bundled checkpoint for those."""

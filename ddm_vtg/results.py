@@ -30,9 +30,9 @@ class Moment:
     start_belief: StudentT | None = None
     end_belief: StudentT | None = None
     source: str = "picture"
-    """Or "speech"."""
+    """Or "speech", or "writing"."""
     line: str = ""
-    """What is said, if the source is speech."""
+    """What is said or written."""
 
     def to_dict(self) -> dict[str, Any]:
         return {key: _plain(value) for key, value in vars(self).items() if not key.endswith("_belief")}
@@ -79,7 +79,7 @@ class Answer:
     """The evidential head's own value by clip, as a standard deviation in seconds."""
     head_epistemic: tuple[float, ...]
     partial: bool = False
-    """True when only the first `duration` seconds had been indexed."""
+    """True when only the first `duration` seconds had been indexed, or the video only `skimmed`."""
     calibrated: bool = True
     occurrences: tuple[Moment, ...] = ()
     """The members of `moments` that pass, in time order. The best is among them, unless `found` is false."""
@@ -95,6 +95,10 @@ class Answer:
     """Empty unless the second look has checked them."""
     reply: str = ""
     """One sentence that answers a question. Empty for a description."""
+    marked: bool = False
+    """Whether the user's marks shaped it."""
+    skimmed: bool = False
+    """True for a partial answer from across the whole video, of which only some seconds had been read."""
 
     def to_dict(self) -> dict[str, Any]:
         """The answer in JSON's types."""

@@ -1,6 +1,10 @@
 """From a query to an answer: ask the senses for its plan's leaves, combine their evidence, and judge it."""
 
+from .aiming import aim_of
 from .combining import only, trimmed
+from .examples import Marked, Spans
 from .judging import Judge, check_options
+from .marking import Marking
+from .marks import Mark, Marks
 from .question import Question
 from .ranking import rank_videos, ranked

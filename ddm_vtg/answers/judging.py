@@ -58,6 +58,7 @@ class Judge:
             warnings=tuple(dict.fromkeys(filter(None, (evidence.footage, *evidence.notes, *video.warnings)))),
             clip_seconds=video.clip_seconds,
             partial=video.partial,
+            skimmed=video.skimmed,
             calibrated=evidence.calibrated,
             verified=evidence.verified,
             parts=evidence.parts,

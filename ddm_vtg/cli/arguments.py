@@ -2,12 +2,26 @@
 
 import argparse
 import os
+import re
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ..console import write_any_text
 from ..errors import DDMError
+
+TIME = r"(?:\d{1,6}:){0,2}\d{1,9}(?:\.\d+)?"
+
+
+def mark(text: str) -> tuple[str, float, float]:
+    """The video's name, which may be empty, and a span in seconds."""
+    name, _, span = text.rpartition("@")
+    if not (times := re.fullmatch(rf"\s*({TIME})\s*[-\N{{EN DASH}}]\s*({TIME})\s*", span)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a span such as 0:15-0:19, or clip.mp4@0:15-0:19")
+    start, end = (sum(float(x) * 60**n for n, x in enumerate(reversed(t.split(":")))) for t in times.groups())
+    if start >= end:
+        raise argparse.ArgumentTypeError(f"{text!r} must end after it starts")
+    return name, start, end
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -35,7 +49,17 @@ def build_parser() -> argparse.ArgumentParser:
             "--strictness", type=float, default=0.0, help='from -1 to 1: higher says "not in this video" more'
         )
         add("--verify", action="store_true", help="take the second look, which downloads 2 GB once")
+        reading(add)
+
+    def reading(add: Callable[..., argparse.Action]) -> None:
         add("--literal", action="store_true", help="take the sentence whole: no grammar, no mending")
+        add("--everywhere", action="store_true", help="search the speech and the writing on screen too")
+        for name, says in (("right", "that is right, as 0:15-0:19"), ("wrong", "that is not it")):
+            help = f"a span {says}; in a folder, NAME@SPAN. It may be repeated"
+            add(f"--{name}", type=mark, action="append", default=[], metavar="SPAN", help=help)
+        # These have always been short for an older flag.
+        add("--e", dest="exact", action="store_true", help=argparse.SUPPRESS)
+        add("--r", dest="reader", choices=("pyav", "decord"), help=argparse.SUPPRESS)
 
     add = command("find", "find each query's moments", "a video file, or a folder of them").add_argument
     # Not nargs="*", which would lose a query that follows a flag.
@@ -44,8 +68,9 @@ def build_parser() -> argparse.ArgumentParser:
     add("--json", action="store_true", help="print one JSON line a query")
     formats = "as .json, .csv, .vtt or .srt, or for an editor as .otio, .edl or .xml"
     add("--save", type=Path, action="append", default=[], metavar="FILE", help=formats)
+    add("--top", type=int, metavar="N", help="in a folder, answer only for the N likeliest videos")
+    add("--marks-table", type=Path, metavar="FILE.csv", help="save the marks for calibrate and fit")
     asking(add)
-    # These have always been short for an older flag.
     add("--l", dest="level", type=float, help=argparse.SUPPRESS)
     add("--li", dest="like", type=Path, action="append", help=argparse.SUPPRESS)
 
@@ -64,7 +89,7 @@ def build_parser() -> argparse.ArgumentParser:
     add("query", metavar="QUERY")
     add("out", metavar="OUT.mp4", type=Path)
     add("--seconds", type=float, default=10.0, help="its length (default: 10)")
-    add("--literal", action="store_true", help="take the sentence whole: no grammar, no mending")
+    reading(add)
 
     add = command("summarise", "save the stretches that best cover the video as an MP4").add_argument
     add("out", metavar="OUT.mp4", type=Path)

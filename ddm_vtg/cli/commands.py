@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..answers import check_options, ranked
+from ..arguments import count_of
 from ..backbones import DEFAULT_BACKBONE
 from ..errors import DDMError
 from ..export import (
@@ -31,7 +32,7 @@ from ..results import Answer
 from ..runtime import local_folder
 from ..senses import open_photo
 from ..video import Limits, probe
-from . import folders, tables
+from . import folders, marks, tables
 
 
 def find(args: Namespace) -> None:
@@ -43,30 +44,39 @@ def find(args: Namespace) -> None:
         check_suffix(path)
     for photo in args.like:
         open_photo(photo)
-    _check(args, queries, args.save)
+    top = None if args.top is None else count_of("--top", args.top)
+    _check(args, queries, [*args.save, *filter(None, [args.marks_table])])
     if args.video.is_dir():
         grounder = _load(args)
         names = folders.index_folder(args.video, lambda path: _index(grounder, path, args))
-        rankings = [grounder.search(names, query, **_options(args)) for query in queries]
+        asking = _options(args) | marks.options(args, names)
+        rankings = [grounder.search(names, query, top=top, **asking) for query in queries]
         for photo in args.like:
-            rankings.append(ranked([(video, grounder.find_like(video, photo, **options)) for video in names]))
+            hits = ranked([(video, grounder.find_like(video, photo, **options)) for video in names])
+            kept = set(list(dict.fromkeys(hit.video for hit in hits))[:top])
+            rankings.append([hit for hit in hits if hit.video in kept])
         lines = [(folders.as_json if args.json else tables.many_videos)(hits, names) for hits in rankings]
         answers = list({id(hit.answer): hit.answer for hits in rankings for hit in hits}.values())
     else:
         grounder, video = _open(args)
-        answers = grounder.find_all(video, queries, **_options(args))
+        names, answers = (
+            {video: args.video.name},
+            [_answer(grounder, video, query, args) for query in queries],
+        )
         answers += [grounder.find_like(video, photo, **options) for photo in args.like]
         lines = [json.dumps(each.to_dict()) if args.json else tables.one_video(each) for each in answers]
     print(*lines, sep="\n" if args.json else "\n\n")
     for path in args.save:
         save_moments(answers, path, overwrite=args.overwrite)
+    if args.marks_table:
+        marks.save(args, queries[0], names)
 
 
 def cut(args: Namespace) -> None:
     check_options(args.level, args.strictness)
     _check(args, [args.query], [args.out])
     grounder, video = _open(args)
-    answer = grounder.find(video, args.query, **_options(args))
+    answer = _answer(grounder, video, args.query, args)
     if args.all and not answer.found:
         raise DDMError("This does not seem to be in the video, so --all has nothing to cut.")
     if not 1 <= args.rank <= len(_warn(answer).moments):
@@ -82,9 +92,7 @@ def cut(args: Namespace) -> None:
 def highlights(args: Namespace) -> None:
     _check(args, [args.query], [args.out])
     grounder, video = _open(args)
-    _write_reel(
-        args, video, best_seconds(_warn(grounder.find(video, args.query, **_options(args))), args.seconds)
-    )
+    _write_reel(args, video, best_seconds(_warn(_answer(grounder, video, args.query, args)), args.seconds))
 
 
 def summarise(args: Namespace) -> None:
@@ -162,6 +170,7 @@ def lab(args: Namespace) -> None:
 def _check(args: Namespace, queries: Sequence[str], outputs: Sequence[Path]) -> None:
     for query in queries:
         normalise(query)
+    marks.check(args, queries)
     for path in outputs:
         if os.path.lexists(path) and not args.overwrite:
             raise DDMError(f"{path} exists already: choose another name, or pass --overwrite.")
@@ -185,9 +194,15 @@ def _index(grounder: Grounder, path: Path, args: Namespace) -> VideoIndex:
     return grounder.index(path, cache=not args.no_cache, reader=args.reader, progress=True)
 
 
+def _answer(grounder: Grounder, video: VideoIndex, query: str, args: Namespace) -> Answer:
+    return grounder.find(video, query, **_options(args), **marks.options(args, {video: args.video.name}))
+
+
 def _options(args: Namespace) -> dict[str, Any]:
     return {
-        name: getattr(args, name) for name in ("level", "strictness", "verify", "literal") if name in args
+        name: getattr(args, name)
+        for name in ("level", "strictness", "verify", "literal", "everywhere")
+        if name in args
     }
 
 

@@ -16,10 +16,8 @@ def plain(text: str) -> str:
 
 
 def one_video(answer: Answer) -> str:
-    spoken = answer.moments[0].source == "speech"
-    verdict = (
-        "found" if answer.found else f"not {'said ' * spoken}in this video; these are the nearest guesses"
-    )
+    how = {"speech": "said ", "writing": "written "}.get(answer.moments[0].source, "")
+    verdict = "found" if answer.found else f"not {how}in this video; these are the nearest guesses"
     verdict = f"only in part: {plain(in_part(answer))}" if in_part(answer) else verdict
     parts = ", ".join(f"{plain(part.text)} {part.presence:.2f}" for part in answer.parts)
     rows = [_heading(answer), *(_row(rank, moment) for rank, moment in enumerate(answer.moments, 1))]
@@ -35,7 +33,7 @@ def one_video(answer: Answer) -> str:
             *[f"  {plain(answer.reply)}"] * bool(answer.reply),
             *_understood(answer),
             *_aligned(rows),
-            *(f"  {rank} says: {plain(m.line)}" for rank, m in enumerate(answer.moments, 1) if m.line),
+            *_words(answer.moments),
             *[f"  {len(answer.occurrences)} times: {times}"] * (len(answer.occurrences) > 1),
             f"  Presence {answer.presence:.2f}"
             + doubts * by_network(answer)
@@ -52,9 +50,7 @@ def many_videos(hits: Sequence[Hit], names: dict[VideoIndex, str]) -> str:
     verdict = "found" if found else "in none of these videos; these are the nearest guesses"
     rows = [[*_heading(best), "Video"]]
     rows += [[*_row(rank, hit.moment), plain(names[hit.video])] for rank, hit in enumerate(shown, 1)]
-    lines = [
-        f"  {rank} says: {plain(hit.moment.line)}" for rank, hit in enumerate(shown, 1) if hit.moment.line
-    ]
+    lines = _words([hit.moment for hit in shown])
     warnings = dict.fromkeys(
         plain(f"  Warning, {names[x.video]}: {w}") for x in shown for w in x.answer.warnings
     )
@@ -67,6 +63,14 @@ def many_videos(hits: Sequence[Hit], names: dict[VideoIndex, str]) -> str:
 def transcript(said: Transcript) -> str:
     lines = (f"{_time(line.start)}-{_time(line.end)}  {plain(line.text)}" for line in said.lines)
     return "\n".join(lines) or "No speech was found in this video."
+
+
+def _words(moments: Sequence[Moment]) -> list[str]:
+    return [
+        f"  {rank} {'reads' if m.source == 'writing' else 'says'}: {plain(m.line)}"
+        for rank, m in enumerate(moments, 1)
+        if m.line
+    ]
 
 
 def _understood(answer: Answer) -> list[str]:

@@ -13,6 +13,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from ..files import cache_dir, write_whole
+from ..video import sha256_of
 from .video_index import VideoIndex
 
 FORMAT_VERSION = 2
@@ -49,6 +50,10 @@ class IndexCache:
         """`content` is the file's SHA-256, so its name plays no part."""
         parts = [KEY_VERSION, content, backbone, precision, float(clip_seconds), reader]
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+
+    def content(self, file: Path) -> str:
+        """The file's SHA-256. A cache that knows its files may remember it."""
+        return sha256_of(file)
 
     def path(self, key: str) -> Path:
         return self.folder / f"{key}{SUFFIX}"

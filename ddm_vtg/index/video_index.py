@@ -30,6 +30,8 @@ class VideoIndex:
     shots: tuple[float, ...] | None = None
     """When each shot after the first begins, to the frame. None if they have not been looked for."""
     recording: Recording | None = None
+    skimmed: bool = False
+    """True for a partial index that spans the whole video: a row not yet read repeats the nearest that is."""
 
     @property
     def known_shots(self) -> tuple[float, ...]:

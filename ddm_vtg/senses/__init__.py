@@ -5,7 +5,7 @@ from .changes import changed
 from .closer import seen_closely
 from .evidence import EVEN, Doubts, Evidence, Span, exact, nothing
 from .finder import Finder
-from .likeness import Photo, like, open_photo
+from .likeness import Photo, like, open_photo, particular
 from .moving import moving
 from .network import evidence_of, guessed, looks_at, seen
 from .spoken import heard

@@ -5,6 +5,7 @@ A photo and a frame are far more alike than a sentence and a frame, so it has it
 
 import os
 import warnings
+from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -23,6 +24,7 @@ from .evidence import NEAREST_GUESSES, UNLIKELY, Evidence
 Photo = str | os.PathLike[str] | Image.Image | np.ndarray
 
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
+HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
 MOST_PIXELS = 64 * 10**6
 WORKING_SIDE = 1024  # Pixels. A larger picture is shrunk to this first.
 SLOPE = 25  # Of the logit of presence, by likeness.
@@ -43,13 +45,15 @@ def open_photo(photo: Photo) -> np.ndarray:
     if not path.is_file():
         raise QueryError(f"There is no picture named {os.fspath(path)!r}.")
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=FORMATS) as image:
+        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_formats(path)) as image:
             image.draft("RGB", (WORKING_SIDE, WORKING_SIDE))
             return _upright(image)
     except Image.DecompressionBombError:
         raise QueryError(f"The picture is over the limit of {MOST_PIXELS // 10**6} million pixels.") from None
     except Image.UnidentifiedImageError:
-        raise QueryError(f"{path.name!r} is not a picture that can be read: use JPEG, PNG or WebP.") from None
+        raise QueryError(
+            f"{path.name!r} is not a picture that can be read: use JPEG, PNG, WebP or HEIC."
+        ) from None
     except QueryError:
         raise
     except Exception as error:  # Each format's decoder fails in its own way.
@@ -57,6 +61,17 @@ def open_photo(photo: Photo) -> np.ndarray:
             cause_of(error) if isinstance(error, OSError) and error.errno else "it is damaged or cut short"
         )
         raise QueryError(f"The picture {path.name!r} cannot be read: {cause}.") from None
+
+
+def _formats(path: Path) -> tuple[str, ...]:
+    """A phone's HEIC is known by its first bytes, whatever its name, and its reader loads only then."""
+    with path.open("rb") as file:
+        if file.read(12)[8:] not in HEIC_BRANDS:
+            return FORMATS
+    import pi_heif
+
+    pi_heif.register_heif_opener()
+    return (*FORMATS, "HEIF")
 
 
 def _upright(image: Image.Image) -> np.ndarray:
@@ -73,11 +88,15 @@ def _upright(image: Image.Image) -> np.ndarray:
     return np.asarray(Image.alpha_composite(Image.new("RGBA", image.size, "black"), image).convert("RGB"))
 
 
+def particular(model: Checkpoint, features: np.ndarray) -> np.ndarray:
+    """(L, D) of length 1, after taking away what all pictures have in common."""
+    rows = unit(features)
+    return rows if model.familiar is None else unit((rows - model.familiar.mean) @ model.familiar.whitening)
+
+
 def likeness(model: Checkpoint, frames: np.ndarray, photo: np.ndarray) -> np.ndarray:
-    """(L,) cosines, after taking away what all pictures have in common."""
-    rows = unit(np.vstack([frames, photo]))
-    if model.familiar is not None:
-        rows = unit((rows - model.familiar.mean) @ model.familiar.whitening)
+    """(L,) cosines."""
+    rows = particular(model, np.vstack([frames, photo]))
     return rows[:-1] @ rows[-1]
 
 
