@@ -1,4 +1,4 @@
-"""Set up a private environment, then open the page or run the tests. Needs only Python 3.11 or later.
+"""Set up a private environment, then open the page or run the tests. Needs only Python 3.11 to 3.14.
 
 python start.py [options of ddm-vtg-app]
 python start.py test [--all] [options of pytest]
@@ -6,6 +6,8 @@ python start.py test [--all] [options of pytest]
 The environment is `.venv`, or the folder that DDM_VTG_VENV names. DDM_VTG_TORCH chooses PyTorch's build:
 `auto` (by the NVIDIA driver, if any), `cpu`, one such as `cu126`, or `plain` for whatever pip finds.
 """
+
+from __future__ import annotations  # So that an old Python gets as far as its message.
 
 import hashlib
 import os
@@ -17,11 +19,18 @@ import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
+NEWEST = (3, 14)  # ONNX Runtime has no wheel for a later one.
 TORCH, UV = ("torch>=2.8", "torchvision"), "uv>=0.9"
 
 
-def refusal(system: str, machine: str) -> str:
-    """Why PyTorch cannot be had for a Python built for this, if that is so."""
+def refusal(system: str, machine: str, python: tuple[int, ...] = (3, 11), macos: str = "") -> str:
+    """Why the packages cannot be had for this Python, if that is so."""
+    if not (3, 11) <= python[:2] <= NEWEST:
+        return (
+            f"DDM-VTG needs Python 3.11 to 3.{NEWEST[1]}, for which its packages are made: start it with one."
+        )
+    if system == "darwin" and machine == "arm64" and 10 < int(macos.partition(".")[0] or 14) < 14:
+        return f"DDM-VTG needs macOS 14 or later, as PyAV is not made for macOS {macos}."
     if system == "darwin" and machine == "x86_64":
         return (
             "PyTorch is no longer made for Intel Macs, so DDM-VTG cannot run here. "
@@ -62,10 +71,8 @@ def set_up(extra: str) -> Path:
 
 
 def main(arguments: list[str]) -> int:
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit("DDM-VTG needs Python 3.11 or later.")
     machine = sysconfig.get_platform() if sys.platform == "win32" else platform.machine()
-    if why := refusal(sys.platform, machine):
+    if why := refusal(sys.platform, machine, sys.version_info[:2], platform.mac_ver()[0]):
         sys.exit(why)
     if arguments[:1] == ["test"]:
         return subprocess.call([str(set_up("[test]")), "-m", "pytest", *arguments[1:]], cwd=ROOT)

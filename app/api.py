@@ -12,7 +12,7 @@ import gradio as gr
 from ddm_vtg.arguments import listed, number
 from ddm_vtg.errors import DDMError, QueryError, VideoError
 from ddm_vtg.export import highlights, summarise
-from ddm_vtg.results import Answer
+from ddm_vtg.results import Answer, Hit
 
 from .server.host import Host
 from .server.problems import sentence
@@ -20,6 +20,7 @@ from .server.videos import Video
 from .ui import downloads
 
 Spans = list[tuple[float, float]]
+OPTIONS = ("level", "strictness", "verify", "literal", "everywhere", "right", "wrong")
 HEAVY: dict[str, Any] = {"concurrency_limit": 4, "concurrency_id": "heavy"}
 """Cuts queue apart from queries, which never wait for them."""
 
@@ -45,12 +46,16 @@ class Api:
             suffix = gr.Radio(list(downloads.SUFFIXES), value="json", label="format")
             videos, verify = gr.JSON(label="videos"), gr.Checkbox(False, label="verify")
             literal = gr.Checkbox(False, label="literal")
+            everywhere, top = gr.Checkbox(False, label="everywhere"), gr.Number(0, label="top")
+            right, wrong = gr.JSON([], label="right"), gr.JSON([], label="wrong")
             self._trigger = gr.Button()
-        asking = [verify, literal]
+        asking = [verify, literal, everywhere, right, wrong]
         self._offer(self.upload, [upload], [result])
         self._offer(self.find, [video, query, level, strictness, *asking], [result])
         self._offer(self.find_like, [video, upload, level, strictness], [result])
-        self._offer(self.search, [videos, query, level, strictness, *asking], [result])
+        self._offer(self.search, [videos, query, level, strictness, *asking, top], [result])
+        kind = gr.Radio(["mp4", *downloads.SUFFIXES], value="mp4", label="format", visible=False)
+        self._offer(self.gather, [videos, query, kind, strictness, *asking, top], [file], **HEAVY)
         self._offer(self.subtitles, [video, upload], [])
         self._offer(self.transcript, [video], [file, result], **HEAVY)
         self._offer(self.cut_all, [video, query, strictness, *asking], [file, result], **HEAVY)
@@ -59,6 +64,8 @@ class Api:
         self._offer(self.highlights, [video, query, seconds, strictness, *asking], [file, result], **HEAVY)
         self._offer(self.summary, [video, seconds], [file, result], **HEAVY)
         self._offer(self.forget, [video], [])
+        if host.library is not None:
+            self._offer(self.library, [], [result])
 
     def _offer(
         self, method: Callable[..., Any], inputs: Sequence[Any], outputs: Sequence[Any], **options: Any
@@ -86,7 +93,7 @@ class Api:
         video = secrets.token_urlsafe(24)
         try:
             with self.host.uploads.claim(file) as path:
-                own = self.host.visit(f"api:{video}").open(path, cache=self.host.resumable)
+                own = self.host.visit(f"api:{video}", page=False).open(path, cache=self.host.resumable)
             index = own.whole()
         except Exception:
             self.forget(video)
@@ -94,12 +101,11 @@ class Api:
         return {"video": video, "duration": index.duration, "warnings": list(index.warnings)}
 
     def find(
-        self, video: str, query: str, level: float, strictness: float, verify: bool, literal: bool
-    ) -> dict[str, Any]:
-        """The answer to one query, as `ddm-vtg find --json` prints it. `verify` takes the second look."""
-        return self._ask(
-            video, query, level=level, strictness=strictness, verify=verify, literal=literal
-        ).to_dict()
+        self, video: str, query: str, level: float, strictness: float,
+        verify: bool, literal: bool, everywhere: bool, right: Any, wrong: Any,
+    ) -> dict[str, Any]:  # fmt: skip
+        """The answer to one query, as `ddm-vtg find --json` prints it. A mark is [start, end]."""
+        return self._ask(video, query, level, strictness, verify, literal, everywhere, right, wrong).to_dict()
 
     def find_like(self, video: str, picture: Any, level: float, strictness: float) -> dict[str, Any]:
         """The same, with a picture as the query."""
@@ -108,19 +114,34 @@ class Api:
             return self.host.models.get().find_like(index, path, level=level, strictness=strictness).to_dict()
 
     def search(
-        self, videos: list[str], query: str, level: float, strictness: float, verify: bool, literal: bool
-    ) -> list[dict[str, Any]]:
-        """The moments of a list of videos, in one ranking."""
-        ids = {self._video(video).whole(): video for video in listed("videos", videos)}
-        query = self.host.settings.check_query(query)
-        hits = self.host.models.get().search(
-            ids, query, level=level, strictness=strictness, verify=verify, literal=literal
-        )
+        self, videos: list[str], query: str, level: float, strictness: float,
+        verify: bool, literal: bool, everywhere: bool, right: Any, wrong: Any, top: Any,
+    ) -> list[dict[str, Any]]:  # fmt: skip
+        """The moments of a list of videos, in one ranking. A mark is [id, start, end]. `top` 0 means all."""
         return [
-            {"video": ids[hit.video], "found": hit.answer.found, "warnings": hit.answer.warnings}
+            {"video": video, "found": hit.answer.found, "warnings": hit.answer.warnings}
             | hit.moment.to_dict()
-            for hit in hits
+            for video, hit in self._search(
+                videos, query, top, level, strictness, verify, literal, everywhere, right, wrong
+            )
         ]
+
+    def gather(
+        self, videos: list[str], query: str, format: str, strictness: float,
+        verify: bool, literal: bool, everywhere: bool, right: Any, wrong: Any, top: Any,
+    ) -> Path:  # fmt: skip
+        """Every time that it happens in a list of videos, as one MP4 or one timeline."""
+        if format not in ("mp4", *downloads.SUFFIXES):
+            raise DDMError(f"format must be mp4, or one of {', '.join(downloads.SUFFIXES)}.")
+        hits = self._search(videos, query, top, 0.9, strictness, verify, literal, everywhere, right, wrong)
+        return downloads.gathered(
+            [(self._video(x), hit) for x, hit in hits if hit.moment in hit.answer.occurrences], format
+        )
+
+    def library(self) -> list[dict[str, Any]]:
+        """The library's videos, with the ids that the other routes take."""
+        videos = self.host.library.videos if self.host.library else {}
+        return [{"video": file, "name": x.upload.name, "ready": x.complete} for file, x in videos.items()]
 
     def subtitles(self, video: str, file: Any) -> None:
         """Take the video's transcript from this .srt, .vtt or .ass file. None removes the last one."""
@@ -136,29 +157,25 @@ class Api:
         return downloads.transcript_file(own, said), lines
 
     def moments(
-        self,
-        video: str,
-        queries: str,
-        format: str,
-        level: float,
-        strictness: float,
-        verify: bool,
-        literal: bool,
-    ) -> Path:
+        self, video: str, queries: str, format: str, level: float, strictness: float,
+        verify: bool, literal: bool, everywhere: bool, right: Any, wrong: Any,
+    ) -> Path:  # fmt: skip
         """The moments for each line of `queries`, as a list, as subtitles or as an editor's timeline."""
         if format not in downloads.SUFFIXES:
             raise DDMError(f"format must be one of {', '.join(downloads.SUFFIXES)}.")
+        if len(lines := self.host.settings.check_queries(queries)) > 1 and (right or wrong):
+            raise QueryError("Marks belong to one query, so queries must be one line.")
         answers = [
-            self._ask(video, query, level=level, strictness=strictness, verify=verify, literal=literal)
-            for query in self.host.settings.check_queries(queries)
+            self._ask(video, x, level, strictness, verify, literal, everywhere, right, wrong) for x in lines
         ]
         return downloads.moments_file(self._video(video), answers, format)
 
     def cut_all(
-        self, video: str, query: str, strictness: float, verify: bool, literal: bool
-    ) -> tuple[Path, Spans]:
+        self, video: str, query: str, strictness: float,
+        verify: bool, literal: bool, everywhere: bool, right: Any, wrong: Any,
+    ) -> tuple[Path, Spans]:  # fmt: skip
         """An MP4 of every time that it happens, and the spans that it joins."""
-        answer = self._found(video, query, strictness=strictness, verify=verify, literal=literal)
+        answer = self._found(video, query, strictness, verify, literal, everywhere, right, wrong)
         spans = [(moment.start, moment.end) for moment in answer.occurrences]
         return self._cut(video, spans, query), spans
 
@@ -167,11 +184,12 @@ class Api:
         return self._cut(video, [(number("start", start), number("end", end))])
 
     def highlights(
-        self, video: str, query: str, seconds: float, strictness: float, verify: bool, literal: bool
-    ) -> tuple[Path, Spans]:
+        self, video: str, query: str, seconds: float, strictness: float,
+        verify: bool, literal: bool, everywhere: bool, right: Any, wrong: Any,
+    ) -> tuple[Path, Spans]:  # fmt: skip
         """An MP4 of the best `seconds` for a query, and the spans that it joins."""
         spans = highlights(
-            self._found(video, query, strictness=strictness, verify=verify, literal=literal), seconds
+            self._found(video, query, strictness, verify, literal, everywhere, right, wrong), seconds
         )
         return self._cut(video, spans, "highlights"), spans
 
@@ -185,6 +203,10 @@ class Api:
         self.host.forget(f"api:{video}")
 
     def _video(self, video: str) -> Video:
+        if (library := self.host.library) is not None and (shared := library.videos.get(str(video))):
+            library.first = shared
+            library.advance(shared)
+            return shared
         visit = self.host.known(f"api:{video}")
         if visit is None:
             raise VideoError("No video has that id, or it has expired: send the file to /upload first.")
@@ -196,13 +218,34 @@ class Api:
         with own.supervisor.watching():
             return downloads.cut(own, spans, self.host.settings.limits, name)
 
-    def _found(self, video: str, query: str, **options: Any) -> Answer:
-        answer = self._ask(video, query, **options)
+    def _found(self, video: str, query: str, *options: Any) -> Answer:
+        answer = self._ask(video, query, 0.9, *options)
         if not answer.found:
             raise QueryError("This does not seem to be in the video, so there is nothing to cut.")
         return answer
 
-    def _ask(self, video: str, query: str, **options: Any) -> Answer:
+    def _ask(self, video: str, query: str, *values: Any) -> Answer:
+        """`values` are those of `OPTIONS`."""
         query, own = self.host.settings.check_query(query), self._video(video)
         with own.supervisor.watching():
-            return self.host.models.get().find(own.whole(), query, **options)
+            return self.host.models.get().find(own.whole(), query, **_options(values))
+
+    def _search(self, videos: Any, query: str, top: Any, *values: Any) -> list[tuple[str, Hit]]:
+        indexes = {str(video): self._video(video).whole() for video in listed("videos", videos)}
+        options, ids = _options(values), {index: video for video, index in indexes.items()}
+        for kind in ("right", "wrong"):
+            marks, options[kind] = listed(kind, options[kind]), {}
+            for video, *span in (listed(f"Each of {kind}", mark) or [None] for mark in marks):
+                if str(video) not in indexes:
+                    raise DDMError(f"Each of {kind} must be [id, start, end], with an id from videos.")
+                options[kind].setdefault(indexes[video], []).append(span)
+        top = int(top) if isinstance(top, float) and top.is_integer() else top
+        hits = self.host.models.get().search(
+            ids, self.host.settings.check_query(query), top=top or None, **options
+        )
+        return [(ids[hit.video], hit) for hit in hits]
+
+
+def _options(values: Sequence[Any]) -> dict[str, Any]:
+    options = dict(zip(OPTIONS, values, strict=True))
+    return options | {kind: options[kind] or () for kind in ("right", "wrong")}

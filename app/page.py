@@ -13,8 +13,8 @@ from .tabs.highlights import HighlightsTab
 from .tabs.video_bar import VideoBar
 from .ui.wiring import Wiring, panel
 
-BLIND_SPOTS = """<p class="hint blind-spots">The model looks at one frame a second. It sees no direction of
-motion and no event shorter than a second, and of the sound it hears only speech.</p>"""
+BLIND_SPOTS = """<p class="hint blind-spots">The model looks at one frame a second, so it can miss
+anything shorter. Of the sound, it hears only speech.</p>"""
 
 
 class Blocks(gr.Blocks):

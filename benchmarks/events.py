@@ -34,7 +34,8 @@ LABELS = {
     "Walk backward": "a person walks away",
 }
 STAYS = [(6.5, 19.5), (23, 43.5), (50.5, 69.5), (75, 86), (92.5, 119), (123.5, 135.5)]  # Model-labelled.
-TAKEN, PUT = [(5.5, 7.5), (15.5, 18), (30.5, 32.5)], [(11, 14), (22, 25), (27.5, 29), (34.5, 37)]
+TAKEN: Spans = [(5.5, 7.5), (15.5, 18), (30.5, 32.5)]
+PUT: Spans = [(11, 14), (22, 25), (27.5, 29), (34.5, 37)]
 NEVER = {
     "timed": "someone falls over|a person lies down|a person leaves|someone opens the door|a dog enters"
     "|the lights turn off|a person picks up a box|a person starts dancing|the camera pans left",
@@ -178,7 +179,7 @@ class Bench:
             )
 
     def camera(self) -> None:
-        right, rng = [], np.random.default_rng(0)
+        right, rng = list[bool](), np.random.default_rng(0)
         for file in sorted((self.args.data / "moments/videos").glob("*.mp4"))[self.args.held_out :: 20][:42]:
             query, far = list(GLIDES)[len(right) % 6], rng.uniform(0.05, 0.14)
             x, y, size = (f"{way * far:.3f}*(2*clip((in-25)/75,0,1)-1)" for way in GLIDES[query])

@@ -3,12 +3,24 @@
 import os
 from collections.abc import Generator, Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
 from . import legacy
-from .answers import Judge, Marked, Marking, Spans, check_options, rank_videos
+from .answers import (
+    Among,
+    Judge,
+    Marked,
+    Marking,
+    Spans,
+    aim_of,
+    check_everywhere,
+    check_options,
+    rank_videos,
+    reading_of,
+)
 from .arguments import count_of, flag, instance, listed, path_of
 from .backbones import FIRST_SIGLIP, Backbone, load_backbone
 from .checkpoint import Checkpoint
@@ -64,7 +76,7 @@ class Grounder:
                 "which cannot be made from a raw video here: use a CLIP-only or SigLIP checkpoint."
             )
         # Only the backbone goes to the GPU: the network is too small to gain, and a fork can run it as it is.
-        grounder = cls(checkpoint, load_backbone(checkpoint.backbone, device, exact))
+        grounder = cls(checkpoint, load_backbone(checkpoint.backbone, device, exact, checkpoint.pin))
         grounder.senses = Senses(SecondLook(verifier, device, exact), Speech(device))
         if name := legacy.stand_in(source):
             grounder._stand_in = name, device
@@ -97,11 +109,14 @@ class Grounder:
         cache: bool | IndexCache = True,
         limits: Limits | None = None,
         reader: str = "pyav",
+        query: str | None = None,
     ) -> Generator[VideoIndex, None, None]:
         """Yield a partial index, which can be asked, after each chunk, and the whole one last.
 
-        Closing the generator cancels; with the cache on, the next call resumes.
+        Closing the generator cancels; with the cache on, the next call resumes. Given the `query` that is
+        waiting, a long video is skimmed, and a partial index may then span all of it.
         """
+        directions = None if query is None else self.aim(query)
         store = cache if isinstance(cache, IndexCache) else IndexCache() if cache else None
         older = legacy.first_index if self._stand_in else None
         return index_chunks(
@@ -112,6 +127,7 @@ class Grounder:
             limits=limits,
             reader=reader,
             elsewhere=older,
+            aim=lambda: directions,
         )
 
     def find(
@@ -123,6 +139,7 @@ class Grounder:
         strictness: float = 0.0,
         verify: bool = False,
         literal: bool = False,
+        everywhere: bool | Among = False,
         right: Spans = (),
         wrong: Spans = (),
     ) -> Answer:
@@ -130,11 +147,13 @@ class Grounder:
 
         `level` is how often a band should hold its boundary. `strictness`, from -1 to 1, moves the
         threshold for `found`, and nothing else. `verify` takes the second look. `literal` takes the
-        sentence whole, as a description of the picture. `right` and `wrong` are spans that the user has
-        marked, as (start, end), or as {index: spans} to bring in marks from other videos.
+        sentence whole, as a description of the picture. `everywhere` searches the speech and the writing too,
+        and makes those tracks if need be. `right` and `wrong` are spans that the user has marked, as
+        (start, end), or as {index: spans} to bring in marks from other videos.
         """
         judge = Judge(*check_options(level, strictness))
-        asked, marking = self.asked(video, judge, verify), self._marking(right, wrong, video, judge)
+        asked = self.asked(video, judge, verify, everywhere)
+        marking = self._marking(right, wrong, video, judge)
         with bars():
             return marking.answer(
                 judge, marking.find(asked, video, _sentence(query), flag("literal", literal))
@@ -149,12 +168,21 @@ class Grounder:
         strictness: float = 0.0,
         verify: bool = False,
         literal: bool = False,
+        everywhere: bool | Among = False,
     ) -> list[Answer]:
         """One answer a query, each exactly what `find` gives."""
         if isinstance(queries, str):
             raise QueryError("find_all takes a list of queries: use find for one.")
         return [
-            self.find(video, query, level=level, strictness=strictness, verify=verify, literal=literal)
+            self.find(
+                video,
+                query,
+                level=level,
+                strictness=strictness,
+                verify=verify,
+                literal=literal,
+                everywhere=everywhere,
+            )
             for query in listed("queries", queries, QueryError)
         ]
 
@@ -177,6 +205,7 @@ class Grounder:
         strictness: float = 0.0,
         verify: bool = False,
         literal: bool = False,
+        everywhere: bool | Among = False,
         right: Spans = (),
         wrong: Spans = (),
         top: int | None = None,
@@ -189,10 +218,19 @@ class Grounder:
         if not (videos := listed("videos", videos, VideoError)):
             raise VideoError("There is no video to search: videos is empty.")
         top = None if top is None else count_of("top", top)
-        each = [(video, self.asked(video, judge, verify)) for video in videos]
+        each = [(video, self.asked(video, judge, verify, everywhere)) for video in videos]
         marking = self._marking(right, wrong, videos[0] if len(videos) == 1 else None, judge)
         with bars():
             return rank_videos(each, _sentence(query), judge, flag("literal", literal), marking, top)
+
+    def find_among(
+        self, video: VideoIndex, others: Iterable[VideoIndex], query: str, **options: Any
+    ) -> Answer:
+        """The answer that `search` gives for one of its videos. It needs all of `find`'s options."""
+        judge = Judge(*check_options(options["level"], options["strictness"]))
+        each = [(x, self.asked(x, judge, options["verify"], options["everywhere"])) for x in (video, *others)]
+        marking = self._marking(options["right"], options["wrong"], video, judge)
+        return rank_videos(each, query, judge, options["literal"], marking, only=video)[0].answer
 
     def transcribe(self, video: VideoIndex, *, progress: bool = False) -> Transcript:
         """What is said: from the video's subtitles, or else from Whisper, which is slow once."""
@@ -206,9 +244,16 @@ class Grounder:
         maps = predict(finder.checkpoint, video, text, attention=True).scores.attention
         return text.pieces, np.zeros((0, len(text.tokens), len(video.features))) if maps is None else maps
 
-    def asked(self, video: VideoIndex, judge: Judge, verify: bool = False) -> Asked:
-        finder = self._finder_for(video)
-        return Asked(legacy.completed(video), finder, self.senses, judge.level, flag("verify", verify))
+    def asked(
+        self, video: VideoIndex, judge: Judge, verify: bool = False, everywhere: bool | Among = False
+    ) -> Asked:
+        finder, verify, names = self._finder_for(video), flag("verify", verify), check_everywhere(everywhere)
+        return Asked(legacy.completed(video), finder, self.senses, judge.level, verify, everywhere=names)
+
+    def aim(self, query: str, literal: bool = False) -> np.ndarray | None:
+        """Where a query points, for a skim. None if the picture cannot tell."""
+        plan = reading_of(_sentence(query), literal, self._finder).plan
+        return directions if len(directions := aim_of(plan, self._finder).directions) else None
 
     def _marking(self, right: Spans, wrong: Spans, own: VideoIndex | None, judge: Judge) -> Marking:
         return Marking(Marked.each(right, wrong, own), lambda video: self.asked(video, judge))

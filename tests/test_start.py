@@ -76,3 +76,11 @@ def test_machines_without_pytorch_are_told_at_once():
     assert "Windows on Arm" in start.refusal("win32", "win-arm64")
     others = [("darwin", "arm64"), ("win32", "win-amd64"), ("linux", "aarch64"), ("linux", "x86_64")]
     assert not any(start.refusal(*each) for each in others)
+
+
+def test_a_python_or_a_macos_without_wheels_is_told_at_once():
+    for python in (3, 9), (3, 15):
+        assert "Python 3.11 to 3.14" in start.refusal("linux", "x86_64", python)
+    assert "macOS 14" in start.refusal("darwin", "arm64", (3, 14), "13.6.1")
+    assert not start.refusal("darwin", "arm64", (3, 14), "14.0")
+    assert "opentimelineio" not in Path(start.ROOT, "requirements.txt").read_text()  # It has none for 3.14.

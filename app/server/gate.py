@@ -6,6 +6,7 @@ answers a full disk with a bare 500. It keeps the parts of a dropped upload, and
 
 import json
 import mimetypes
+import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,6 +19,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from .host import Host
 from .problems import DISK_FULL, is_disk_full
+from .settings import is_loopback
 
 SPARE_BYTES = 50_000_000  # An upload must leave this much free, for indexes and cuts.
 FORM_BYTES = 10_000  # What a multipart form adds to its file.
@@ -39,7 +41,9 @@ class Gate:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         route = scope.get("path", "").partition("/gradio_api/")[2]
-        if scope["type"] != "http" or not route:
+        if scope["type"] == "http" and (refusal := self._stranger(Request(scope), route)):
+            await refusal(scope, receive, send)
+        elif scope["type"] != "http" or not route:
             await self.app(scope, receive, send)
         elif route.startswith("file=") and (file := self.host.links.file(route.removeprefix("file="))):
             await _served(file)(scope, receive, send)
@@ -51,6 +55,21 @@ class Gate:
             await self._upload(scope, receive, send)
         else:
             await self._message(scope, receive, send)
+
+    def _stranger(self, request: Request, route: str) -> Response | None:
+        """Gradio's log-in does not cover what is served from here.
+
+        Without one, a site elsewhere could point its own name at this machine, and so read the library.
+        """
+        if self.settings.password:
+            cookies = (x for name, x in request.cookies.items() if name.startswith("access-token"))
+            needed = route.startswith(("file=", "upload")) or request.scope["path"].endswith("/pulse")
+            known = any(cookie in request.app.tokens for cookie in cookies)
+            return _refuse("Log in first.", 401) if needed and not known else None
+        name = re.sub(r":\d+$", "", request.headers.get("host", ""))
+        if self.settings.library and not is_loopback(name):
+            return _refuse("Without DDM_VTG_PASSWORD, a library is served only as localhost.", 403)
+        return None
 
     async def _upload(self, scope: Scope, receive: Receive, send: Send) -> None:
         """The bytes are counted as they come too, so a false Content-Length gains nothing."""

@@ -7,6 +7,7 @@ import threading
 import time
 from collections import deque
 
+from ..shelves.library import Library
 from .services import Services
 from .settings import Settings
 from .visit import Visit
@@ -18,13 +19,15 @@ class Host(Services):
         self._visits: dict[str, Visit] = {}
         self._expired: deque[str] = deque(maxlen=1000)
         self._lock = threading.Lock()
+        self.library = Library(settings.library, self) if settings.library else None
 
-    def visit(self, key: str) -> Visit:
+    def visit(self, key: str, page: bool = True) -> Visit:
         """The visit that `key` opens. Its folders are named by a hash, so a key is never part of a path."""
         name = _name(key)
         with self._lock:
             if name not in self._visits:
-                self._visits[name] = Visit(self, name, expired=name in self._expired)
+                self._visits[name] = Visit(self, name, name in self._expired, self.library if page else None)
+                self._visits[name].page = page
             visit = self._visits[name]
         visit.touch()
         visit.restore()
@@ -47,9 +50,11 @@ class Host(Services):
             if visit.busy:
                 visit.touch()
             elif time.monotonic() - visit.used > keep:
-                if visit.video is not None:
+                if visit.shelf.videos:
                     self._expired.append(name)
                 self._end(name)
+            elif any(video.waiting for video in visit.shelf.videos.values()):  # The host had no place for it.
+                visit.changed()
         for entry in self.settings.folder.glob("*/*"):
             with contextlib.suppress(OSError):
                 if entry.name not in self._visits and time.time() - entry.lstat().st_mtime > keep:

@@ -1,5 +1,6 @@
 """Launch the page."""
 
+import hmac
 import os
 import sys
 import threading
@@ -47,12 +48,18 @@ def theme() -> gr.themes.Base:
 def serve(settings: Settings, host: str | None, port: int | None, open_browser: bool) -> None:
     shared = Host(settings)
     threading.Thread(target=shared.sweep_for_ever, daemon=True).start()
+    if shared.library is not None:
+        threading.Thread(target=shared.library.watch_for_ever, daemon=True).start()
     launch(shared, host, port, open_browser).block_thread()
 
 
 def launch(shared: Host, host: str | None, port: int | None, open_browser: bool = False) -> gr.Blocks:
     """Returns once the page is being served."""
-    settings = shared.settings
+    (settings := shared.settings).check_address(host)
+
+    def logs_in(_: str, password: str) -> bool:
+        return hmac.compare_digest(*(x.encode(errors="replace") for x in (password, settings.password)))
+
     os.environ["GRADIO_TEMP_DIR"] = str(settings.uploads)  # Read as each component is made.
     # Or Gradio tabulates its last 10,000 requests after each one, for a monitor that is switched off.
     os.environ |= {"GRADIO_ANALYTICS_CACHE_FREQUENCY": str(sys.maxsize), "GRADIO_ANALYTICS_MAX_EVENTS": "100"}
@@ -63,6 +70,9 @@ def launch(shared: Host, host: str | None, port: int | None, open_browser: bool 
         prevent_thread_lock=True,
         server_name=host,
         server_port=port,
+        auth=logs_in if settings.password else None,
+        auth_message="Any name will do." if settings.password else None,
+        share=False if settings.library else None,
         inbrowser=open_browser,
         theme=theme(),
         css_paths=[STYLE_SHEET, UI / "page.css"],
@@ -81,4 +91,6 @@ def launch(shared: Host, host: str | None, port: int | None, open_browser: bool 
     )
     # Only now: on a busy machine, loading would starve the check that Gradio makes of its own address.
     threading.Thread(target=shared.models.warm_up, daemon=True).start()
+    if shared.library is not None:
+        shared.library.changed()
     return page

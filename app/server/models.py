@@ -1,10 +1,10 @@
 """The checkpoints on offer, and the encoder that all visitors share."""
 
-import contextlib
 import logging
 import threading
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,7 @@ import numpy as np
 from ddm_vtg.backbones import Backbone, EncodedText, load_backbone
 from ddm_vtg.errors import DDMError, ModelError
 from ddm_vtg.grounder import Grounder
-from ddm_vtg.index import IndexCache, VideoIndex, index_chunks
+from ddm_vtg.index import Aim, IndexCache, VideoIndex, index_chunks
 from ddm_vtg.lab import BASELINE, DEFAULT
 from ddm_vtg.senses import Senses
 
@@ -20,6 +20,7 @@ from .settings import Settings
 
 GPU_FRAMES = 1024  # In one ZeroGPU call. A visitor's calls are counted, and their token soon expires.
 GPU_SECONDS, GPU_FRAMES_A_SECOND = 10, 100  # What a call asks for: to start, and then by its size.
+NO_GPU = "No GPU was granted, perhaps because your daily quota is spent, so this video is read more slowly."
 LOG = logging.getLogger("ddm_vtg.app")
 
 Encode = Callable[[np.ndarray], np.ndarray]
@@ -40,6 +41,7 @@ class SharedBackbone(Backbone):
     def __init__(self, plain: Backbone, encode: Encode, batch_size: int = 0) -> None:
         self.plain, self._encode = plain, encode
         self.name, self.dim, self.exact = plain.name, plain.dim, plain.exact
+        self.pin = plain.pin
         self.frame_size, self.frame_fit = plain.frame_size, plain.frame_fit
         self.frame_resample, self.batch_size = plain.frame_resample, batch_size or plain.batch_size
 
@@ -113,7 +115,7 @@ class Models:
         call = spaces.GPU(encode, duration=seconds)  # A Space does not start without one such function.
         try:
             shared = self.get().backbone
-            backbone = load_backbone(shared.name, "cuda", self._settings.exact)
+            backbone = load_backbone(shared.name, "cuda", self._settings.exact, shared.pin)
             backbone.prepare(texts=False)
         except Exception as error:
             LOG.warning("The GPU could not be prepared, so the CPU is used until a restart: %s", error)
@@ -127,15 +129,26 @@ class Models:
 
         self._on_gpu = SharedBackbone(shared, on_gpu, batch_size=GPU_FRAMES)
 
-    def index_chunks(self, path: Path, cache: IndexCache) -> Generator[VideoIndex, None, None]:
-        """On the GPU for as long as it is granted, and from there on the CPU."""
-        grounder, limits = self.get(), self._settings.limits
-        for backbone in filter(None, (self._on_gpu, grounder.backbone)):
-            with contextlib.suppress(GpuRefused):
-                yield from index_chunks(
-                    path, backbone, clip_seconds=grounder.clip_seconds, cache=cache, limits=limits
-                )
+    def index_chunks(
+        self,
+        path: Path,
+        cache: IndexCache,
+        aim: Aim | None = None,
+        tell: Callable[[str], None] = lambda _: None,
+    ) -> Generator[VideoIndex, None, None]:
+        """On the GPU for as long as it is granted, and from there on the CPU, which the visitor is told."""
+        grounder = self.get()
+        read = partial(
+            index_chunks, path, clip_seconds=grounder.clip_seconds, cache=cache, limits=self._settings.limits
+        )
+        if self._on_gpu is not None:
+            try:
+                yield from read(self._on_gpu)
                 return
+            except GpuRefused as refusal:
+                LOG.warning("ZeroGPU refused a call, so the CPU goes on: %s", refusal.__cause__)
+                tell(NO_GPU)
+        yield from read(grounder.backbone, aim=aim)
 
     def _load(self, source: str | None) -> Grounder:
         settings = self._settings

@@ -1,8 +1,9 @@
 """What the host can set. docs/hosting.md lists the variables."""
 
+import ipaddress
 import math
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ddm_vtg.errors import DDMError, QueryError
@@ -31,6 +32,10 @@ class Settings:
     samples: Path | None = None
     offline: bool = False
     zero_gpu: bool = False
+    max_videos: int = 50
+    """In one visit."""
+    library: Path | None = None
+    password: str = field(default="", repr=False)
 
     @classmethod
     def from_env(
@@ -39,10 +44,13 @@ class Settings:
         device: str | None = None,
         exact: bool = False,
         samples: str | None = None,
+        library: str | None = None,
     ) -> "Settings":
         env = os.environ
         temp = env.get("GRADIO_TEMP_DIR")
         samples = samples or env.get("DDM_VTG_SAMPLES")
+        if library is not None and not (library and Path(library).expanduser().is_dir()):
+            raise DDMError(f"--library needs a folder, and there is none at {library!r}.")
         others = (name.strip() for name in env.get("DDM_VTG_LAB_CHECKPOINTS", "").split(","))
         return cls(
             folder=(Path(temp) / "ddm-vtg" if temp else cache_dir() / "visitors").resolve(),
@@ -59,6 +67,9 @@ class Settings:
             samples=Path(samples) if samples else None,
             offline=_flag("HF_HUB_OFFLINE"),
             zero_gpu=_flag("SPACES_ZERO_GPU"),
+            max_videos=math.ceil(_positive("DDM_VTG_MAX_VIDEOS", cls.max_videos)),
+            library=Path(library).expanduser().resolve() if library else None,
+            password=env.get("DDM_VTG_PASSWORD", ""),
         )
 
     @property
@@ -70,6 +81,14 @@ class Settings:
     def files(self) -> Path:
         """Each visit's videos, and what is made from them."""
         return self.folder / "files"
+
+    def check_address(self, host: str | None) -> None:
+        host = host or os.environ.get("GRADIO_SERVER_NAME", "127.0.0.1")
+        if self.library and not self.password and not is_loopback(host):
+            raise DDMError(
+                f"Everyone who can reach {host or 'this machine'} would see the library: "
+                "set DDM_VTG_PASSWORD, or listen on 127.0.0.1."
+            )
 
     def check_queries(self, text: object) -> tuple[str, ...]:
         """One query from each line that has words: not from a blank one, or a rule such as "---"."""
@@ -89,6 +108,13 @@ class Settings:
             )
         normalise(text)
         return " ".join(text.encode(errors="replace").decode().split())
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
 
 
 def _flag(name: str) -> bool:

@@ -1,6 +1,6 @@
 """Everything that a visitor has asked for, as one value. Results are worked out from it, and never stored."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 from ddm_vtg.files import write_whole
 from ddm_vtg.lab import Setup
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Span = tuple[float, float]
 
@@ -19,6 +19,8 @@ class Upload:
     """Under the visit's folder. It is unique, so it also stands for the upload in a result's origin."""
     name: str
     bundled: bool = False
+    shared: bool = False
+    """Whether it is the library's. `file` is then only its id."""
 
 
 @dataclass(frozen=True)
@@ -54,10 +56,14 @@ class Question:
     like: str = ""
     """A photo beside the video, which is asked in place of the query. The query then only names it."""
     literal: bool = False
-
-    def afresh(self) -> "Question | None":
-        """For another video. A photo goes with the old one."""
-        return None if self.like else Question(self.query, literal=self.literal)
+    like_from: str = ""
+    """The video that the photo lies beside, if that is not the open one."""
+    opened: float | None = None
+    """Among several videos, the time at which one was opened. Until then, the best hit opens by itself."""
+    ticked: tuple[tuple[str, float, float], ...] = ()
+    """Hits, by their video and times."""
+    gather: str = ""
+    """The suffix of the reel or the timeline that is made of those."""
 
 
 @dataclass(frozen=True)
@@ -107,6 +113,11 @@ class State:
     """Once the visitor has asked for a second look, every doubtful answer gets one."""
     speech: Speech = field(default_factory=Speech)
     version: int = FORMAT_VERSION
+    videos: tuple[Upload, ...] = ()
+    """All of the visit's own, of which `video` is open. Version 1 has only that one."""
+    tracks: tuple[str, ...] = ()
+    """What the visitor has asked to have searched in the open video, beside its picture."""
+    marks_table: bool = False
 
     def save(self, path: Path) -> None:
         write_whole(path, _FORMAT.dump_json(self))
@@ -118,6 +129,8 @@ class State:
             state = _FORMAT.validate_json(path.read_bytes())
         except (OSError, ValueError):
             return None
+        if state.version == 1:
+            state = replace(state, version=FORMAT_VERSION, videos=(state.video,) if state.video else ())
         return state if state.version <= FORMAT_VERSION else None
 
 

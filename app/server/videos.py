@@ -9,11 +9,14 @@ from collections.abc import Callable, Iterator
 from contextvars import copy_context
 from pathlib import Path
 
+import numpy as np
+from PIL import Image
+
 from ddm_vtg.errors import DataError, VideoError
 from ddm_vtg.files import drafted
 from ddm_vtg.index import IndexCache, VideoIndex
 from ddm_vtg.speech import read_subtitles
-from ddm_vtg.video import Supervisor, VideoInfo, probe, write_preview
+from ddm_vtg.video import Supervisor, VideoInfo, frames_at, probe, write_preview
 
 from .folders import Files, OwnCache
 from .problems import sentence
@@ -21,34 +24,69 @@ from .services import Services
 from .state import Upload
 
 WORTH_WAITING = 10.0  # Seconds. With less than this left, an answer waits for the whole video.
+WORTH_A_SKIM = 45.0  # Seconds left.
+POSTER_HEIGHT = 90
 PARTIAL_EVERY = 10.0  # Seconds between one partial answer and the next.
 
 
 class Video:
     def __init__(
-        self, upload: Upload, path: Path, host: Services, cache: IndexCache, changed: Callable[[], None]
+        self,
+        upload: Upload,
+        path: Path,
+        host: Services,
+        cache: IndexCache,
+        changed: Callable[[], None],
+        folder: Path,
     ) -> None:
-        """Raises `VideoError` for no video, or one past a limit."""
+        """Nothing is written but in `folder`."""
         self.upload, self.path = upload, path
-        self.files = Files(path.parent, host.rubbish)
+        self.files = Files(folder, host.rubbish)
         """What is made from it, and goes with it."""
         self.memo: dict[object, VideoIndex] = {}
         """The lab's latest indexes of it, under filters."""
         self._host, self._cache, self._changed = host, cache, changed
         self.supervisor = Supervisor(host.decoders)
-        with self.supervisor.watching():
-            self.info: VideoInfo = probe(path, host.settings.limits)
-        preview = path.with_name("preview.mp4")
-        self.playable = path if self.info.plays_in_browser else preview if preview.exists() else None
+        self.info: VideoInfo | None = None
+        self.playable: Path | None = None
+        self.poster = folder / "poster.png"
+        self.stored = False
+        """Whether its index is likely to be in the cache."""
         self.converting = False
         self.index: VideoIndex | None = None
         """The latest, which may be partial."""
+        self.skimmed: VideoIndex | None = None
+        self._aims: list[np.ndarray] = []
+        self.notice = ""
+        """How it is being read, if not as usual."""
         self.seconds_left: float | None = None
         self.problem = self.preview_problem = ""
         self.starts = 0
         """Counts up whenever indexing goes on."""
         self._stop, self._idle = threading.Event(), threading.Event()
         self._idle.set()
+
+    def check(self) -> None:
+        """Raises `VideoError` for no video, or one past a limit."""
+        if self.info is None:
+            with self.supervisor.watching():
+                self.info = probe(self.path, self._host.settings.limits)
+        preview = self.files.folder / "preview.mp4"
+        self.playable = self.path if self.info.plays_in_browser else preview if preview.exists() else None
+
+    @property
+    def waiting(self) -> bool:
+        return not (self.indexing or self.complete or self.problem or self.supervisor.stopped.is_set())
+
+    @property
+    def widest(self) -> VideoIndex | None:
+        """The latest index, or the skim while there is one."""
+        return self.index if self.complete else self.skimmed or self.index
+
+    @property
+    def content(self) -> str:
+        """The file's SHA-256, once reading has begun."""
+        return self.index.recording.sha256 if self.index and self.index.recording else ""
 
     @property
     def indexing(self) -> bool:
@@ -66,7 +104,7 @@ class Video:
     def duration(self) -> float | None:
         index = self.index
         if index is None:
-            return self.info.duration
+            return self.info.duration if self.info else None
         return index.expected_duration if index.partial else index.duration
 
     def start(self, release: Callable[[], None], paused: bool = False) -> None:
@@ -98,6 +136,10 @@ class Video:
 
     def use_subtitles(self, file: Path | None) -> None:
         """In place of any earlier ones, if they can be read. None only removes those."""
+        if self.upload.shared:
+            raise DataError(
+                "The library is never changed from here: put the subtitles beside the video yourself."
+            )
         if file is None:
             self.subtitles.unlink(missing_ok=True)
             return
@@ -124,35 +166,55 @@ class Video:
         self._idle.wait()
         return self.so_far()
 
-    def growing(self, wanted: Callable[[], bool]) -> Iterator[VideoIndex]:
-        """Now and then a partial index, and the last one when indexing ends, for as long as `wanted`."""
-        shown, when = None, -math.inf
-        while wanted():
-            indexing, index, left = self.indexing, self.index, self.seconds_left
-            if not indexing:
-                if index is None:
-                    raise VideoError(self.problem or "Reading was stopped before it began: press Continue.")
-                if index is not shown:
+    def growing(self, wanted: Callable[[], bool], aim: np.ndarray | None = None) -> Iterator[VideoIndex]:
+        """Now and then a partial index, and the last one when indexing ends, for as long as `wanted`.
+
+        With a question's `aim`, a long video is skimmed first.
+        """
+        shown: VideoIndex | None = None
+        when, aims = -math.inf, [] if aim is None else [aim]
+        self._aims = [*self._aims, *aims]
+        try:
+            while wanted():
+                indexing, index, left = self.indexing, self.widest if aims else self.index, self.seconds_left
+                if not indexing:
+                    if index is None:
+                        raise VideoError(
+                            self.problem or "Reading was stopped before it began: press Continue."
+                        )
+                    if index is not shown:
+                        yield index
+                    return
+                due = time.monotonic() - when > PARTIAL_EVERY and left is not None and left > WORTH_WAITING
+                due = due or bool(index and index.skimmed and not (shown and shown.skimmed))
+                if due and index is not None and index is not shown:
                     yield index
-                return
-            due = time.monotonic() - when > PARTIAL_EVERY and left is not None and left > WORTH_WAITING
-            if due and index is not None and index is not shown:
-                yield index
-                shown, when = index, time.monotonic()
-            self._idle.wait(0.1)
+                    shown, when = index, time.monotonic()
+                self._idle.wait(0.1)
+        finally:
+            self._aims = [each for each in self._aims if each is not aim]
+
+    def _aim(self) -> np.ndarray | None:
+        aims, worth = self._aims, self.skimmed is not None or (self.seconds_left or 0) > WORTH_A_SKIM
+        return aims[-1] if aims and worth else None
 
     def _index(self, release: Callable[[], None]) -> None:
         try:
-            chunks = self._host.models.index_chunks(self.path, self._cache)
+            chunks = self._host.models.index_chunks(self.path, self._cache, self._aim, self._tell)
             first: tuple[float, float] | None = None
             with self.supervisor.watching(), contextlib.closing(chunks):
                 for index in chunks:
-                    # The first index may come from the cache, so the pace is measured from it on.
-                    first = first or (time.monotonic(), index.duration)
-                    if index.partial and index.duration > first[1]:
-                        rest = max((index.expected_duration or math.inf) - index.duration, 0)
-                        self.seconds_left = rest * (time.monotonic() - first[0]) / (index.duration - first[1])
-                    self.index = index
+                    if index.skimmed:
+                        self.skimmed = index
+                    elif self.index is None or index.duration >= self.index.duration or not index.partial:
+                        # The first index may come from the cache, so the pace is measured from it on.
+                        first = first or (time.monotonic(), index.duration)
+                        if index.partial and index.duration > first[1]:
+                            rest = max((index.expected_duration or math.inf) - index.duration, 0)
+                            self.seconds_left = (
+                                rest * (time.monotonic() - first[0]) / (index.duration - first[1])
+                            )
+                        self.index, self.skimmed = index, self.skimmed if index.partial else None
                     self._changed()
                     if self._stop.is_set():
                         break
@@ -163,11 +225,23 @@ class Video:
             self._idle.set()
             self._changed()
 
+    def _tell(self, notice: str) -> None:
+        self.notice = notice
+
+    def make_poster(self) -> None:
+        with contextlib.suppress(VideoError, OSError), self.supervisor.watching():
+            [frame] = frames_at(
+                self.path, [(self.duration or 0) / 3], POSTER_HEIGHT, self._host.settings.limits
+            )
+            with drafted(self.poster) as draft:
+                Image.fromarray(frame).save(draft, "PNG")
+
     def _convert(self) -> None:
         try:
+            self.check()
             with self.supervisor.watching():
-                out = self.path.with_name("preview.mp4")
-                self.playable = write_preview(self.path, out, self._host.settings.limits)
+                out = self.files.folder / "preview.mp4"
+                self.playable = self.playable or write_preview(self.path, out, self._host.settings.limits)
         except Exception as error:
             self.preview_problem = "" if self.supervisor.stopped.is_set() else sentence(error)
         finally:

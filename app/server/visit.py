@@ -1,6 +1,7 @@
-"""One open page, or one video of the API: its state, its video, and the work that they call for."""
+"""One open page, or one video of the API: its state, its videos, and the work that they call for."""
 
 import contextlib
+import filecmp
 import os
 import secrets
 import threading
@@ -15,9 +16,12 @@ from ddm_vtg.index import VideoIndex
 from ddm_vtg.lab import OWN, SAMPLE
 from ddm_vtg.speech import SUBTITLE_SUFFIXES
 
+from ..shelves.library import Library
+from ..shelves.marks import MarkBook
+from ..shelves.shelf import Shelf
 from .folders import Files, OwnCache, link_or_copy
 from .services import Services
-from .state import Speech, State, Upload
+from .state import Choice, Speech, State, Upload
 from .tokens import Link
 from .videos import Video
 from .work import Work
@@ -30,8 +34,12 @@ SAME_CLICK = 100  # Milliseconds. An example's button sends its query and opens 
 class Visit:
     """Every change goes through `update`, which saves the state and brings the work into line with it."""
 
-    def __init__(self, host: Services, name: str, expired: bool = False) -> None:
-        self.host, self.expired = host, expired
+    def __init__(
+        self, host: Services, name: str, expired: bool = False, library: Library | None = None
+    ) -> None:
+        self.host, self.expired, self.library = host, expired, library
+        self.page = True
+        """False for a video of the API, which has no page to work for."""
         self.folder = host.settings.files / name
         self.private = host.settings.folder / "visits" / name
         """Its state and its indexes."""
@@ -40,7 +48,10 @@ class Visit:
         self.memo: dict[object, VideoIndex] = {}
         self.lock = threading.RLock()
         self.state = State()
+        self.shelf = Shelf(host.admit)
         self.video: Video | None = None
+        """The one that is open."""
+        self.book = library.book if library else MarkBook(self.private / "marks.json")
         self.opening = 0
         """How many uploads are being checked."""
         self.work = Work(host.decoders, host.heavy_turn, self.changed)
@@ -61,17 +72,26 @@ class Visit:
             if self._restored:
                 return
             self._restored, self.state = True, State.load(self.private / "state.json") or State()
-            if (upload := self.state.video) is not None:
-                try:
-                    self.video = self._video(upload)
-                    self.video.convert()
-                    self.video.start(self.host.admit(), self.state.paused)
-                except DDMError as error:
-                    if self.video is None:
-                        self.state, self.expired = State(), True
-                    else:
-                        self.video.problem = str(error)
+            for upload in self.state.videos:
+                if (self.folder / upload.file).is_file():
+                    self.shelf.put(self._video(upload))
+            if self.library is not None:
+                self.library.watchers[self] = Visit.changed  # type: ignore[assignment]
+            if (last := self.state.video) is not None:
+                self.video = self.videos.get(last.file)
+                if self.video is not None:
+                    self._bring_forward(self.video)
+                elif not self.videos:
+                    self.state, self.expired = State(), not last.shared
             self.changed()
+
+    @property
+    def videos(self) -> dict[str, Video]:
+        return self.shelf.videos | (self.library.videos if self.library else {})
+
+    @property
+    def several(self) -> bool:
+        return len(self.videos) > 1
 
     def touch(self) -> None:
         self.used = time.monotonic()
@@ -97,17 +117,20 @@ class Visit:
 
     def changed(self) -> None:
         with self.lock:
+            if self.video is None or self.video.upload.file not in self.videos:  # The library has changed.
+                self.video = next(iter(self.videos.values()), None)
+                if self.video is not None:
+                    self.state = replace(self.state, **self._turned_to(self.video))
+                    self._bring_forward(self.video)
+            self.shelf.advance(self.video, self.state.paused)
             with self.work.planning():
-                for plan in self.host.planners:
+                for plan in self.host.planners if self.page else ():
                     plan(self)
             self.version = secrets.token_hex(4)
 
     @property
     def busy(self) -> bool:
-        video = self.video
-        return (
-            self.work.busy or self.opening > 0 or (video is not None and (video.indexing or video.converting))
-        )
+        return self.work.busy or self.opening > 0 or self.shelf.busy
 
     def link(self, path: Path | None) -> Link | None:
         return None if path is None else self.host.links.to(path)
@@ -117,8 +140,8 @@ class Visit:
             raise VideoError(EXPIRED if self.expired else NO_VIDEO)
         return self.video
 
-    def open(self, source: Path, stamp: float = 0, cache: Path | None = None) -> Video:
-        """Check a copy of a file, and only then let it replace the video, and start to index it."""
+    def open(self, source: Path, stamp: float = 0, cache: Path | None = None, show: bool = True) -> Video:
+        """Check a copy of a file, and only then add it. It takes the place of the sample."""
         suffix = source.suffix.lower()
         suffix *= suffix[1:].isalnum() and suffix not in SUBTITLE_SUFFIXES
         upload = Upload(f"{secrets.token_hex(16)}/video{suffix}", source.name, source == SAMPLE)
@@ -127,40 +150,77 @@ class Visit:
             undo.callback(self.host.rubbish.delete, path.parent)
             path.parent.mkdir(parents=True)
             link_or_copy(source, path)
-            release = undo.callback(self.host.admit())
+            release = undo.callback(self.host.admit()) if show else None
             with self._opening():
-                video = self._video(upload, cache)
+                (video := self._video(upload, cache)).check()
             with self.lock:
-                if self.is_newest("video", stamp):
+                own = [each for each in self.shelf.videos.values() if not each.upload.bundled]
+                twin = next((each for each in own if filecmp.cmp(each.path, path, shallow=False)), None)
+                newest = self.is_newest("video", stamp)
+                if self.stamps.get("removed", 0) > stamp > 0 or (upload.bundled and (own or not newest)):
+                    return video
+                if twin is None:
+                    if len(own) >= (most := self.host.settings.max_videos):
+                        raise VideoError(f"A visit holds at most {most} videos: remove one to add another.")
                     undo.pop_all()
-                    self._swap(video, stamp, release)
-        return video
+                    self._add(video, stamp, release, show and newest)
+                elif show and newest:
+                    self.show(twin)
+        return twin or video
+
+    def show(self, video: Video, time: float = 0.0) -> None:
+        """Open one of the videos. What was asked is asked of it."""
+        with self.lock:
+            changes = {} if video is self.video else self._turned_to(video)
+            question, self.video = changes.get("question", self.state.question), video
+            self._bring_forward(video)
+            self.update(**changes | {"question": question and replace(question, opened=time)})
 
     def resume(self) -> None:
         with self.lock:
             video = self.need_video()
             if not (video.indexing or video.complete):
                 video.start(self.host.admit())
-                self.update(paused=False)
+            self.update(paused=False)
 
     def pause(self) -> None:
         with self.lock:
-            self.need_video().stop()
+            self.need_video()
+            for video in self.shelf.videos.values():
+                video.stop()
             self.update(paused=True)
 
     def remove(self) -> None:
-        """Stop all work, and delete the video and all that was asked of it or made from it."""
+        """Stop all work, and delete the visit's own videos and all that was asked or made of them."""
         with self.lock:
-            old, self.video, self.expired = self.video, None, False
-            kept, self.notices = self.state, {}
+            old, self.shelf.videos, self.video, self.expired = self.shelf.videos, {}, None, False
+            kept, self.notices, self.stamps["removed"] = self.state, {}, self.stamps.get("video", 0)
             self.state = State(level=kept.level, strictness=kept.strictness, looks_closer=kept.looks_closer)
             self.memo.clear()
             self.reported.clear()
             self.changed()
-            if old is not None:
-                old.abandon()
+            for video in old.values():
+                self._delete(video)
             for folder in (self.folder, self.private):
                 self.host.rubbish.delete(folder)
+
+    def remove_one(self, video: Video) -> None:
+        with self.lock:
+            if len(self.videos) == 1:
+                return self.remove()
+            self.shelf.take(video)
+            question, file = self.state.question, video.upload.file
+            if question and question.like and file == (question.like_from or self.need_video().upload.file):
+                question = None
+            self.update(videos=self._uploads(), question=question)
+            self._delete(video)
+
+    def _delete(self, video: Video) -> None:
+        video.abandon()
+        if all(video.content != other.content for other in self.videos.values()):
+            with contextlib.suppress(OSError, DDMError):
+                self.book.change(lambda marks: marks.without_video(video.content))
+        self.host.rubbish.delete(video.files.folder)
 
     @contextlib.contextmanager
     def _opening(self) -> Iterator[None]:
@@ -176,29 +236,52 @@ class Visit:
 
     def _video(self, upload: Upload, folder: Path | None = None) -> Video:
         cache = self.host.kept if upload.bundled else OwnCache(folder or self.private / "indexes")
-        return Video(upload, self.folder / upload.file, self.host, cache, self.changed)
+        path = self.folder / upload.file
+        return Video(upload, path, self.host, cache, self.changed, path.parent)
 
-    def _swap(self, video: Video, stamp: float, release: Callable[[], None]) -> None:
-        """What was asked before there was a video, or since this one was chosen, is asked of this one."""
-        old, state = self.video, self.state
-        self.video, self.expired, self.notices = video, False, {}
+    def _uploads(self) -> tuple[Upload, ...]:
+        return tuple(video.upload for video in self.shelf.videos.values())
+
+    def _bring_forward(self, video: Video) -> None:
+        video.convert()
+        if self.library is not None and video.upload.shared:
+            self.library.first = video
+            self.library.advance(video)
+
+    def _turned_to(self, video: Video) -> dict[str, Any]:
+        """The changes to the state, when another video is opened."""
+        state, question = self.state, self.state.question
+        if question is not None:
+            held = (question.like_from or (state.video.file if state.video else "")) * bool(question.like)
+            fresh = replace(question, choice=Choice(), cut=None, save="", verify=False, like_from=held)
+            question = fresh if not held or held in self.videos else None
+        has_subtitles = not video.upload.shared and video.subtitles.exists()
+        return {
+            "video": video.upload,
+            "question": question,
+            "reel": None,
+            "speech": Speech(subtitles=secrets.token_hex(4) * has_subtitles),
+            "tracks": (),
+            "controls": tuple(replace(setup, video=OWN) for setup in state.controls),
+            "comparison": None,
+        }
+
+    def _add(self, video: Video, stamp: float, release: Callable[[], None] | None, show: bool) -> None:
+        """What was asked of the sample goes with it, unless it was asked since this video was chosen."""
+        state, sample = self.state, next((x for x in self.shelf.videos.values() if x.upload.bundled), None)
 
         def kept(kind: str, request: Any) -> Any:
-            return request if old is None or self.stamps.get(kind, 0) > stamp - SAME_CLICK > 0 else None
+            return request if sample is None or self.stamps.get(kind, 0) > stamp - SAME_CLICK > 0 else None
 
-        question = kept("question", state.question)
-        if old is not None:  # First, as the new one may be the same file, with the same entry in the cache.
-            old.abandon()
-        video.start(release)
-        self.update(
-            video=video.upload,
-            paused=False,
-            question=question and question.afresh(),
-            chapters=kept("chapters", state.chapters),
-            reel=None,
-            speech=Speech(),
-            controls=tuple(replace(setup, video=OWN) for setup in state.controls),
-            comparison=None,
-        )
-        if old is not None:
-            self.host.rubbish.delete(old.path.parent)
+        if sample is not None:
+            self.shelf.take(sample)
+            self._delete(sample)
+        self.shelf.put(video)
+        if release is not None:
+            video.start(release)
+        changes: dict[str, Any] = {"videos": self._uploads(), "paused": False}
+        if show or self.video in (None, sample):
+            self.state = replace(state, question=kept("question", state.question))
+            changes |= self._turned_to(video) | {"chapters": kept("chapters", state.chapters)}
+            self.video, self.expired, self.notices = video, False, {}
+        self.update(**changes)

@@ -1,8 +1,10 @@
 """The page's settings, with which every tab asks, so that no two give different verdicts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from ddm_vtg import views
+from ddm_vtg.answers import AT_HAND, Among
 from ddm_vtg.grounder import Grounder
 from ddm_vtg.index import VideoIndex
 from ddm_vtg.query import GUESS, wanted
@@ -23,13 +25,27 @@ class Asking:
     level: float
     strictness: float
     subtitles: str
+    tracks: tuple[str, ...]
+    visit: Visit = field(compare=False)
 
     @classmethod
-    def of(cls, state: State) -> "Asking":
-        return cls(state.level / 100, state.strictness, state.speech.subtitles)
+    def of(cls, visit: Visit) -> "Asking":
+        state = visit.state
+        return cls(state.level / 100, state.strictness, state.speech.subtitles, state.tracks, visit)
+
+    def options(self, query: str, verify: bool = False, literal: bool = False) -> dict[str, Any]:
+        """The tracks that a video has are searched unasked, and marks count in whichever video they are."""
+        indexes = {video.content: index for video in self.visit.videos.values() if (index := video.widest)}
+        return {
+            "level": self.level,
+            "strictness": self.strictness,
+            "verify": verify,
+            "literal": literal,
+            "everywhere": Among(() if literal else (AT_HAND, *self.tracks)),
+        } | self.visit.book.marks.options(query, indexes)
 
     def find(self, model: Grounder, index: VideoIndex, query: str, **options: bool) -> Answer:
-        return model.find(index, query, level=self.level, strictness=self.strictness, **options)
+        return model.find(index, query, **self.options(query, **options))
 
     def with_second_look(self, model: Grounder, index: VideoIndex, quick: Answer, state: State) -> Answer:
         return self.find(model, index, quick.query, verify=True) if calls_for_look(state, quick) else quick

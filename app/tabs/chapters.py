@@ -63,7 +63,7 @@ class ChaptersTab:
         video, state = visit.video, visit.state
         if video is None or state.chapters is None:
             return
-        queries, asking = state.chapters.queries, Asking.of(state)
+        queries, asking = state.chapters.queries, Asking.of(visit)
 
         def answers(job: Job[list[Answer]]) -> Iterator[list[Answer]]:
             for index in video.growing(lambda: job.wanted):
@@ -73,7 +73,7 @@ class ChaptersTab:
                     if (second := asking.with_second_look(model, index, quick, state)) is not quick:
                         yield (found := [*found[:n], second, *found[n + 1 :]])
 
-        again = (video.starts, looks_asked(state))
+        again = (video.starts, looks_asked(state), visit.book.marks)
         job = visit.work.need(ANSWERS, (video.upload, queries, asking), answers, again)
         self.saving.plan(visit, job.latest[0], state.chapters.save)
 

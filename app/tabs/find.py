@@ -5,12 +5,14 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from html import escape
 from typing import Any
 
 import gradio as gr
 import numpy as np
 
 from ddm_vtg import views
+from ddm_vtg.answers import Judge, Offer, offers, suggestions
 from ddm_vtg.errors import QueryError, VideoError
 from ddm_vtg.index import VideoIndex
 from ddm_vtg.lab import example_queries
@@ -22,14 +24,18 @@ from ..server.visit import Visit
 from ..server.work import Job, Slot
 from ..ui import links
 from ..ui.wiring import Field, Lazy, Parts, Wiring, chart, figure, moves, notice, panel
+from . import marks
 from .asking import Asking, calls_for_look, can_look, no_video
-from .photos import PhotoButtons
+from .hits import HITS, HitsPanel
+from .photos import PhotoButtons, photo_of
 from .speech import TRANSCRIPT, SpeechPanel
 from .take_away import TakeAway
 from .video_bar import open_sample, player
 
 ANSWER = Slot[Answer]("answer")
 SECOND_LOOK = Slot[Answer]("second look")
+OFFERS = Slot[tuple[Offer, ...]]("offers")
+SUGGESTED = Slot[list[str]]("suggested", heavy=True)
 STRIP = Slot[list[np.ndarray]]("strip")
 THUMBNAILS = Slot[dict[float, np.ndarray]]("thumbnails", heavy=True)
 THUMBNAIL_HEIGHT = 108
@@ -60,7 +66,8 @@ class FindTab:
         with gr.Row(elem_classes=["line", "examples"]):
             panel(views.hint("Or ask the sample for"), elem_classes="fit")
             examples = [gr.Button(query, size="sm", scale=0) for query in example_queries()]
-        self.notice = panel(elem_id="notice")
+        self.suggested, self.notice = panel(elem_id="suggested"), panel(elem_id="notice")
+        self.hits = HitsPanel(wiring)
         with gr.Column(elem_classes=["scene", "answer"]):
             self.player = panel(links.player(None), elem_id="player")
             self.verdict = panel(STEPS.format(ADD), elem_id="verdict")
@@ -70,6 +77,7 @@ class FindTab:
             literal = gr.Button(elem_id="literal")  # The link beside "Read as" presses it.
             self.timeline = chart(timeline=True, elem_id="timeline")
             self.moments = panel(elem_id="moments")
+            self.marks = marks.MarksPanel(wiring)
 
         self.take = TakeAway(wiring, self.shown)
         self.speech = SpeechPanel(wiring)
@@ -89,17 +97,25 @@ class FindTab:
             wiring.on([example.click], "video", open_sample, slow=True)
         wiring.on([self.closer.click], "closer", self.look_closer)
         wiring.on([literal.click], "question", self.switch_reading)
+        wiring.on_act("ask", "question", self.ask)
+        wiring.on_act("offer", "offer", self.search_also)
         options = [self.level, self.strictness]
         wiring.on(moves(*options), "settings", self.adjust, options)
 
     def ask(self, visit: Visit, query: str) -> None:
         question = Question(self.host.settings.check_query(query))
-        visit.work.retry(ANSWER, TRANSCRIPT)
+        visit.work.retry(ANSWER, TRANSCRIPT, HITS)
         visit.update(question=question)
 
     def switch_reading(self, visit: Visit) -> None:
         if (question := visit.state.question) is not None and not question.like:
             visit.update(question=Question(question.query, literal=not question.literal))
+
+    def search_also(self, visit: Visit, label: object) -> None:
+        names = (
+            name for offer in visit.work[OFFERS].value or () if offer.label == label for name in offer.names
+        )
+        visit.update(tracks=tuple(dict.fromkeys((*visit.state.tracks, *names))))
 
     def adjust(self, visit: Visit, level: float, strictness: float) -> None:
         visit.update(level=level, strictness=strictness)
@@ -118,23 +134,36 @@ class FindTab:
         self._plan_answer(visit)
         answer = self.shown(visit).value
         self.speech.plan(visit, answer is not None and answer.moments[0].source == "speech")
+        self.hits.plan(visit, visit.work[ANSWER].latest[0] if answer and answer.partial else "")
+        self.marks.plan(visit)
+        if (video := visit.video) and video.complete and (index := video.index) and not video.upload.bundled:
+            models = self.host.models
+            visit.work.need(
+                SUGGESTED, video.upload, lambda _: suggestions(models.get().asked(index, Judge()))
+            )
 
     def _plan_answer(self, visit: Visit) -> None:
         video, state, question = visit.video, visit.state, visit.state.question
         if video is None or question is None:
             return
-        asking = Asking.of(state)
+        asking = Asking.of(visit)
 
         def ask(index: VideoIndex, verify: bool = False) -> Answer:
             model = self.host.models.get()
+            others = [x for each in visit.videos.values() if each is not video and (x := each.widest)]
             if not question.like:
-                return asking.find(model, index, question.query, verify=verify, literal=question.literal)
-            photo = video.path.parent / question.like
+                options = asking.options(question.query, verify, question.literal)
+                if others:
+                    return model.find_among(index, others, question.query, **options)
+                return model.find(index, question.query, **options)
+            photo = photo_of(visit, question)
             answer = model.find_like(index, photo, level=asking.level, strictness=asking.strictness)
             return replace(answer, query=question.query, understood="")
 
         def answers(job: Job[Answer]) -> Iterator[Answer]:
-            yield from map(ask, video.growing(lambda: job.wanted))
+            skims = not video.complete and not question.like
+            aim = self.host.models.get().aim(question.query, question.literal) if skims else None
+            yield from map(ask, video.growing(lambda: job.wanted, aim))
 
         def frames(times: Sequence[float], height: int, _: object) -> list[np.ndarray]:
             with contextlib.suppress(VideoError):  # An answer does not need them.
@@ -142,9 +171,22 @@ class FindTab:
             return []
 
         origin = (video.upload, question.query, question.like, question.literal, asking)
-        key, quick = visit.work.need(ANSWER, origin, answers, video.starts).latest
+        read, said = (
+            sum(each.complete for each in visit.videos.values() if each is not video),
+            visit.work[TRANSCRIPT],
+        )
+        again = (video.starts, read, visit.book.marks, state.speech.wanted and said.value is not None)
+        key, quick = visit.work.need(ANSWER, origin, answers, again).latest
+        if quick and not question.like and not question.literal and (index := video.index):
+            visit.work.need(OFFERS, key, lambda _: offers(self.host.models.get().senses, index, quick))
         if quick and calls_for_look(state, quick):
-            visit.work.need(SECOND_LOOK, key, lambda job: ask(video.so_far(lambda: job.wanted), verify=True))
+            visit.work.need(
+                SECOND_LOOK,
+                key,
+                lambda job: ask(
+                    (quick.skimmed and video.widest) or video.so_far(lambda: job.wanted), verify=True
+                ),
+            )
         if answer := self.shown(visit).value:
             pictured = answer.moments[: min(len(on_show(answer)), MOST_THUMBNAILS)]
             times = tuple(views.middle(m) for m in pictured)
@@ -179,6 +221,7 @@ class FindTab:
             self.strictness: Field(state.strictness, once=True),
             self.notice: notice(visit, "question", job, wait) or waiting,
             self.player: player(visit),
+            self.suggested: _suggested(work[SUGGESTED].value),
             self.verdict: STEPS.format(ADDED if video else ADD),
             self.closer: gr.update(visible=False),
             self.timeline: figure(job, timeline, work[STRIP], work[TRANSCRIPT]),
@@ -187,20 +230,33 @@ class FindTab:
         if (answer := job.value) and video and (question := state.question):
             # Of a run of partial answers, only the first and the last move the player.
             move, second = f"{visit.stamps.get('question')}-{answer.partial}", work[SECOND_LOOK]
+            time = question.opened if any(m.start == question.opened for m in answer.moments) else None
+            move += f"-{visit.stamps.get('open')}" * visit.several
             size = (
                 ""
                 if self.host.models.get().senses.second_look.downloaded
                 else " (downloads about 2 GB, once)"
             )
             looking = notice(visit, "closer", second, f"Looking closer{size}…")
-            like = (
-                links.address(self.host.links.to(video.path.parent / question.like)) if question.like else ""
-            )
+            like = links.address(self.host.links.to(photo_of(visit, question))) if question.like else ""
             parts[self.verdict] = views.verdict(
-                answer, move, work[ANSWER].value, looking, like, question.literal
+                answer, move, work[ANSWER].value, looking, like, question.literal, time
+            ) + views.chips(
+                *(views.chip(offer.label, "offer", offer.label) for offer in work[OFFERS].value or ())
             )
             offered = can_look(answer) and not answer.verified and not second.running
             parts[self.closer] = gr.update(visible=offered, value=f"Look closer{size}")
-            key, frames = work[THUMBNAILS].latest
-            parts[self.moments] = Lazy((job.latest[0], key), partial(views.moment_list, answer, frames))
+            (key, frames), beside = (
+                work[THUMBNAILS].latest,
+                (lambda _: "") if question.like else marks.buttons,
+            )
+            parts[self.moments] = Lazy(
+                (job.latest[0], key), partial(views.moment_list, answer, frames, beside)
+            )
+        parts |= self.hits.draw(visit) | self.marks.draw(visit, job.value is not None)
         return parts | self.take.draw(visit) | self.speech.draw(visit)
+
+
+def _suggested(queries: Sequence[str] | None) -> str:
+    buttons = (f'<button class="chip" data-ask="{escape(x)}">{escape(x)}</button>' for x in queries or ())
+    return views.chips(views.hint("Or ask it for"), *buttons) if queries else ""

@@ -58,7 +58,7 @@ class HighlightsTab:
         visit.update(reel=Reel(query, seconds))
 
     def plan(self, visit: Visit) -> None:
-        video, state, reel, asking = visit.video, visit.state, visit.state.reel, Asking.of(visit.state)
+        video, state, reel, asking = visit.video, visit.state, visit.state.reel, Asking.of(visit)
         if video is None or reel is None:
             return
 
@@ -78,7 +78,12 @@ class HighlightsTab:
             return Made(path, spans, duration, views.partial_note(index) + "".join(map(views.warning, notes)))
 
         origin = (video.upload, reel, reel.query and asking)
-        visit.work.need(REEL, origin, made, (video.starts, video.complete, reel.query and looks_asked(state)))
+        visit.work.need(
+            REEL,
+            origin,
+            made,
+            (video.starts, video.complete, reel.query and (looks_asked(state), visit.book.marks)),
+        )
 
     def draw(self, visit: Visit) -> Parts:
         reel, job, shown = visit.state.reel or Reel("", USUAL_REEL), visit.work[REEL], EMPTY

@@ -1,6 +1,7 @@
 """The Find tab's two ways of asking with a photo: an upload, and the frame that is on show."""
 
 import secrets
+from pathlib import Path
 
 import gradio as gr
 import numpy as np
@@ -41,11 +42,15 @@ class PhotoButtons:
             _ask(visit, visit.need_video(), open_photo(path), path.name, stamp)
 
 
+def photo_of(visit: Visit, question: Question) -> Path:
+    return visit.videos.get(question.like_from, visit.need_video()).files.folder / question.like
+
+
 def _ask(visit: Visit, video: Video, pixels: np.ndarray, name: str, stamp: float) -> None:
     with visit.lock:
         if visit.video is video and visit.is_newest("question", stamp):
             with video.files.new("photo", f"{secrets.token_hex(4)}.png") as path:
                 Image.fromarray(pixels).save(path, compress_level=1)
             visit.update(
-                question=Question(f"like {name}", like=path.relative_to(video.path.parent).as_posix())
+                question=Question(f"like {name}", like=path.relative_to(video.files.folder).as_posix())
             )

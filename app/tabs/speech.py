@@ -49,7 +49,7 @@ class SpeechPanel:
 
     def remove_subtitles(self, visit: Visit) -> None:
         visit.need_video().use_subtitles(None)
-        visit.update(speech=Speech())
+        visit.update(speech=Speech(), tracks=())
 
     def plan(self, visit: Visit, spoken: bool) -> None:
         """`spoken` says that the answer on show is from speech, whose transcript is then at hand."""

@@ -10,8 +10,8 @@ import gradio as gr
 
 from ddm_vtg import views
 from ddm_vtg.errors import QueryError
-from ddm_vtg.export import chapters, format_time, save_moments, write_cut
-from ddm_vtg.results import Answer
+from ddm_vtg.export import chapters, format_time, save_moments, write_cut, write_reel
+from ddm_vtg.results import Answer, Hit
 from ddm_vtg.speech import Transcript
 from ddm_vtg.video import Limits
 
@@ -23,18 +23,18 @@ from . import links
 from .wiring import Parts, Wiring, notice, panel
 
 FORMATS = {"JSON": "json", "CSV": "csv", "WebVTT chapters": "vtt", "SRT": "srt"}
-TIMELINES = {"OTIO": "otio", "EDL": "edl", "Final Cut XML": "xml"}
+TIMELINES = {"OTIO": "otio", "EDL": "edl", "XML for Premiere or Resolve": "xml"}
 SUFFIXES = (*FORMATS.values(), *TIMELINES.values())
 WITH_VERDICTS = ("json", "csv")
 
 
 def file_name(video: Video, what: str, suffix: str) -> str:
     """Such as park-a-dog.csv."""
-    parts = (Path(video.upload.name).stem, what)
-    plain = (
-        re.sub(r"[\W_]+", "-", part.encode(errors="replace")[:60].decode(errors="ignore")) for part in parts
-    )
-    return "-".join(filter(None, (part.strip("-") for part in plain))) + f".{suffix}"
+    return "-".join(filter(None, map(_plain, (Path(video.upload.name).stem, what)))) + f".{suffix}"
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"[\W_]+", "-", text.encode(errors="replace")[:60].decode(errors="ignore")).strip("-")
 
 
 def cut(video: Video, spans: Sequence[Span], limits: Limits, name: str = "") -> Path:
@@ -45,11 +45,34 @@ def cut(video: Video, spans: Sequence[Span], limits: Limits, name: str = "") -> 
         return write_cut(video.path, spans, path, limits=limits)
 
 
-def moments_file(video: Video, answers: Sequence[Answer], suffix: str) -> Path:
+def as_known(video: Video, answer: Answer) -> Answer:
     """It names the visitor's file as they know it, for their editor to find, and not the server's copy."""
-    named = [
-        replace(x, recording=x.recording and replace(x.recording, path=video.upload.name)) for x in answers
-    ]
+    if video.upload.shared or answer.recording is None:
+        return answer
+    return replace(answer, recording=replace(answer.recording, path=video.upload.name))
+
+
+def gathered(hits: Sequence[tuple[Video, Hit]], suffix: str) -> Path:
+    """Hits in several videos as one reel, or as one timeline or list."""
+    if not hits:
+        raise QueryError("There is nothing to put together: nothing was found, or none is ticked.")
+    with hits[0][0].files.new("gathered", f"{_plain(hits[0][1].answer.query) or 'hits'}.{suffix}") as path:
+        if suffix == "mp4":
+            return write_reel([(hit.video, (hit.moment.start, hit.moment.end)) for _, hit in hits], path)
+        answers, names = list[Answer](), set[str]()
+        for video, answer in {video: hit.answer for video, hit in hits}.items():
+            own = tuple(hit.moment for each, hit in hits if each is video)
+            answer = as_known(video, replace(answer, found=True, moments=own, occurrences=own))
+            if answer.recording and answer.recording.path in names:  # Two cameras may give one name.
+                apart = f"{len(answers) + 1}/{answer.recording.path}"
+                answer = replace(answer, recording=replace(answer.recording, path=apart))
+            names.add(answer.recording.path if answer.recording else "")
+            answers.append(answer)
+        return save_moments(answers, path)
+
+
+def moments_file(video: Video, answers: Sequence[Answer], suffix: str) -> Path:
+    named = [as_known(video, answer) for answer in answers]
     what = answers[0].query if len(answers) == 1 else "chapters"
     with video.files.new("moments", file_name(video, what, suffix)) as path:
         return save_moments(named, path)

@@ -3,6 +3,8 @@
   const INSET = 0.05; // Seconds past a moment's start, so that the player shows its first frame.
   const SNAP = 8; // Pixels.
   const done = new Set();
+  const acts = {};
+  window.ddmVtg.acted = (name) => acts[name]?.shift() ?? "";
   const behavior = matchMedia("(prefers-reduced-motion)").matches ? "auto" : "smooth";
   const playerOf = (element) => element.closest(".scene, [role=tabpanel]")?.querySelector("video");
 
@@ -38,7 +40,19 @@
     const button = event.target.closest?.("[data-seek]") ?? nextTime(event.target.closest?.("[data-next]"));
     const plot = event.target.closest?.(".timeline .js-plotly-plot");
     const pressed = event.target.closest?.("[data-press]");
-    if (pressed) {
+    const [act, asked] = ["[data-act]", "[data-ask]"].map((selector) => event.target.closest?.(selector));
+    if (act) {
+      // "now" stands for the player's time.
+      const values = JSON.parse(act.dataset.values).map((x) => (x === "now" ? (playerOf(act)?.currentTime ?? 0) : x));
+      (acts[act.dataset.act] ??= []).push(JSON.stringify(values));
+      document.getElementById(`act-${act.dataset.act}`).click();
+    } else if (asked) {
+      const box = document.querySelector("#query input");
+      box.value = asked.dataset.ask;
+      box.dispatchEvent(new Event("input", { bubbles: true }));
+      acts.ask = [JSON.stringify([asked.dataset.ask])];
+      document.getElementById("act-ask").click();
+    } else if (pressed) {
       document.getElementById(pressed.dataset.press).click();
     } else if (button) {
       const video = playerOf(button);

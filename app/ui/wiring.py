@@ -5,6 +5,8 @@ that it shows. So a reply that was lost, a reload and a restart of the server al
 """
 
 import hashlib
+import inspect
+import json
 import re
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
@@ -16,6 +18,7 @@ from starlette.responses import JSONResponse
 from starlette.routing import Route
 
 from ddm_vtg import views
+from ddm_vtg.errors import DDMError
 from ddm_vtg.export import format_time
 
 from ..server.host import Host
@@ -175,6 +178,22 @@ class Wiring:
             api_visibility="private",
         )
 
+    def on_act(self, name: str, place: str, action: Callable[..., object]) -> None:
+        """Call `action(visit, *values)` when a button that `views.act` gave this `name` is pressed."""
+
+        def run(visit: Visit, sent: object) -> None:
+            try:
+                values = json.loads(str(sent))
+                inspect.signature(action).bind(visit, *values)
+            except (ValueError, TypeError):
+                raise DDMError("That button's request could not be read: reload the page.") from None
+            action(visit, *values)
+
+        button = gr.Button(elem_id=f"act-{name}", elem_classes="unseen")
+        self.on(
+            [button.click], place, run, [gr.Textbox(visible=False)], values=f"[window.ddmVtg.acted('{name}')]"
+        )
+
     def draw_from(self, tabs: Sequence[Tab]) -> None:
         self.host.planners += [tab.plan for tab in tabs]
         trigger, seen = gr.Button(elem_id="draw"), gr.Textbox(visible=False)
@@ -238,6 +257,7 @@ def pulse_route(host: Host) -> Route:
     async def pulse(request: Request) -> JSONResponse:
         visit = host.known(f"page:{request.headers.get('x-visit', '')}")
         busy, settling = (visit.busy, visit.work.settling) if visit else (False, False)
+        busy = busy or (host.library is not None and host.library.busy)
         reply = {"version": _version(host, visit), "busy": busy, "settling": settling}
         return JSONResponse(reply, headers={"cache-control": "no-store"})
 

@@ -71,7 +71,7 @@ class Marking:
         return self._pulls[video]
 
     def least_match(self, description: str) -> float:
-        """Minus infinity for words that mean nothing to the network: it does not find what is marked right."""
+        """Minus infinity for words that the network does not know: it misses what is marked right."""
         if description not in self._matches:
             matches = []
             for each in (each for each in self.marked if each.right):

@@ -74,7 +74,7 @@ def build_parser() -> argparse.ArgumentParser:
     add("--l", dest="level", type=float, help=argparse.SUPPRESS)
     add("--li", dest="like", type=Path, action="append", help=argparse.SUPPRESS)
 
-    add = command("cut", "save a query's moment as an MP4").add_argument
+    add = command("cut", "save a query's moment as an MP4", "a video file, or a folder of them").add_argument
     add("query", metavar="QUERY")
     add("out", metavar="OUT.mp4", type=Path)
     add("--rank", type=int, default=1, help="which of the moments (default: 1, the best)")
@@ -112,6 +112,12 @@ def build_parser() -> argparse.ArgumentParser:
     add("--samples", metavar="FOLDER", type=Path, help="holds a case's real samples; stops their download")
     add("--json", action="store_true", help="print each run's answer on a line")
     add("--save", metavar="FILE.html", type=Path, help="write the report")
+
+    summary = "run every path of a GPU on random weights, and check it against the CPU"
+    add = commands.add_parser(
+        "check-device", help=summary, description=f"{summary[0].upper()}{summary[1:]}."
+    ).add_argument
+    add("--device", help="cpu, cuda or mps (default: the best there is)")
     return parser
 
 
@@ -123,7 +129,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         from . import commands
 
         with bars(True):
-            getattr(commands, args.command)(args)
+            getattr(commands, args.command.replace("-", "_"))(args)
         sys.stdout.flush()
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

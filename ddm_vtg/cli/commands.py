@@ -9,6 +9,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from tqdm import tqdm
+
 from ..answers import check_options, ranked
 from ..arguments import count_of
 from ..backbones import DEFAULT_BACKBONE
@@ -75,6 +77,12 @@ def find(args: Namespace) -> None:
 def cut(args: Namespace) -> None:
     check_options(args.level, args.strictness)
     _check(args, [args.query], [args.out])
+    if args.video.is_dir():
+        grounder = _load(args)
+        names = folders.index_folder(args.video, lambda path: _index(grounder, path, args))
+        return folders.cut(
+            args, grounder.search(names, args.query, **_options(args), **marks.options(args, names)), names
+        )
     grounder, video = _open(args)
     answer = _answer(grounder, video, args.query, args)
     if args.all and not answer.found:
@@ -167,6 +175,12 @@ def lab(args: Namespace) -> None:
         write_text(args.save, Finding(runs, claim, stand_in).html({}), args.overwrite)
 
 
+def check_device(args: Namespace) -> None:
+    from .devices import report
+
+    report(args.device)
+
+
 def _check(args: Namespace, queries: Sequence[str], outputs: Sequence[Path]) -> None:
     for query in queries:
         normalise(query)
@@ -187,7 +201,26 @@ def _open(args: Namespace) -> tuple[Grounder, VideoIndex]:
     if args.reader == "pyav" and (args.checkpoint or local_folder(DEFAULT_BACKBONE, ["config.json"]) is None):
         probe(args.video)  # A bad file is named before the backbone is downloaded.
     grounder = _load(args)
-    return grounder, _index(grounder, args.video, args)
+    queries: list[str] = getattr(args, "queries", None) or []
+    if len(queries) != 1 or args.json or not sys.stderr.isatty():
+        return grounder, _index(grounder, args.video, args)
+    return grounder, _index_with_a_skim(grounder, queries[0], args)
+
+
+def _index_with_a_skim(grounder: Grounder, query: str, args: Namespace) -> VideoIndex:
+    """Someone who is waiting at a terminal is told what a skim of a long video finds."""
+    told = False
+    with tqdm(desc="Indexing", unit="s", leave=False, delay=0.5) as bar:
+        for video in grounder.index_chunks(
+            args.video, cache=not args.no_cache, reader=args.reader, query=query
+        ):
+            if not video.skimmed:
+                bar.total = round(video.expected_duration or video.duration)
+                bar.update(round(video.duration) - bar.n)
+            elif not told:
+                told = True
+                bar.write(tables.one_video(grounder.find(video, query, literal=args.literal)), sys.stderr)
+    return video
 
 
 def _index(grounder: Grounder, path: Path, args: Namespace) -> VideoIndex:

@@ -1,11 +1,13 @@
-"""`ddm-vtg find` on a folder: one ranking across its videos."""
+"""`ddm-vtg find` and `cut` on a folder: one ranking across its videos."""
 
 import json
 import sys
+from argparse import Namespace
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from ..errors import VideoError
+from ..errors import DDMError, VideoError
+from ..export import moment_span, write_reel
 from ..index import VideoIndex, list_videos
 from ..results import Hit
 from . import tables
@@ -31,3 +33,19 @@ def as_json(hits: Sequence[Hit], names: dict[VideoIndex, str]) -> str:
     moments = [{"video": names[hit.video], "found": hit.answer.found, **hit.moment.to_dict()} for hit in hits]
     videos = {name: answers[video].to_dict() for video, name in names.items() if video in answers}
     return json.dumps({"query": best.query, "found": best.found, "moments": moments, "videos": videos})
+
+
+def cut(args: Namespace, hits: Sequence[Hit], names: dict[VideoIndex, str]) -> None:
+    if not (found := [hit for hit in hits if hit.moment in hit.answer.occurrences]):
+        raise DDMError("This does not seem to be in any of these videos, so there is nothing to cut.")
+    if not 1 <= args.rank <= len(found):
+        raise DDMError(f"--rank must be from 1 to {len(found)}, the number of moments found.")
+    edges = {name: getattr(args, name) for name in ("nudge_start", "nudge_end", "pad_to_bands")}
+    chosen = found if args.all else [found[args.rank - 1]]
+    write_reel(
+        [(x.video, moment_span(x.moment, x.answer.duration, **edges)) for x in chosen],
+        args.out,
+        args.overwrite,
+    )
+    sources = ", ".join(dict.fromkeys(names[hit.video] for hit in chosen))
+    print(tables.plain(f"Saved {len(chosen)} of {len(found)} moments, from {sources}, as {args.out}"))

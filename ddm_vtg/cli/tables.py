@@ -16,8 +16,10 @@ def plain(text: str) -> str:
 
 
 def one_video(answer: Answer) -> str:
-    how = {"speech": "said ", "writing": "written "}.get(answer.moments[0].source, "")
-    verdict = "found" if answer.found else f"not {how}in this video; these are the nearest guesses"
+    how = {"speech": "said in this video", "writing": "written anywhere"}.get(
+        answer.moments[0].source, "in this video"
+    )
+    verdict = "found" if answer.found else f"not {how}; these are the nearest guesses"
     verdict = f"only in part: {plain(in_part(answer))}" if in_part(answer) else verdict
     parts = ", ".join(f"{plain(part.text)} {part.presence:.2f}" for part in answer.parts)
     rows = [_heading(answer), *(_row(rank, moment) for rank, moment in enumerate(answer.moments, 1))]

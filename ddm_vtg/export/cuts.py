@@ -30,3 +30,14 @@ def write_cut(
     Given an index in place of a path, it refuses if the file has changed since it was indexed.
     """
     return write_spans(path.file() if isinstance(path, VideoIndex) else path, spans, out, overwrite, limits)
+
+
+def write_reel(
+    pieces: Iterable[tuple[VideoIndex, tuple[float, float]]], out: Path, overwrite: bool = False
+) -> Path:
+    """Spans of several videos as one MP4, file by file as on a timeline, at the first one's size and rate."""
+    spans: dict[Path, list[tuple[float, float]]] = {}
+    for video, span in pieces:
+        spans.setdefault(video.file(), []).append(span)
+    (first, own), *others = ((path, joined(each)) for path, each in spans.items())
+    return write_spans(first, own, out, overwrite, Limits.admitted(), others)

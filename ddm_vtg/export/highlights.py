@@ -93,7 +93,7 @@ def summarise(video: VideoIndex, seconds: float) -> list[Span]:
 
 def _filler(video: VideoIndex) -> np.ndarray:
     """(L,) which frames are a blank screen or credits. None is, in a video that is mostly those."""
-    with np.load(assets_dir() / "filler.npz") as stored:  # scripts/make_filler.py writes it.
+    with np.load(assets_dir() / "filler.npz") as stored:  # scripts/make_banks.py writes it.
         if (name := video.backbone.replace("/", " ")) not in stored:
             return np.zeros(len(video.features), bool)
         filler, others = (unit(video.features) @ stored[name].astype(np.float32).transpose(0, 2, 1)).max(2)

@@ -15,6 +15,7 @@ from ..results import Answer, Hit, Moment
 from . import timelines
 from .chapters import by_file, chapters, in_sequence, occurrences, one_line
 from .times import Timecode, format_time, stamp
+from .xmeml import xmeml
 
 FORMAT_VERSION = 1
 SHORTEST_CUT = 0.1  # Seconds.
@@ -161,4 +162,4 @@ def _srt(answers: Sequence[Answer]) -> str:
 
 
 RENDERERS = {".json": _json, ".csv": _csv, ".vtt": _vtt, ".srt": _srt}
-RENDERERS |= {".otio": timelines.otio, ".edl": timelines.edl, ".xml": timelines.final_cut_xml}
+RENDERERS |= {".otio": timelines.otio, ".edl": timelines.edl, ".xml": xmeml}

@@ -30,8 +30,6 @@ class Timecode(NamedTuple):
     @classmethod
     def of(cls, recording: Recording) -> "Timecode":
         """A rate that timecode does not have, such as 12.5, is counted in a multiple that it has."""
-        from opentimelineio import opentime
-
         own = recording.frames_a_second
 
         def misfit(rate: float) -> tuple[float, float]:
@@ -47,18 +45,22 @@ class Timecode(NamedTuple):
             return cls(
                 rate, False, round((3600 * clock[0] + 60 * clock[1] + clock[2] + frames / own) * round(rate))
             )
-        try:
-            code = recording.timecode if drop else recording.timecode.replace(";", ":")
-            return cls(rate, drop, round(opentime.from_timecode(code, rate).value))
-        except ValueError:  # It names a frame that this rate does not have.
-            return cls(rate, drop, 0)
+        hours, minutes, seconds, frames = map(int, recording.timecode.replace(";", ":").split(":"))
+        minutes += 60 * hours
+        skipped = round(rate / 15) * (minutes - minutes // 10) * drop
+        return cls(rate, drop, (60 * minutes + seconds) * round(rate) + frames - skipped)
 
     def frame(self, seconds: float) -> int:
         return self.first + int(seconds * self.rate + 0.5)
 
     def at(self, seconds: float) -> str:
-        from opentimelineio import opentime
+        return self.label(self.frame(seconds))
 
-        return opentime.to_timecode(
-            opentime.RationalTime(self.frame(seconds), self.rate), self.rate, self.drop
+    def label(self, frame: int) -> str:
+        """Drop-frame skips a few numbers at the start of each minute but every tenth."""
+        base, skip = round(self.rate), round(self.rate / 15) * self.drop
+        tens, rest = divmod(frame, 600 * base - 9 * skip)
+        seconds, frames = divmod(frame + skip * (9 * tens + max(rest - skip, 0) // (60 * base - skip)), base)
+        return (
+            f"{seconds // 3600 % 24:02}:{seconds // 60 % 60:02}:{seconds % 60:02}{':;'[self.drop]}{frames:02}"
         )

@@ -5,5 +5,6 @@ from .edges import snapped, to_shots
 from .edited import Edited, Piece, pictures, pieces_of
 from .folders import Listing, list_videos, proxies
 from .indexing import index_chunks, index_frames, with_shots
+from .skim import Aim
 from .store import Store
 from .video_index import VideoIndex

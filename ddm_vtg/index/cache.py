@@ -16,7 +16,7 @@ from ..files import cache_dir, write_whole
 from ..video import sha256_of
 from .video_index import VideoIndex
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 KEY_VERSION = 1  # It stays, so that entries of every version are found.
 SUFFIX = ".index"
 STORED_FIELDS = ("duration", "backbone", "clip_seconds", "partial", "expected_duration")
@@ -33,6 +33,8 @@ class Entry:
     """For its `Recording`. Version 1 has none, and no shots."""
     first_release: bool = False
     """Whether it was first stored as version 1."""
+    version: int = FORMAT_VERSION
+    """As it was read. Version 2 has fewer facts, and only cuts among its shots."""
 
 
 class IndexCache:
@@ -72,9 +74,8 @@ class IndexCache:
             fields = {name: header[name] for name in STORED_FIELDS}
             shots = None if header.get("shots") is None else tuple(header["shots"])
             index = VideoIndex(features, warnings=tuple(header["warnings"]), shots=shots, **fields)
-            entry = Entry(
-                index, tuple(header["picture"]), header.get("facts"), header.get("first_release", True)
-            )
+            first = header.get("first_release", True)
+            entry = Entry(index, tuple(header["picture"]), header.get("facts"), first, header["version"])
         except (OSError, SafetensorError, KeyError, ValueError, TypeError):
             return None
         with contextlib.suppress(OSError):
@@ -86,7 +87,7 @@ class IndexCache:
         index = entry.index
         features = np.ascontiguousarray(index.features, np.float32)
         header = json.dumps(
-            {"version": FORMAT_VERSION, "key": key, "picture": entry.size, "warnings": index.warnings}
+            {"version": entry.version, "key": key, "picture": entry.size, "warnings": index.warnings}
             | {"shots": index.shots, "facts": entry.facts, "first_release": entry.first_release}
             | {name: getattr(index, name) for name in STORED_FIELDS}
         )

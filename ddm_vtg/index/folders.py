@@ -17,7 +17,7 @@ NOT_VIDEOS = frozenset(
         r"\S+",
         """
         .arw .avif .bmp .cr2 .cr3 .dng .gpr .heic .heif .hif .ico .jpeg .jpg .nef .orf .png .psd .raf .rw2
-        .svg .thm .tif .tiff .webp  .aac .aif .aiff .flac .m4a .mp3 .opus .wav .wma  .ass .idx .srt .ssa
+        .svg .thm .tif .tiff  .aac .aif .aiff .flac .m4a .mp3 .opus .wav .wma  .ass .idx .srt .ssa
         .sub .vtt  .aae .bdm .bim .bin .cpi .ctg .db .gpx .ind .ini .lnk .mpl .nfo .scr .sqlite .xmp  .aep
         .cube .drp .edl .fcpxml .otio .prproj .xml  .7z .csv .doc .docx .html .json .jsonl .log .md .npz
         .pdf .pptx .rar .txt .xlsx .zip  .crdownload .part
@@ -84,7 +84,7 @@ def _files(root: Path, follow_links: bool, left_out: dict[str, str]) -> Iterator
         if path.name.startswith("."):
             continue
         try:
-            if path.suffix.lower() in NOT_VIDEOS and not path.is_dir():
+            if (path.suffix.lower() in NOT_VIDEOS and not path.is_dir()) or _is_still_webp(path):
                 continue
             real = Path(os.path.realpath(path))  # A junction on Windows is a link that `is_symlink` misses.
             if not deferred and real != path.parent.resolve() / path.name:
@@ -106,6 +106,13 @@ def _files(root: Path, follow_links: bool, left_out: dict[str, str]) -> Iterator
                 waiting += sorted(path.iterdir(), reverse=True)
         except OSError as error:
             left_out[name] = f"it cannot be read: {cause_of(error)}"
+
+
+def _is_still_webp(path: Path) -> bool:
+    if path.suffix.lower() != ".webp" or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return b"ANIM" not in file.read(4096)
 
 
 def _take(name: str) -> str:

@@ -12,16 +12,18 @@ import numpy as np
 from PIL import Image
 
 from ..backbones import Backbone
-from ..errors import ModelError, VideoError
+from ..errors import VideoError
 from ..video import Limits, Recording, child, fit, sha256_of, stamp_of
-from .cache import IndexCache
-from .stills import RUN_ROWS, stand_ins
+from .cache import FORMAT_VERSION, IndexCache
+from .skim import Aim, Skim
+from .stills import RUN_ROWS
 from .store import FACTS, Store
 from .video_index import VideoIndex
 
 READERS = ("pyav", "decord")
+FIRST_ROWS = 128  # At most, in the first chunk: a GPU that is lent by the call must be claimed soon.
 SAVE_GROWTH = 1.05  # Saving only when the index has grown by this much keeps the total written linear.
-SHOTS_LAG = 2.5  # Seconds. The shots of a partial index are final up to this long before its end.
+SHOTS_LAG = 3.0  # Seconds. The shots of a partial index are final up to this long before its end.
 
 
 def index_chunks(
@@ -33,11 +35,13 @@ def index_chunks(
     limits: Limits | None = None,
     reader: str = "pyav",
     elsewhere: Callable[[Store, Backbone, Limits], VideoIndex | None] | None = None,
+    aim: Aim | None = None,
 ) -> Generator[VideoIndex, None, None]:
     """Yield a growing partial index after each chunk, and the whole one last. Closing it cancels.
 
     A child process decodes the next chunk while `backbone.encode_frames` works on this one. If
-    `elsewhere` has an index of the file, that is yielded instead.
+    `elsewhere` has an index of the file, that is yielded instead. While `aim` has a question, each partial
+    index is followed by a skimmed one.
     """
     if reader not in READERS:
         raise VideoError(f"There is no reader named {reader!r}: choose {' or '.join(READERS)}.")
@@ -54,18 +58,20 @@ def index_chunks(
         return
 
     done = store.saved_rows
-    chunk_rows = RUN_ROWS * math.ceil(backbone.batch_size / RUN_ROWS)
+    most_rows = RUN_ROWS * math.ceil(backbone.batch_size / RUN_ROWS)
+    chunk_rows = min(FIRST_ROWS, most_rows)
     options: dict[str, Any] = {
         "size": backbone.frame_size,
         "mode": (backbone.frame_fit, backbone.frame_resample),
     }
     options |= {"clip_seconds": clip_seconds, "first_row": done, "reader": reader}
-    job = child.run("clips", file, limits, ahead=chunk_rows + 2, **options)
+    job = child.run("clips", file, limits, ahead=most_rows + 2, **options)
     with contextlib.closing(job):
         start, _ = next(job)
         store.size, store.facts = tuple(start["shape"]), {name: start[name] for name in FACTS}
         recording, resumed = store.recording(), done * clip_seconds - SHOTS_LAG
         known = store.found.index.shots if store.found else ()
+        known = None if store.found and store.found.version < FORMAT_VERSION else known
         shots = None if known is None else [time for time in known if time < resumed]
         features = np.empty((start["rows"], backbone.dim), np.float32)
 
@@ -80,17 +86,18 @@ def index_chunks(
         if store.found is not None:
             features[:done] = store.found.index.features
             yield so_far()
-        resumable = None
+        resumable, skim = None, Skim(backbone, aim, limits)
         try:
             while True:
                 # The last chunk takes the closing message with it.
                 last = start["rows"] - done <= chunk_rows
                 messages = list(itertools.islice(job, None if last else chunk_rows))
+                chunk_rows = min(8 * chunk_rows, most_rows)
                 pixels = [payload for header, payload in messages if header["kind"] == "frame"]
                 if pixels:
                     frames = np.frombuffer(bytearray().join(pixels), np.uint8)
                     frames = frames.reshape(len(pixels), *backbone.frame_size, 3)
-                    features[done : done + len(frames)] = _encode(backbone, frames)
+                    features[done : done + len(frames)] = skim.encode(frames)
                     done += len(frames)
                 if shots is not None:
                     shots += [time for header, _ in messages for time in header["shots"] if time >= resumed]
@@ -103,6 +110,7 @@ def index_chunks(
                     if done >= store.saved_rows * SAVE_GROWTH:
                         store.save(resumable)
                 yield so_far()
+                yield from skim.across(so_far(), start["rows"])
         finally:
             if resumable is not None and len(resumable.features) > store.saved_rows:
                 store.save(resumable)
@@ -137,11 +145,3 @@ def index_frames(frames: list[np.ndarray], duration: float, backbone: Backbone, 
     )
     parts = [backbone.encode_frames(pixels[n : n + step]) for n in range(0, len(pixels), step)]
     return VideoIndex(np.concatenate(parts), duration, backbone.name, seconds)
-
-
-def _encode(backbone: Backbone, frames: np.ndarray) -> np.ndarray:
-    chosen, rows = np.unique(stand_ins(frames, exact=backbone.exact), return_inverse=True)
-    features = backbone.encode_frames(frames[chosen])
-    if not np.isfinite(features).all():
-        raise ModelError(f"The backbone {backbone.name} gave features that are not numbers.")
-    return features[rows]

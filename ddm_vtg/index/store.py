@@ -8,16 +8,16 @@ from ..backbones import Backbone
 from ..errors import VideoError
 from ..files import cause_of
 from ..video import Limits, Recording, child, sha256_of, stamp_of
-from .cache import Entry, IndexCache
+from .cache import FORMAT_VERSION, Entry, IndexCache
 from .video_index import VideoIndex
 
-FACTS = ("duration", "rate", "timecode", "has_sound")
+FACTS = ("duration", "rate", "timecode", "has_sound", "shown", "channels", "sample_rate", "has_subtitles")
 
 
 class Store:
     def __init__(self, cache: IndexCache | None, file: Path, clip_seconds: float, reader: str) -> None:
         self.cache, self.file, self.clip_seconds, self.reader = cache, file, clip_seconds, reader
-        self.stamp, self.sha256 = stamp_of(file), sha256_of(file)
+        self.stamp, self.sha256 = stamp_of(file), cache.content(file) if cache else sha256_of(file)
         self.found: Entry | None = None
         self.size: tuple[int, int] = (0, 0)
         self.facts: dict[str, Any] = {}
@@ -27,7 +27,7 @@ class Store:
         self.key = IndexCache.key(
             self.sha256,
             backbone=name or backbone.name,
-            precision=backbone.precision if backbone.exact else f"{backbone.precision}, stills shared",
+            precision=backbone.precision + ", stills shared" * (not backbone.exact) + backbone.revision,
             clip_seconds=self.clip_seconds,
             reader=self.reader,
         )
@@ -51,14 +51,16 @@ class Store:
         limits.check_seconds(index.expected_duration or index.duration)
         if index.partial:
             return None
-        if self.found.facts:
+        if self.found.facts and self.found.version == FORMAT_VERSION:
             self.facts = self.found.facts
             return replace(index, recording=self.recording())
         try:
             [(found, _)] = child.run("shots", self.file, limits)
         except VideoError:  # What was stored still opens.
             return index
-        if found["regraded"] or (abs(found["duration"] - index.duration) > 1 and not index.warnings):
+        if (found["regraded"] and not self.found.facts) or (
+            abs(found["duration"] - index.duration) > 1 and not index.warnings
+        ):
             self.found, self.saved_rows = None, 0
             return None
         self.facts = {name: found[name] for name in FACTS}

@@ -81,7 +81,7 @@ def sweep(lab: Lab, run: Run) -> Iterator[Step]:
     frames, clean = lab.frames(footage, run.setup), lab.ask(model, footage, run.index, query)
     yield Step(0.0, clean, [clean])
     for strength in STRENGTHS[1:]:
-        noisy = lab.encode(filtered(frames, "noise", strength), footage, model)
+        noisy = lab.encode(filtered(frames, "noise", strength), footage, run.setup)
         garbled = [lab.ask(model, footage, run.index, garble(query, strength, draw)) for draw in range(DRAWS)]
         yield Step(strength, lab.ask(model, footage, noisy, query), garbled)
 

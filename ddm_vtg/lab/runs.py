@@ -67,7 +67,7 @@ class Footage:
         )
         shots = (abs(first - time) + low if low < time < high else time for time in whole.known_shots)
         return Edited(
-            **vars(whole) | {"shots": tuple(sorted(shots))},
+            **vars(replace(whole, shots=tuple(sorted(shots)))),
             pieces=tuple(piece for piece in pieces if piece.first != piece.last),
             effect=partial(filtered, name=setup.filter, strength=setup.strength),
         )

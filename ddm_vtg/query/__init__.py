@@ -15,10 +15,12 @@ from .plans import (
     Said,
     Seen,
     Without,
+    Written,
     leaves,
     looks_to_the_end,
 )
 from .questions import GUESS, LENGTH, TIMES, WHEN, WHETHER, wanted
+from .quoting import subject_of
 from .spelling import mend, plain_english
 from .verbs import BARE, COMES, EMPTY, GOES, POSTURE, PUT, TAKEN, THING
 from .warnings import limit_warnings, query_warnings, symbol_warnings

@@ -25,19 +25,15 @@ from .phrases import (
     STRETCH,
     SYNONYMS,
     TALKS,
-    UNSEEN_VOICE,
     VERB_AND_SIDE,
     VIDEO,
-    WRITTEN,
 )
-from .plans import PLACES, Beside, Lasting, Nth, Pair, Plan, Said, Seen, Without
+from .plans import PLACES, Beside, Lasting, Nth, Pair, Plan, Seen, Without, Written
+from .quoting import HIDE, PROSE, SHOWS, plain, said, written
 from .times import WHEN, seconds_in
 from .wording import normalise, tidy
 
 LONGEST = 300  # Characters. A longer query is a description.
-PROSE = 6  # Words. A longer subject is a clause of a description, and not a thing to be placed.
-# Fixed phrases and quotations are hidden from the rules behind characters that `tidy` never lets through.
-HIDE, SHOW = str.maketrans(" -", "\ue000\ue001"), str.maketrans("\ue000\ue001", " -")
 
 
 @lru_cache(maxsize=1024)
@@ -57,10 +53,6 @@ def _hidden(words: re.Match[str]) -> str:
     return words[0] if re.fullmatch(r"\d+s?-\d+s?", words[0]) else words[0].translate(HIDE)
 
 
-def _plain(text: str) -> str:
-    return normalise(text.translate(SHOW))
-
-
 def _match(text: str, *patterns: str) -> re.Match[str] | None:
     return next(filter(None, (re.fullmatch(pattern, text) for pattern in patterns)), None)
 
@@ -72,7 +64,7 @@ def _read(text: str) -> Plan | None:
         return None
     opening = rf"^(?:{STRETCH} (?:where|when|of|with|in which)|when|where|we see|you see) (?=.*\w)"
     plans = (rule(text) for rule in RULES)
-    return next(filter(None, plans), None) or event(rest := _plain(re.sub(opening, "", text))) or Seen(rest)
+    return next(filter(None, plans), None) or event(rest := plain(re.sub(opening, "", text))) or Seen(rest)
 
 
 def _order(text: str) -> Plan | None:
@@ -144,10 +136,14 @@ def _relation(text: str) -> Plan | None:
     goes_on = re.match(r"\w+ing\b", match["anchor"]) or _is_prose(match["anchor"])
     if _is_prose(match["of"]) or re.match(VERB_AND_SIDE, f"{match['of'].rpartition(' ')[2]} {match['side']}"):
         return None
-    if goes_on and not length and _read(match["of"]) and not _said(match["anchor"]):
+    if goes_on and not length and _read(match["of"]) and not said(match["anchor"]):
         return None
     of = None if length else _read(re.sub(r"^the (?:next|previous) ", "the ", match["of"]))
     anchor = _read(_named(match["anchor"], match["of"]) if of else match["anchor"])
+    if isinstance(anchor, Seen) and re.fullmatch(
+        r"(?:the |a )?slide", match["of"]
+    ):  # Slides go by their titles.
+        anchor = Written(re.sub(r"^(?:the|an?) | (?:slide|one)$", "", anchor.text), anchor.text, quoted=False)
     before = match["side"] in ("before", "preceding")
     # "The fire" and "she leaves" take it for granted that the video shows them.
     doubtful = bool(of) and not re.match(
@@ -209,45 +205,12 @@ def _absence(text: str) -> Plan | None:
     return match and _without(match[1])
 
 
-def _said(text: str) -> Said | None:
-    if quote := re.search(r'"([^"]*[^\W_][^"]*)"', text):
-        around, words = (text[: quote.start()] + text[quote.end() :]).translate(SHOW), _plain(quote[1])
-        if re.search(WRITTEN, around):
-            return None
-        if re.search(rf"\b(?:{SAYS}|{TALKS}|sings?|hears?|heard|words?|line|phrase|quote|tells?)\b", around):
-            return Said(words, quoted=not re.search(rf"\b{TALKS}", around))
-        # People also put a description in quotation marks, as a command line needs them.
-        return None if around.strip() else Said(words, True, words if re.match(r"an? ", words) else "", True)
-    passive = r"(?:is |are |gets? |was )?(?:mentioned|discussed|talked about|explained|said)"
-    if match := re.fullmatch(rf"(?:where |when )?(?:is |are )?(.+?) {passive}", text):
-        return Said(_plain(match[1]), quoted=False)
-    says = rf"{SAYS}(?! .*\bquestions?$| at |,? \w+ing (?:an?|the) )(?: that)?"
-    match = re.fullmatch(rf"(?P<who>.*?) ?\b(?:(?P<talks>{TALKS})|{says}),? (?P<topic>.*[^\W_].*)", text)
-    if match is None or re.search(WRITTEN, match["who"]) or _does_more(match["who"], match["topic"]):
+def _words(text: str) -> Plan | None:
+    """What is said or written may hold any words, so "before" and "after" count only outside it."""
+    if (leaf := written(text) or said(text)) is None:
         return None
-    topic = _plain(re.sub(r"^(?:(?:(?:some|any)thing )?about|the words?|for) (?=.*\w)", "", match["topic"]))
-    if topic in ("something", "it", "things", "anything"):
-        return None
-    unseen = bool(re.fullmatch(UNSEEN_VOICE, match["who"]))
-    return Said(topic, False, "" if unseen and not match["talks"] else _plain(text), not unseen)
-
-
-def _does_more(who: str, topic: str) -> bool:
-    """Whether talking is only one of the things that the sentence describes."""
-    before = re.search(r"\b(?:and|while|as)\b|\b(?!wearing|\w*thing)\w{2,}ing (?:\w+ )+\w", who)
-    return bool(
-        before
-        or len(who.split()) > PROSE + 3
-        or re.search(r"^and\b|\band \w+[^s]s (?:an?|the|\w+ \w+)", topic)
-    )
-
-
-def _speech(text: str) -> Plan | None:
-    """What someone says may hold any words, so "before" and "after" count only outside it."""
-    if (said := _said(text)) is None:
-        return None
-    outside = text if '"' in text else re.split(rf"\b(?:{SAYS}|{TALKS})", text)[0]
-    return (re.search(r"\b(?:before|after) ", outside) and _relation(text)) or said
+    outside = text if '"' in text else re.split(rf"\b(?:{SAYS}|{TALKS}|{SHOWS})", text)[0]
+    return (re.search(r"\b(?:before|after) ", outside) and _relation(text)) or leaf
 
 
 def _lasting(text: str) -> Plan | None:
@@ -312,7 +275,7 @@ RULES: tuple[Callable[[str], Plan | None], ...] = (
     _order,
     _lasting,
     _time,
-    _speech,
+    _words,
     _numbered,
     _relation,
     _pair,

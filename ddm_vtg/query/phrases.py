@@ -20,7 +20,9 @@ LENGTH = (
 CLOCK = r"\d+(?::[0-5]\d){1,2}(?:\.\d+)?(?! ?[ap]\.?m\b)"
 TIME = rf"(?:(?:the )?(?:{CLOCK}|{LENGTH}|(?:minute|second) \d+)(?: mark| in(?=,|$))?)"
 VIDEO = r"(?: (?:of|into|in) (?:the|this) (?:video|clip|film|movie|footage|recording))"
-STRETCH = r"(?:the |a )?(?:shot|scene|part|bit|moment|clip|footage|section|segment|frame|video|time|thing)s?"
+STRETCH = (
+    r"(?:the |a )?(?:shot|scene|part|bit|moment|slide|clip|footage|section|segment|frame|video|time|thing)s?"
+)
 ANYTHING = (
     rf"(?:{STRETCH}|what(?: happens| comes|'s| is)?(?: next)?|everything|anything|where|when|whenever"
     r"|show(?: me)?|(?:go|jump|skip) to)"
@@ -58,8 +60,9 @@ UNSEEN_VOICE = (
     r"|(?:the )?(?:narrator|speaker|voice(?:over)?))?(?: is| are|'s|'re| was| were)?"
 )
 WRITTEN = (
-    r"\b(?:signs?|text|title|caption|banner|poster|screen|slide|shirt|logo|label|card|board|headline|button"
-    r"|sticker|billboard|menu|graffiti|lettering|credits|page|cover|book|reads?|reading|written|printed)\b"
+    r"\b(?:signs?|text|titles?|captions?|subtitles?|heading|credits?|lower third|banner|poster|screen|slide"
+    r"|shirt|logo|label|card|board|headline|button|sticker|billboard|menu|graffiti|lettering|page|cover|book"
+    r"|spells?|reads?|reading|written|printed)\b"
 )
 
 SYNONYMS = {

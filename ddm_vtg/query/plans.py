@@ -35,6 +35,20 @@ class Said:
 
 
 @dataclass(frozen=True)
+class Written:
+    """Words for the writing on screen."""
+
+    text: str
+    picture: str
+    """The whole sentence, which also describes a picture."""
+    quoted: bool = True
+    """False if they only say what the writing is about, so that the picture may answer as well."""
+
+    def __str__(self) -> str:
+        return f"the words “{self.text}”, written"
+
+
+@dataclass(frozen=True)
 class Changed:
     """A change from one state to another. Each state is given in several wordings."""
 
@@ -160,7 +174,7 @@ class Lasting:
         return f"{self.words}: {self.of or 'the shots'}"
 
 
-Leaf: TypeAlias = Seen | Said | Changed | Moving
+Leaf: TypeAlias = Seen | Said | Written | Changed | Moving
 Plan: TypeAlias = Leaf | Nth | During | Beside | Without | Pair | Lasting
 
 

@@ -1,13 +1,17 @@
 """Choose a device that works, and the arithmetic that it is fastest at."""
 
 import logging
+import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import TypeVar
 
 import torch
+import torch.nn.functional as F
 
 from ..errors import ModelError
+from .hub import out_of_memory
 
 T = TypeVar("T")
 _MPS_THREAD = ThreadPoolExecutor(1, "ddm-vtg-mps")  # Two threads on MPS abort the process (pytorch#197805).
@@ -28,6 +32,7 @@ class Placement:
         if self.device.type != "cpu":
             try:
                 self.run(lambda: try_device(self.device))
+                self.run(lambda: fast_dtype(self.device))
             except (RuntimeError, AssertionError) as error:
                 self._give_way(
                     f"does not work with this PyTorch ({str(error).strip().partition(chr(10))[0]})"
@@ -42,8 +47,10 @@ class Placement:
         try:
             return self.run(build)
         except RuntimeError as error:
-            if not out_of_memory(error) or self.device.type == "cpu":
+            if not out_of_memory(error):
                 raise
+            if self.device.type == "cpu":
+                raise ModelError("There is not enough memory to load the model.") from None
         self._give_way("has too little free memory for the model")
         return build()
 
@@ -59,13 +66,30 @@ def try_device(device: torch.device) -> None:
     (torch.ones(2, device=device) * 2).cpu()
 
 
-def out_of_memory(error: RuntimeError) -> bool:
-    return isinstance(error, torch.OutOfMemoryError) or "out of memory" in str(error)  # MPS has no own type.
+@cache
+def half_works(device: torch.device) -> bool:
+    """On some cards the kinds of layer that the models have give NaN, or nonsense, in float16."""
+    seeded = torch.Generator().manual_seed(0)
+    pixels, weights = (torch.randn(shape, generator=seeded) for shape in ((2, 3, 64, 64), (64, 3, 16, 16)))
+
+    def through(where: torch.device, dtype: torch.dtype) -> torch.Tensor:
+        rows = F.conv2d(pixels.to(where, dtype), weights.to(where, dtype), stride=16).flatten(2).mT
+        rows = F.gelu(F.layer_norm(rows, (64,)))[None].contiguous()
+        return (F.scaled_dot_product_attention(rows, rows, rows) @ rows.mT).float().cpu()
+
+    try:
+        half, full = through(device, torch.float16), through(torch.device("cpu"), torch.float32)
+    except (RuntimeError, AssertionError):
+        return False
+    return bool((half - full).norm() < 0.02 * full.norm())
 
 
 def fast_dtype(device: torch.device) -> torch.dtype:
-    """Half precision on a GPU, and bfloat16 on a processor that has instructions for it."""
+    """Half precision on a GPU where it works, and bfloat16 on a processor that has instructions for it.
+
+    ZeroGPU's cards are known to have it, and can run nothing until a visitor calls.
+    """
     if device.type != "cpu":
-        return torch.float16
+        return torch.float16 if os.environ.get("SPACES_ZERO_GPU") or half_works(device) else torch.float32
     has_bfloat16 = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
     return torch.bfloat16 if has_bfloat16() else torch.float32

@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -121,15 +122,21 @@ def download_error(name: str, error: Exception) -> ModelError:
     )
 
 
+def out_of_memory(error: Exception) -> bool:
+    """CUDA, MPS, the processor's allocator and a mapped file each say it in their own words."""
+    words = re.search(r"out of memory|allocate memory|not enough memory|bad_alloc", str(error), re.IGNORECASE)
+    return bool(words) or isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError"
+
+
 @contextlib.contextmanager
 def reporting_damage(name: str, folder: Path) -> Iterator[None]:
     try:
         yield
     except ModelError:
         raise
-    except MemoryError:
-        raise ModelError(f"There is not enough memory to load {name}.") from None
     except Exception as error:
+        if out_of_memory(error):
+            raise ModelError(f"There is not enough memory to load {name}.") from None
         raise ModelError(
             f"The model {name} cannot be loaded ({type(error).__name__}): {folder} may be damaged."
         ) from error

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from ..index import VideoIndex, pieces_of
 from ..second_look import SecondLook
 from ..speech import Meanings, Speech
-from ..tracks import Tracks
+from ..tracks import Tracks, WritingTrack
 from .evidence import Span
 from .finder import Finder
 
@@ -20,6 +20,7 @@ class Senses:
     second_look: SecondLook = field(default_factory=SecondLook)
     speech: Speech = field(default_factory=Speech)
     meanings: Meanings = field(default_factory=Meanings)
+    writing: WritingTrack = field(default_factory=WritingTrack)
     tracks: Tracks = field(default_factory=Tracks)
 
 
@@ -34,6 +35,8 @@ class Asked:
     """Of all the videos that are searched, if there are several."""
     within: Span | None = None
     """The only stretch whose frames are looked at."""
+    everywhere: tuple[str, ...] = ()
+    """What is searched beside the picture, as `answers.everywhere` names it."""
     hidden: tuple[Span, ...] = ()
     """Stretches whose frames are not: each is stood in for by the nearest that is."""
 

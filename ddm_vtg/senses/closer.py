@@ -86,7 +86,7 @@ class Regions(Track[dict[int, np.ndarray]]):
         for number, group in itertools.groupby(frames, lambda x: int(x[0] / self.step) // TOGETHER):
             shown = {int(time / self.step): picture for time, picture in group}
             small = {row: flow.shrunk(picture) for row, picture in shown.items()}
-            background, boxes = np.median(list(small.values()), 0).astype(np.uint8), {}
+            background, boxes = np.median(list(small.values()), 0).astype(np.uint8), dict[int, Box]()
             shape = np.array(background.shape[1::-1]) / max(background.shape)
             for row, picture in small.items():
                 mask = flow.changed(background, picture, 2 * flow.NOISE)
@@ -95,11 +95,12 @@ class Regions(Track[dict[int, np.ndarray]]):
                     boxes |= (
                         {row: box} if (np.ptp(np.reshape(box, (2, 2)), axis=0) * shape).max() < SMALL else {}
                     )
-            runs = np.split(rows := np.array(list(boxes), int), np.flatnonzero(np.diff(rows) > 1) + 1)
+            rows = np.array(list(boxes), np.int64)
+            runs = np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1)
             every = -(-len(rows) // MOST_READ) or 1
             groups = [run[n : n + every].tolist() for run in runs for n in range(0, len(run), every)]
             cuts = [cut(shown[row := own[len(own) // 2]], boxes[row]) for own in groups]
-            features = _encoded(cuts, self.backbone).astype("<f2") if cuts else []
+            features = _encoded(cuts, self.backbone).astype("<f2") if cuts else np.zeros(0)
             yield (
                 (number + 1) * TOGETHER * self.step,
                 [

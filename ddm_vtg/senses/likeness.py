@@ -16,7 +16,7 @@ from ..backbones import unit
 from ..checkpoint import Checkpoint
 from ..errors import QueryError
 from ..files import cause_of
-from ..index import index_frames, snapped
+from ..index import snapped
 from ..results import Moment
 from .asked import Asked
 from .evidence import NEAREST_GUESSES, UNLIKELY, Evidence
@@ -102,7 +102,7 @@ def likeness(model: Checkpoint, frames: np.ndarray, photo: np.ndarray) -> np.nda
 
 def like(asked: Asked, pixels: np.ndarray) -> Evidence:
     model, video, step = asked.finder.checkpoint, asked.video, asked.video.clip_seconds
-    scores = likeness(model, video.features, index_frames([pixels], 1, asked.finder.backbone, 1).features[0])
+    scores = likeness(model, video.features, asked.finder.look_at(pixels))
     best, free, moments = float(scores.max()), np.ones(len(scores), bool), list[Moment]()
     presence = float(expit(SLOPE * (best - model.tuning.like_threshold)))
     # In a fixed camera's video every frame is alike, so a moment also ends halfway down to the usual

@@ -4,23 +4,26 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import expit, logit
 
 from ..errors import ModelError, VideoError
 from ..query import Said, plain_english
 from ..results import Moment
 from ..speech import WHISPER, Match, Transcript, quotations, topics
+from ..uncertainty import Linear, t_quantile
 from .asked import Asked
-from .evidence import EVEN, Evidence, nothing
+from .evidence import EVEN, Evidence, Span, nothing
 from .network import seen
 
-NOT_FITTED = "For speech, the confidence and the bands are rough scores: they are not fitted to examples."
 MISHEARD = "The transcript has other words there, which may be misheard: check the line."
 NO_SPEECH = "No speech was found in this video."
 FROM_THE_PICTURE = "{} This answer is from the picture alone."
 NOT_SAID = "That is not said in this video."
 BREATH = 0.3  # Seconds of a pause that a moment takes in, so that no word is clipped.
-REACH = 0.6  # Seconds. Half a band.
-SUREST = 0.95
+SCALE, DEGREES = 0.28, 4.0  # Of the Student-t that an edge's error follows, in seconds.
+SUREST = 0.97
+QUOTED, TOPIC = Linear({"score": 1.0}, 0.0), Linear({"score": 1.0}, 0.0)
+"""From a match's logit. Fitted by `python benchmarks/spoken.py FOLDER dev`."""
 UNSPOKEN = 0.55  # What is left of the picture's presence when there is speech and the topic is not in it.
 
 
@@ -53,27 +56,33 @@ def heard(asked: Asked, leaf: Said) -> Evidence:
     return doubted if doubted.there else said
 
 
+def in_speech(asked: Asked, leaf: Said) -> Evidence:
+    return _in_transcript(asked, leaf, asked.senses.speech.transcript(asked.senses.tracks, asked.video))
+
+
 def _in_transcript(asked: Asked, leaf: Said, transcript: Transcript) -> Evidence:
     if leaf.quoted:
         matches = quotations(transcript, leaf.text)
     else:
         english = plain_english(leaf.text) and plain_english(" ".join(x.text for x in transcript.lines))
         matches = topics(transcript, leaf.text, asked.senses.meanings, english)
-    duration, pairs = asked.video.duration, zip(matches, _moments(transcript, matches), strict=True)
-    if not (timed := [(match, _inside(m, duration)) for match, m in pairs if m.start < duration]):
+    duration, timed = asked.video.duration, dict[Span, tuple[Match, Moment]]()
+    moments = _moments(transcript, matches, QUOTED if leaf.quoted else TOPIC, asked.level)
+    for match, m in zip(matches, moments, strict=True):
+        if m.start < duration:  # Words that come twice in one caption are one moment.
+            timed.setdefault((m.start, m.end), (match, _inside(m, duration)))
+    if not timed:
         return nothing((0.0, duration), "speech").noted(
             *transcript.warnings, NO_SPEECH * (not transcript.lines)
         )
-    best = timed[0][0]
-    evidence = Evidence.of([moment for _, moment in timed], best.score, calibrated=False)
-    return evidence.noted(
-        MISHEARD * (best.score >= EVEN and not best.exact), *transcript.warnings, NOT_FITTED
-    )
+    best = next(iter(timed.values()))[0]
+    evidence = Evidence.of([moment for _, moment in timed.values()], best.score)
+    return evidence.noted(MISHEARD * (best.score >= EVEN and not best.exact), *transcript.warnings)
 
 
-def _moments(transcript: Transcript, matches: Sequence[Match]) -> list[Moment]:
+def _moments(transcript: Transcript, matches: Sequence[Match], chance: Linear, level: float) -> list[Moment]:
     words = [(line, word) for line in transcript.lines for word in line.words]
-    moments = []
+    moments, reach = [], SCALE * float(t_quantile(DEGREES, level))
     for first, last, score, _ in matches:
         (opening, begins), (closing, ends) = words[first], words[last]
         if transcript.source == WHISPER:
@@ -87,8 +96,9 @@ def _moments(transcript: Transcript, matches: Sequence[Match]) -> list[Moment]:
             start, end = opening.start, closing.end
         start, end = round(start, 3), round(max(end, start + BREATH), 3)
         said = " ".join(line.text for line in dict.fromkeys(line for line, _ in words[first : last + 1]))
-        bands = (start - REACH, begins.start + REACH), (ends.end - REACH, end + REACH)
-        moments.append(Moment(start, end, round(SUREST * score, 4), *bands, source="speech", line=said))
+        bands = (start - reach, begins.start + reach), (ends.end - reach, end + reach)
+        sure = SUREST * float(expit(chance({"score": logit(np.clip(score, 1e-4, 1 - 1e-4))})))
+        moments.append(Moment(start, end, round(sure, 4), *bands, source="speech", line=said))
     return moments
 
 

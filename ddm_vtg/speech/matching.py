@@ -1,36 +1,23 @@
-"""Where in a transcript some words are said, or a topic comes up. The scores are set by hand, not fitted."""
+"""Where some words are said or written, or a topic comes up. The senses turn the scores into chances."""
 
 import itertools
 import math
 import re
-import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
 from .meanings import Meanings
+from .spelling import denials, digits, in_digits, letters
 from .transcript import Transcript
 
 GUESSES = 50  # Stretches that are weighed although they are not near the quotation.
-NUMBERS = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
-    "sixteen seventeen eighteen nineteen"
-)
-TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-SPELT_OUT = {
-    "%": " percent",
-    "&": " and ",
-    "n't": " not",
-    "'re": " are",
-    "'ll": " will",
-    "'m": " am",
-    "'ve": " have",
-    "mr.": "mister",
-    "dr.": "doctor",
-    "gonna": "going to",
-}
+HEARD, READ = (
+    0.66,
+    0.84,
+)  # The likeness that a long quotation needs. Reading goes wrong far less than hearing.
 TOPIC_NEEDS, TOPIC_SLOPE = 0.31, 16  # The cosine that is enough among ten lines, and the logit's slope.
 ENGLISH_NEEDS = 0.27  # The same for the mean of two models, which is less often high by chance.
 BY_CHANCE = 0.02  # What either rises by as the lines multiply by e.
@@ -46,52 +33,66 @@ class Match(NamedTuple):
     exact: bool = True
 
 
-def letters(text: str) -> str:
-    """What is left to compare, once spelling that cannot be heard is gone."""
-    text = text.casefold().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
-    for short, long in SPELT_OUT.items():
-        text = text.replace(short, long)
-    text = re.sub(r"\d{1,9}", lambda digits: _spelt(int(digits[0])), re.sub(r"(?<=\d),(?=\d{3})", "", text))
-    return "".join(c for c in unicodedata.normalize("NFKD", text) if c.isalnum())
-
-
-def _spelt(number: int) -> str:
-    if 1100 <= number < 2000 and number % 100:  # A year.
-        return _spelt(number // 100) + _spelt(number % 100)
-    for size, name in ((10**6, "million"), (1000, "thousand"), (100, "hundred")):
-        if number >= size:
-            return _spelt(number // size) + name + (_spelt(number % size) if number % size else "")
-    if number < 20:
-        return NUMBERS.split()[number]
-    return TENS.split()[number // 10 - 2] + (_spelt(number % 10) if number % 10 else "")
-
-
 def quotations(transcript: Transcript, quotation: str) -> list[Match]:
-    """Best first. Letters are compared across words, so that "a nice house" is near "an ice house"."""
+    """Best first."""
+    return near([[word.text for line in transcript.lines for word in line.words]], quotation, HEARD)
+
+
+def near(passages: Sequence[Sequence[str]], quotation: str, least: float) -> list[Match]:
+    """Best first, each within one passage of words.
+
+    Letters are compared across words, so that "a nice house" is near "an ice house".
+    """
+    from rapidfuzz import fuzz
+
+    words = list(itertools.chain.from_iterable(passages))
+    if not (wanted := letters(quotation)) or not words:
+        return []
+    ends = np.repeat(np.cumsum(sizes := [len(x) for x in passages]), sizes)
+    # A short quotation is more often near something by chance, and so is any in a long transcript.
+    needed = min(least + (1 - least) * (3.2 / len(wanted) + 0.024 * math.log(len(words))), least / 4 + 0.765)
+    spellings = dict.fromkeys([wanted, letters(in_digits(quotation))])
+    spans = {span for each in spellings for span in _candidates(words, ends, each, needed)}
+    key_words, matches = [x for x in map(letters, quotation.split()) if len(x) > 3], []
+    for first, stop in sorted(spans, key=lambda span: (span[1] - span[0], span)):
+        there = "".join(words[first:stop])
+        heard = "".join(map(letters, words[first:stop]))
+        ratio = fuzz.ratio(wanted, heard) / 100
+        # A misheard word still sounds like itself. One that is nowhere in the stretch was another word.
+        lost = sum(max(least - 0.06 - fuzz.partial_ratio(x, heard) / 100, 0) * len(x) for x in key_words)
+        if ratio < 1 and (numbers := digits(quotation)) and numbers == digits(there):
+            in_figures = fuzz.ratio(*(letters(in_digits(x)) for x in (quotation, there))) / 100
+            ratio, lost = max((ratio, lost), (in_figures, 0.0))
+        score = float(expit((ratio - needed - 2 * lost / len(wanted)) * 6.8 / (1 - least)))
+        if ratio < 1 and score > 0.1:
+            wide = len(heard) < len(
+                wanted
+            )  # Or "is running" would be found in the last word of "is not running".
+            around = "".join(words[max(first - wide, 0) : stop + wide])
+            same = denials(quotation) == denials(there) == denials(around) or (
+                0 < denials(quotation) == denials(there)
+            )
+            score = score if same and digits(quotation) == digits(there) else score / 10
+        matches.append(Match(first, stop - 1, score, ratio == 1))
+    return _apart(matches)
+
+
+def _candidates(words: Sequence[str], ends: np.ndarray, wanted: str, needed: float) -> list[tuple[int, int]]:
+    """The stretches of about its length that are most like it. `ends` has the end of each word's passage."""
     from rapidfuzz import fuzz, process
 
-    words = [letters(word.text) for line in transcript.lines for word in line.words]
-    wanted, edges = letters(quotation), np.cumsum([0, *map(len, words)])
-    if not wanted or not words:
-        return []
-    text, stops = "".join(words), np.searchsorted(edges, edges[:-1] + len(wanted))
+    spelt = list(map(letters, words))
+    text, edges = "".join(spelt), np.cumsum([0, *map(len, spelt)])
+    stops = np.minimum(np.searchsorted(edges, edges[:-1] + len(wanted)), ends)
     spans = [
         (first, stop)
-        for first, near in enumerate(stops.tolist())
-        for stop in range(max(near - 2, first + 1), min(near + 1, len(words)) + 1)
+        for first, (about, end) in enumerate(zip(stops.tolist(), ends.tolist(), strict=True))
+        for stop in range(max(about - 2, first + 1), min(about + 1, end) + 1)
     ]
-    heard = [text[edges[first] : edges[stop]] for first, stop in spans]
-    ratios = process.cdist([wanted], heard, scorer=fuzz.ratio)[0] / 100
-    # A short quotation is more often near something by chance, and so is any in a long transcript.
-    needed = min(0.66 + 1.1 / len(wanted) + 0.008 * math.log(len(words)), 0.93)
-    key_words = [word for word in map(letters, quotation.split()) if len(word) > 3]
-    matches = []
-    for n in np.argsort(-ratios, kind="stable")[: GUESSES + int((ratios > needed - 0.1).sum())].tolist():
-        # A misheard word still sounds like itself. One that is nowhere in the stretch was another word.
-        lost = sum(max(0.6 - fuzz.partial_ratio(word, heard[n]) / 100, 0) * len(word) for word in key_words)
-        score = expit(20 * (ratios[n] - needed - 2 * lost / len(wanted)))
-        matches.append(Match(spans[n][0], spans[n][1] - 1, float(score), heard[n] == wanted))
-    return _apart(matches)
+    ratios = (
+        process.cdist([wanted], [text[edges[a] : edges[b]] for a, b in spans], scorer=fuzz.ratio)[0] / 100
+    )
+    return [spans[n] for n in np.argsort(-ratios, kind="stable")[: GUESSES + (ratios > needed - 0.1).sum()]]
 
 
 def topics(transcript: Transcript, topic: str, meanings: Meanings, english: bool) -> list[Match]:

@@ -25,6 +25,10 @@ class Meanings:
         self._turns = Turns()
         self._known: WeakKeyDictionary[Transcript, Shared[np.ndarray]] = WeakKeyDictionary()
 
+    @property
+    def loaded(self) -> bool:
+        return ANY_LANGUAGE in self._models and ENGLISH in self._models
+
     def cosines(self, transcript: Transcript, texts: Sequence[str], topic: str, english: bool) -> np.ndarray:
         """(N,) for the transcript's `texts`, whose vectors are kept for as long as it is.
 

@@ -21,21 +21,29 @@ TAG, DRAWING = re.compile(r"\{[^{}]*\}"), re.compile(r"\\p[1-9][^{}]*\}[^{]*")
 LONGEST_CAPTION = 5000  # Characters.
 LATE_SHARE = 0.03  # Of the lines. A translator's credit may come after the end.
 NOT_UTF_8 = "The subtitles are not in UTF-8, so letters beyond English may be garbled: save them as UTF-8."
-LANGUAGE = r"(?:\.(?:[a-z]{2,3}(?:[-_][a-z]{2,4})?|english|auto))*"
+OTHER_LANGUAGE = "The subtitles are in another language than the sound, so quote them as they are written."
+NOT_SPEECH = {"chapters", "thumbnails", "thumbs", "sprite", "storyboard", "metadata", "commentary"}
+NOT_SPEECH |= {"forced", "foreign", "signs"}
 
 
 def subtitles_beside(video: Path) -> list[Path]:
-    """Such as talk.srt, talk.mp4.srt or talk.en.vtt for talk.mp4: the plainest name first, then English."""
-    named = re.compile(rf"{re.escape(video.stem)}(?:{re.escape(video.suffix)})?{LANGUAGE}", re.IGNORECASE)
+    """Such as talk.srt or talk.en.default.vtt for talk.mp4: the plainest name first, then the default's."""
     try:
-        files = [
-            x for x in video.parent.iterdir() if x.suffix.lower() in SUFFIXES and named.fullmatch(x.stem)
-        ]
+        names = {x: x.stem.lower() for x in video.parent.iterdir()}
     except OSError:
         return []
-    return sorted(
-        files, key=lambda x: (x.stem not in (video.stem, video.name), ".en" not in x.stem.lower(), x.name)
-    )
+    own, found = video.stem.lower(), []
+    # talk.part2.srt belongs to talk.part2.mp4.
+    others = [
+        f"{stem}." for x, stem in names.items() if x.suffix.lower() not in SUFFIXES and len(stem) > len(own)
+    ]
+    for file, stem in names.items():
+        if file.suffix.lower() in SUFFIXES and f"{stem}.".startswith(f"{own}."):
+            tags = set(stem[len(own) :].split(".")) - {"", video.suffix.lower()[1:]}
+            english = any(re.fullmatch(r"en(?:g|glish|[-_]\w+)?", tag) for tag in tags)
+            if not tags & NOT_SPEECH and not f"{stem}.".startswith(tuple(others)):
+                found.append((bool(tags), "default" not in tags, not english, file))
+    return [file for *_, file in sorted(found)]
 
 
 def read_subtitles(path: Path) -> Transcript | None:
@@ -59,7 +67,8 @@ def read_subtitles(path: Path) -> Transcript | None:
 
 
 def subtitle_track(video: Path, limits: Limits | None) -> Transcript:
-    return _transcript(subtitle_captions(video, limits), "the subtitle track")
+    captions, foreign = subtitle_captions(video, limits)
+    return replace(_transcript(captions, "the subtitle track"), warnings=(OTHER_LANGUAGE,) * foreign)
 
 
 def beside_video(transcript: Transcript, duration: float) -> Transcript:

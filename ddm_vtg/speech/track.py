@@ -3,10 +3,12 @@
 import contextlib
 from collections.abc import Generator
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ..errors import DataError
 from ..index import VideoIndex
 from ..runtime import Shared
 from ..tracks import Made, Track, Tracks
@@ -14,13 +16,14 @@ from ..video import SPEECH_RATE, Limits, probe, sound_blocks, stamp_of
 from .subtitles import beside_video, read_subtitles, subtitle_track, subtitles_beside
 from .transcript import Transcript, Word
 
+EMPTY_BYTES = 12  # Room for a byte order mark, "WEBVTT" and a line or two.
 BLOCK_SECONDS = 110  # Four of Whisper's windows, which it reads together. Progress is saved after each.
 
 
 class Speech(Track[Transcript]):
     """As a track, it is Whisper's words."""
 
-    suffix, version, rows_key, doing = ".transcript", 1, "words", "Transcribing"
+    suffix, version, rows_key, doing = ".transcript", 2, "words", "Transcribing"
 
     def __init__(self, device: str | None = None) -> None:
         self._device = device
@@ -34,15 +37,22 @@ class Speech(Track[Transcript]):
         """From subtitles beside the video or in it, or from an earlier run. None if Whisper is needed."""
         if video.path is None:
             return Transcript()
-        for file in subtitles_beside(video.path):
-            if beside := tracks.remember(video, (file, stamp_of(file)), partial(read_subtitles, file)):
-                return beside_video(beside, video.expected_duration or video.duration)
+        if beside := _beside(tracks, video, video.path):
+            return beside_video(beside, video.expected_duration or video.duration)
         if tracks.has(self, video):
             return tracks.get(self, video)
-        inside = tracks.remember(video, "subtitles", lambda: subtitle_track(video.file(), Limits.admitted()))
+        inside = Transcript()
+        if video.recording is None or video.recording.has_subtitles:
+            inside = tracks.remember(
+                video, "subtitles", lambda: subtitle_track(video.file(), Limits.admitted())
+            )
         if inside.lines:
             return inside
         return None if (video.recording or probe(video.file(), Limits.admitted())).has_sound else Transcript()
+
+    def outdated(self, version: int, made: Made) -> bool:
+        """Version 1 listened to one sound track, and may have missed the only voice."""
+        return version < 2 and not made.rows
 
     def read(self, rows: tuple[Any, ...]) -> Transcript:
         return Transcript.of_words([Word(float(start), float(end), str(text)) for start, end, text in rows])
@@ -67,3 +77,17 @@ class Speech(Track[Transcript]):
                 ]
                 made, sound = Made((*made.rows, *new), made.until + used / SPEECH_RATE, last), sound[used:]
                 yield made
+
+
+def _beside(tracks: Tracks, video: VideoIndex, path: Path) -> Transcript | None:
+    """A file that cannot be read is named only if no other will do, and an empty one never."""
+    problems = []
+    for file in subtitles_beside(path):
+        try:
+            if said := tracks.remember(video, (file, stamp_of(file)), partial(read_subtitles, file)):
+                return said
+        except DataError as error:
+            problems += [error] * (stamp_of(file)[0] > EMPTY_BYTES)
+    if problems:
+        raise problems[0]
+    return None

@@ -11,6 +11,7 @@ from ..errors import DDMError
 from ..export import subrip, write_text
 
 WHISPER = "Whisper"
+SHORTEST_WORD = 0.2  # Seconds.
 PAUSE = 1.0  # Seconds. A longer one ends a line.
 LONGEST_LINE = 12.0  # Seconds. A line also ends at a comma once it is half as long.
 
@@ -54,6 +55,8 @@ class Transcript:
     def of_words(cls, words: Sequence[Word]) -> Self:
         lines: list[list[Word]] = []
         for word in words:
+            if word.end <= word.start:  # Or a line of one word would never be on show.
+                word = word._replace(end=round(word.start + SHORTEST_WORD, 3))
             if not lines or _ends(lines[-1], word):
                 lines.append([])
             lines[-1].append(word)

@@ -4,15 +4,18 @@ Given music or silence, Whisper repeats lines and puts them seconds early. So Si
 of speech, which are laid end to end in Whisper's windows, and each word's time is mapped back.
 """
 
+import itertools
 import re
 from collections.abc import Sequence
-from typing import Any
+from functools import cache
+from typing import Any, cast
 
 import numpy as np
 import torch
 
+from ..errors import ModelError
 from ..runtime import LOADING, Turns, loading, model_folder, onnx_runtime, quiet_transformers
-from ..runtime.devices import Placement
+from ..runtime.devices import Placement, out_of_memory
 from ..video import SPEECH_RATE as RATE
 from .subtitles import UNSPACED
 from .transcript import Word
@@ -23,16 +26,25 @@ FILES += ("tokenizer.json", "tokenizer_config.json")
 WINDOW = 28 * RATE  # Samples. Whisper reads 30 seconds at once.
 JOIN = RATE // 4  # Samples of silence between two stretches in a window.
 MOST_GAIN = 30
-TOKENS_A_SECOND = 8  # More than anyone says, so it only ends a loop.
+MOST_TOKENS = 430  # In one window.
+TOKENS_A_SECOND = {"en": 8} | dict.fromkeys(
+    re.findall(r"\w+", "am ar as bn bo el fa gu he hi hy ka km kn lo ml mr my ne pa si ta te th ur yi"), 36
+)
+"""More than anyone says, so it only ends a loop. Some scripts take several tokens a letter."""
+OTHER_TOKENS = 15
+TELLING, SURE = 1.5 * RATE, 0.7  # How long a stretch must be, and how sure Whisper, to have its own language.
+FRAME = RATE // 50  # Samples in one row of the encoder's output.
 LONGEST_WORD = 1.2  # Seconds.
 HUM = re.compile(r"([^\W\d])\1{7}")  # What Whisper makes of a yawn or a held note.
 
 Stretch = tuple[int, int]
 """In samples."""
+Window = tuple[Stretch, ...]
 
 
 class Whisper:
-    def __init__(self, device: str | None = None) -> None:
+    def __init__(self, device: str | None = None, name: str = MODEL) -> None:
+        self._name = name
         self._place, self._lock, self._detecting = Placement(device), Turns(), Turns()
         self._model: Any = None
         onnx_runtime()  # The detector runs on it.
@@ -54,43 +66,91 @@ class Whisper:
 
     def words(self, sound: np.ndarray, stretches: Sequence[Stretch]) -> list[Word]:
         """In seconds from the start of `sound`. The model is not even fetched until there is speech."""
-        windows: list[list[Stretch]] = []
-        for start, end in stretches:
-            if not windows or sum(b - a + JOIN for a, b in windows[-1]) + end - start > WINDOW:
-                windows.append([])
-            windows[-1].append((start, end))
-        if not windows:
+        if not stretches:
             return []
-        packed = [
-            _levelled(np.concatenate([np.pad(sound[a:b], (0, JOIN)) for a, b in window]))
-            for window in windows
-        ]
         with self._lock:
             if self._model is None:
                 self._place.load(self._load)
-            heard = self._place.run(lambda: self._decode(packed))
-        return [word for words, window in zip(heard, windows, strict=True) for word in _placed(words, window)]
+            try:
+                return self._place.run(lambda: self._hear(sound, stretches))
+            except (RuntimeError, MemoryError) as error:
+                if not out_of_memory(error):
+                    raise
+                raise ModelError(
+                    f"The device {self._place.device} has too little memory to transcribe."
+                ) from None
+
+    @torch.inference_mode()
+    def _hear(self, sound: np.ndarray, stretches: Sequence[Stretch]) -> list[Word]:
+        """A window is decoded in one language, so stretches in another get windows of their own."""
+
+        @cache
+        def encoded(window: Window) -> tuple[torch.Tensor, torch.Tensor]:
+            return self.encoded(np.concatenate([np.pad(sound[a:b], (0, JOIN)) for a, b in window]))
+
+        spoken: dict[str, list[Window]] = {}
+        for window in _windows(stretches, WINDOW):
+            languages = self._languages(encoded(window)[0], window)
+            for language, own in itertools.groupby(zip(window, languages, strict=True), lambda x: x[1]):
+                longest = min(MOST_TOKENS * RATE // TOKENS_A_SECOND.get(language, OTHER_TOKENS), WINDOW)
+                spoken.setdefault(language, []).extend(_windows([x for x, _ in own], longest))
+        heard: dict[Window, list[Word]] = {}
+        for language, windows in spoken.items():
+            rows, masks = (torch.cat(x) for x in zip(*map(encoded, windows), strict=True))
+            seconds = max(sum(b - a + JOIN for a, b in window) for window in windows) / RATE
+            heard |= dict(zip(windows, self._decode(rows, masks, language, seconds), strict=True))
+        return [word for window in sorted(heard) for word in _placed(heard[window], window)]
+
+    @torch.inference_mode()
+    def encoded(self, sound: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
+        """The encoder's rows for one window, and which of its input is sound."""
+        inputs = self._processor(
+            _levelled(sound), sampling_rate=RATE, return_tensors="pt", return_attention_mask=True
+        )
+        # Timing the words turns it off, and only the decoder needs that.
+        self._model.set_attn_implementation("sdpa")
+        rows = self._model.get_encoder()(inputs.input_features.to(self._place.device)).last_hidden_state
+        return rows, inputs.attention_mask.to(self._place.device)
+
+    def _languages(self, rows: torch.Tensor, window: Window) -> list[str]:
+        """Each stretch's, by the decoder's first step on its rows alone. A doubtful one has the window's."""
+        config = self._model.generation_config
+        names, ids = zip(*config.lang_to_id.items(), strict=True)
+        start = torch.tensor([[config.decoder_start_token_id]], device=rows.device)
+
+        def guess(own: torch.Tensor) -> tuple[str, float]:
+            logits = self._model(encoder_outputs=(own,), decoder_input_ids=start, use_cache=False).logits
+            chance, best = logits[0, -1, list(ids)].softmax(0).max(0)
+            return names[int(best)].strip("<|>"), float(chance)
+
+        usual, at, languages = guess(rows)[0], 0, []
+        for a, b in window:
+            told = len(window) > 1 and b - a >= TELLING
+            language, chance = guess(rows[:, at // FRAME : (at + b - a) // FRAME]) if told else (usual, 0)
+            languages.append(language if chance >= SURE else usual)
+            at += b - a + JOIN
+        return languages
 
     def _load(self) -> None:
-        folder = model_folder(MODEL, FILES)
-        with loading(MODEL, folder) as transformers:
+        folder = model_folder(self._name, FILES)
+        with loading(self._name, folder) as transformers:
             self._processor = transformers.WhisperProcessor.from_pretrained(folder)
             model = transformers.WhisperForConditionalGeneration.from_pretrained(folder, dtype=torch.float32)
         self._model = model.eval().to(self._place.device)
 
-    @torch.inference_mode()
-    def _decode(self, windows: list[np.ndarray]) -> list[list[Word]]:
-        model, device = self._model, self._place.device
-        inputs = self._processor(windows, sampling_rate=RATE, return_tensors="pt", return_attention_mask=True)
-        # Timing the words turns it off, and only the decoder needs that.
-        model.set_attn_implementation("sdpa")
-        encoded = model.get_encoder()(inputs.input_features.to(device))
+    def _decode(
+        self, rows: torch.Tensor, masks: torch.Tensor, language: str, seconds: float
+    ) -> list[list[Word]]:
+        from transformers.modeling_outputs import BaseModelOutput
+
         with quiet_transformers():
-            output = model.generate(
-                encoder_outputs=encoded,
-                attention_mask=inputs.attention_mask.to(device),
+            output = self._model.generate(
+                encoder_outputs=BaseModelOutput(cast(torch.FloatTensor, rows)),
+                attention_mask=masks,
                 task="transcribe",
-                max_new_tokens=10 + TOKENS_A_SECOND * max(map(len, windows)) // RATE,
+                language=language,
+                max_new_tokens=10
+                + min(int(TOKENS_A_SECOND.get(language, OTHER_TOKENS) * seconds), MOST_TOKENS),
                 return_token_timestamps=True,
                 force_unique_generate_call=True,
             )
@@ -118,11 +178,23 @@ class Whisper:
         return [word for word in words if not HUM.search(word.text)]
 
 
+def _windows(stretches: Sequence[Stretch], longest: int) -> list[Window]:
+    """None lasts over `longest` samples. A longer stretch is cut into equal parts."""
+    windows: list[list[Stretch]] = []
+    for first, last in stretches:
+        edges = np.linspace(first, last, -((first - last) // longest) + 1).astype(int).tolist()
+        for start, end in itertools.pairwise(edges):
+            if not windows or sum(b - a + JOIN for a, b in windows[-1]) + end - start > longest:
+                windows.append([])
+            windows[-1].append((start, end))
+    return [tuple(window) for window in windows]
+
+
 def _levelled(sound: np.ndarray) -> np.ndarray:
     return sound * np.float32(0.9 / max(float(np.abs(sound).max(initial=0)), 1 / MOST_GAIN))
 
 
-def _placed(words: list[Word], window: list[Stretch]) -> list[Word]:
+def _placed(words: list[Word], window: Window) -> list[Word]:
     """On the clock of the sound. A pause counts to the word after it, so a word is placed by its end."""
     begins = np.cumsum([0, *(end - start + JOIN for start, end in window[:-1])]) / RATE
     placed = []

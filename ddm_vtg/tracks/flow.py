@@ -77,7 +77,7 @@ def step(before: np.ndarray, after: np.ndarray) -> Step:
     places = np.stack([xs - xs.mean(), ys - ys.mean()], 1)
     # What comes nearer grows both ways. Someone who stands up grows only one way.
     growth = float(np.median([0, *((places * flow).sum(0) / np.maximum((places**2).sum(0), 1))]))
-    return Step(*camera, float(mask.mean()), *(flow.mean(0) / side).tolist(), growth)  # type: ignore[misc]
+    return Step._make([*camera, float(mask.mean()), *(flow.mean(0) / side).tolist(), growth])
 
 
 def _camera(before: np.ndarray, after: np.ndarray) -> np.ndarray | None:

@@ -58,7 +58,7 @@ def _rows(frames: Iterator[tuple[float, np.ndarray]]) -> Iterator[tuple[float, l
 
     last, rest, quiet = None, None, 0
     for time, picture in frames:
-        now, rows = flow.grey(picture), []
+        now, rows = flow.grey(picture), list[list[float]]()
         if last is not None:
             step = flow.step(last[1], now)._asdict()
             rows.append(
@@ -76,7 +76,7 @@ def _rows(frames: Iterator[tuple[float, np.ndarray]]) -> Iterator[tuple[float, l
 
 def motion_of(tracks: Tracks, video: VideoIndex) -> Motion:
     """On the video's own clock. Nothing moves across a change of shot."""
-    steps, left = [], []
+    steps, left = list[np.ndarray](), list[np.ndarray]()
     for piece in pieces_of(video):
         whole, (low, high) = tracks.get(MotionTrack(), piece.source), sorted((piece.first, piece.last))
         for rows, into in (whole.steps, steps), (whole.left, left):

@@ -44,6 +44,10 @@ class Track(ABC, Generic[T]):
     def read(self, rows: tuple[Any, ...]) -> T:
         """The track as senses use it."""
 
+    def outdated(self, version: int, made: Made) -> bool:
+        """Whether what an earlier version made is better made again."""
+        return False
+
     def load(self, path: Path) -> Made:
         """Nothing, if the file is missing, damaged or of a later version."""
         try:
@@ -51,7 +55,9 @@ class Track(ABC, Generic[T]):
             made = Made(tuple(stored[self.rows_key]), float(stored["until"]), stored["whole"])
             self.read(made.rows)
             os.utime(path)
-            return made if stored["version"] <= self.version else Made()
+            return (
+                Made() if stored["version"] > self.version or self.outdated(stored["version"], made) else made
+            )
         except (OSError, ValueError, KeyError, TypeError):
             return Made()
 

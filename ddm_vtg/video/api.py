@@ -17,6 +17,9 @@ from . import child
 from .limits import Limits
 
 PathLike = str | os.PathLike[str]
+Others = Sequence[tuple[Path, Sequence[tuple[float, float]]]]
+Caption = tuple[float, float, str]
+"""Its start, its end and its text in SubStation's form."""
 SPEECH_RATE = 16_000
 SUBTITLE_SECONDS = 30  # The longest that a subtitle file may take to read.
 
@@ -33,7 +36,10 @@ class VideoInfo:
     rate: Sequence[int]
     timecode: str
     has_sound: bool
-    """These three are as in `Recording`."""
+    has_subtitles: bool
+    channels: Sequence[int]
+    sample_rate: int
+    """These six are as in `Recording`."""
 
 
 def probe(path: PathLike, limits: Limits | None = None) -> VideoInfo:
@@ -80,18 +86,15 @@ def sound_blocks(
         yield from ((np.frombuffer(payload, np.float32), header["last"]) for header, payload in job)
 
 
-def subtitle_captions(path: PathLike, limits: Limits | None = None) -> list[tuple[float, float, str]]:
-    """The start, end and SubStation text of each caption in the file's subtitle track.
-
-    Empty if it has none.
-    """
+def subtitle_captions(path: PathLike, limits: Limits | None = None) -> tuple[list[Caption], bool]:
+    """Those of the file's subtitle track, if it has one, and whether its language is not the sound's."""
     limits = Limits.chosen(limits)
     [(header, _)] = child.run("subtitles", limits.check_file(path), limits)
-    return [(start, end, text) for start, end, text in header["captions"]]
+    return [(start, end, text) for start, end, text in header["captions"]], header["foreign"]
 
 
-def subtitle_file_captions(path: Path) -> tuple[list[tuple[float, float, str]], str]:
-    """The same for a subtitle file, and the encoding that it was read in."""
+def subtitle_file_captions(path: Path) -> tuple[list[Caption], str]:
+    """Those of a subtitle file, and the encoding that it was read in."""
     [(header, _)] = child.run("subtitle file", path.absolute(), Limits(decode_seconds=SUBTITLE_SECONDS))
     return [(start, end, text) for start, end, text in header["captions"]], header["encoding"]
 
@@ -107,8 +110,9 @@ def write_spans(
     out: PathLike,
     overwrite: bool = False,
     limits: Limits | None = None,
+    then: Others = (),
 ) -> Path:
-    """Write the (start, end) spans, in seconds and in the order given, as one MP4 with its sound."""
+    """Write the (start, end) spans in the order given, and `then` those of other files, as one MP4."""
     pairs = [listed("Each of spans", span, VideoError) for span in listed("spans", spans, VideoError)]
     if any(len(pair) != 2 for pair in pairs):
         raise VideoError("Each of spans must be a start and an end, in seconds.")
@@ -120,7 +124,7 @@ def write_spans(
             raise VideoError(f"The span from {start:g} to {end:g} seconds is not a stretch of the video.")
     if not overwrite and os.path.lexists(path_of("out", out, VideoError)):
         raise VideoError(f"{os.fspath(out)!r} already exists.")
-    return _write(path, out, wanted, limits)
+    return _write(path, out, wanted, limits, then)
 
 
 def _write(
@@ -128,16 +132,18 @@ def _write(
     out: PathLike,
     spans: list[tuple[float, float]] | None,
     limits: Limits | None,
+    then: Others = (),
 ) -> Path:
     """`out` appears whole or not at all."""
     limits = Limits.chosen(limits)
     file, target = limits.check_file(path), path_of("out", out, VideoError)
     try:
-        if target.exists() and target.samefile(file):
+        if target.exists() and any(map(target.samefile, [file, *(other for other, _ in then)])):
             raise VideoError("The output would replace the video that it is made from.")
         target.parent.mkdir(parents=True, exist_ok=True)
+        others = [(str(limits.check_file(other)), own) for other, own in then]
         with drafted(target) as draft:
-            for header, _ in child.run("write", file, limits, out=str(draft), spans=spans):
+            for header, _ in child.run("write", file, limits, out=str(draft), spans=spans, then=others):
                 raise OSError(header["errno"], os.strerror(header["errno"]))
     except OSError as error:
         raise VideoError(f"{target.name!r} could not be written: {cause_of(error)}.") from None

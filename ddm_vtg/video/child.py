@@ -59,8 +59,9 @@ class Supervisor:
             raise VideoError("Reading the video was cancelled.")
 
     @contextlib.contextmanager
-    def _decoder(self) -> Iterator[subprocess.Popen[bytes]]:
-        while not self.slots.acquire(timeout=POLL_SECONDS):
+    def _decoder(self, own_slot: bool = True) -> Iterator[subprocess.Popen[bytes]]:
+        slots = self.slots if own_slot else threading.Semaphore()
+        while not slots.acquire(timeout=POLL_SECONDS):
             self.check()
         process = None
         try:
@@ -71,7 +72,7 @@ class Supervisor:
         finally:
             with self._lock:
                 self._running -= {process}
-            self.slots.release()
+            slots.release()
 
 
 _supervisor: ContextVar[Supervisor | None] = ContextVar("supervisor", default=None)
@@ -118,12 +119,16 @@ def run(
     limits: Limits,
     *,
     ahead: int = 8,
+    own_slot: bool = True,
     **options: Any,
 ) -> Generator[Message, None, None]:
-    """The job's messages, in order. Closing the generator ends the child."""
+    """The job's messages, in order. Closing the generator ends the child.
+
+    A caller whose other decoder is waiting for this one must not ask for an `own_slot`: none may be free.
+    """
     request = {"job": job, "path": str(path), "limits": asdict(limits), "options": options}
     supervisor = _supervisor.get() or Supervisor()
-    with supervisor._decoder() as process:
+    with supervisor._decoder(own_slot) as process:
         yield from _messages(process, request, limits, ahead, supervisor.check)
 
 

@@ -23,6 +23,13 @@ class Recording:
     has_sound: bool
     cache: str = ""
     """The folder of the cache that holds its index, and so its transcript. Empty if there is none."""
+    size: tuple[int, int] = (0, 0)
+    """The upright picture's width and height, in square pixels. An earlier release did not record them."""
+    channels: tuple[int, ...] = (2,)
+    """Of each sound track that is heard."""
+    sample_rate: int = 48_000
+    has_subtitles: bool = True
+    """False if it is known to hold no subtitle track."""
 
     @classmethod
     def of(cls, file: Path, sha256: str, stamp: tuple[int, int], facts: dict[str, Any]) -> "Recording":
@@ -35,6 +42,10 @@ class Recording:
             (frames, seconds),
             facts["timecode"],
             facts["has_sound"],
+            size=tuple(facts["shown"]),
+            channels=tuple(facts["channels"]),
+            sample_rate=facts["sample_rate"],
+            has_subtitles=facts["has_subtitles"],
         )
 
     @property

@@ -3,9 +3,14 @@
 from pathlib import Path
 
 from .cards import (
+    act,
+    chance,
     chapter_list,
+    chip,
+    chips,
     filmstrip,
     hint,
+    image,
     middle,
     moment_list,
     partial_note,

@@ -2,8 +2,9 @@
 
 import base64
 import io
+import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from html import escape
 
 import numpy as np
@@ -21,6 +22,8 @@ def percent(share: float) -> str:
 
 
 def chance(answer: Answer, moment: Moment) -> str:
+    if answer.marked and moment.confidence >= 1:
+        return "marked right"
     share = percent(moment.confidence)
     return f"{share} likely right" if answer.calibrated else f"a rough score of {share}"
 
@@ -43,6 +46,8 @@ def warning(text: str) -> str:
 
 
 def partial_note(index: VideoIndex | Answer) -> str:
+    if index.skimmed:
+        return ""  # The answer's own warning says so.
     return (
         warning(f"Partial: only the first {format_time(index.duration)} has been read.")
         if index.partial
@@ -56,6 +61,20 @@ def hint(text: str) -> str:
 
 def working(text: str) -> str:
     return f'<p class="note working" role="status">{escape(text)}</p>'
+
+
+def act(name: str, *values: object) -> str:
+    """The attributes by which page.js sends the `values` to the page's action of that name."""
+    return f'data-act="{name}" data-values="{escape(json.dumps(values))}"'
+
+
+def chip(label: str, name: str, *values: object, pressed: bool | None = None) -> str:
+    state = "" if pressed is None else f' aria-pressed="{str(pressed).lower()}"'
+    return f'<button class="chip" {act(name, *values)}{state}>{escape(label)}</button>'
+
+
+def chips(*parts: str) -> str:
+    return f'<div class="chips">{"".join(parts)}</div>' if any(parts) else ""
 
 
 def data_address(frame: np.ndarray) -> str:
@@ -96,11 +115,16 @@ def middle(moment: Moment) -> float:
     return round((moment.start + moment.end) / 2, 1)
 
 
-def moment_list(answer: Answer, thumbnails: Mapping[float, np.ndarray] | None = None) -> str:
+def moment_list(
+    answer: Answer,
+    thumbnails: Mapping[float, np.ndarray] | None = None,
+    beside: Callable[[Moment], str] = lambda _: "",
+) -> str:
     """`thumbnails` are by each moment's `middle`. page.js makes the first button go to the next moment."""
     listed, frames = on_show(answer), thumbnails or {}
     rows = (
-        _moment(moment, n, image(frames.get(middle(moment))), answer) for n, moment in enumerate(listed, 1)
+        f'<div class="row-of">{_moment(m, n, image(frames.get(middle(m))), answer)}{beside(m)}</div>'
+        for n, m in enumerate(listed, 1)
     )
     step = '<button class="next" data-next>Next time</button>' * (len(answer.occurrences) > 1)
     return f'<div class="moments">{step}{"".join(rows)}</div>'

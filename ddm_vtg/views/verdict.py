@@ -12,6 +12,8 @@ from .cards import hint, percent, span, warning
 WEAK_MATCH = 0.85  # Of presence, which is a score and not a chance.
 # Both uncertainties are ranks: one ordinary answer in ten is above 0.9.
 LEVELS = ((0.9, "High"), (0.75, "Raised"), (0.35, "Usual"), (0.0, "Low"))
+HOW = {"speech": "Said", "writing": "Written"}
+NOWHERE = {"speech": "Not said in this video", "writing": "Not written anywhere"}
 FUZZY = {
     "Low": "The moment starts and ends cleanly.",
     "Usual": "Its start and end are as clear as most.",
@@ -34,16 +36,17 @@ def verdict(
     looking: str = "",
     like: str = "",
     literal: bool | None = None,
+    time: float | None = None,
 ) -> str:
-    """page.js moves the player to the best moment once for each `move`.
+    """page.js moves the player to `time`, or the best moment, once for each `move`.
 
     `quick` is the answer before the second look, and `looking` a notice about one that is under way.
     `like` is the address of the photo that was asked with. `literal` says whether the sentence was taken
     whole, where the reader can change that.
     """
-    best, spoken = answer.moments[0], answer.moments[0].source == "speech"
+    best = answer.moments[0]
     if answer.found:
-        title = f"{'Said' if spoken else 'Found'} at {span(best.start, best.end)}"
+        title = f"{HOW.get(best.source, 'Found')} at {span(best.start, best.end)}"
         match = "A weak match, which may be a look-alike" if answer.presence < WEAK_MATCH else "A good match"
         sure = percent(best.confidence)
         sure = (
@@ -52,8 +55,9 @@ def verdict(
             else f"Its rough score is {sure}"
         )
         detail = f"<q>{escape(best.line)}</q> {sure}." if best.line else f"{match}. {sure}."
+        detail = "You marked it as right." if answer.marked and best.confidence >= 1 else detail
     else:
-        title = "Not found so far" if answer.partial else f"Not {'said ' * spoken}in this video"
+        title = "Not found so far" if answer.partial else NOWHERE.get(best.source, "Not in this video")
         detail = (
             f"Its presence score is {answer.presence:.2f}, and it takes {answer.threshold:.2f} to count as "
             "found. The nearest guesses are in grey."
@@ -61,9 +65,11 @@ def verdict(
         if some := in_part(answer):
             title, detail = f"Only in part<small>: {escape(some)}</small>", "The nearest moment is on show."
     badges = [f"{len(answer.occurrences)} times"] * (len(answer.occurrences) > 1)
-    badges += [f"Partial: first {format_time(answer.duration)}"] * answer.partial
+    badges += [
+        "Partial: a skim" if answer.skimmed else f"Partial: first {format_time(answer.duration)}"
+    ] * answer.partial
     title += "".join(f' <span class="badge">{badge}</span>' for badge in badges)
-    seek = f' data-move="{move}" data-time="{best.start}"' if move else ""
+    seek = f' data-move="{move}" data-time="{best.start if time is None else time}"' if move else ""
     other = "Look for order, time and speech in it" if literal else "Take it word for word"
     offered = literal or (literal is not None and answer.understood != normalise(answer.query))
     switch = f'<button data-press="literal">{other}</button>' * offered

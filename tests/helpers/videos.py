@@ -72,3 +72,17 @@ class Quarters(Backbone):
 def index(path, backbone=None, **options):
     *_, whole = index_chunks(path, backbone or Quarters(), **options)
     return whole
+
+
+def write_film(path, frames, rate):
+    """Without the ffmpeg command."""
+    import av
+
+    with av.open(str(path), "w") as out:
+        stream = out.add_stream("libx264", rate=rate, options={"preset": "ultrafast", "crf": "18"})
+        for n, frame in enumerate(frames):
+            if not n:
+                stream.height, stream.width = frame.shape[:2]
+            out.mux(stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(frame), format="rgb24")))
+        out.mux(stream.encode())
+    return path

@@ -1,7 +1,10 @@
 """Open a file with FFmpeg safely."""
 
+import io
+from fractions import Fraction
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import av
 from av.container import InputContainer
@@ -18,6 +21,7 @@ SOUND_FORMATS = "mp3,wav,flac,aac,aiff"  # Opened only to say that they have no 
 # Before version 19, PyAV refuses a file whose title is not UTF-8 unless it is told not to.
 ANY_TEXT: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
 
+ANIMATED, TICK = 2, Fraction(1, 1000)  # A WebP's flag, and its unit of time.
 STILL_SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG", b"II*\x00", b"MM\x00*")
 LIST_SIGNATURES = (b"ffconcat", b"#EXTM3U", b"[playlist]")
 
@@ -28,10 +32,43 @@ def open_container(path: Path) -> InputContainer:
         "protocol_whitelist": "file",
         "merge_pmt_versions": "1",  # Parts of an MPEG-TS that were joined may number their streams anew.
     }
+    with path.open("rb") as file:
+        head = file.read(21)
+    if head[8:16] == b"WEBPVP8X" and head[-1] & ANIMATED:
+        return av.open(io.BytesIO(_from_webp(path)), "r", format="matroska")
     try:
         return av.open(f"file:{path}", "r", container_options=allowed, **ANY_TEXT)
     except av.FFmpegError:
         raise VideoError(_diagnose(path)) from None
+
+
+@cache
+def _from_webp(path: Path) -> bytes:
+    """FFmpeg cannot decode an animated WebP, so Pillow does, into a lossless Matroska file."""
+    from PIL import Image, ImageSequence
+
+    try:
+        with (
+            Image.open(path, formats=["WEBP"]) as image,
+            av.open(data := io.BytesIO(), "w", "matroska") as out,
+        ):
+            stream, at = None, 0
+            for each in ImageSequence.Iterator(image):
+                frame = av.VideoFrame.from_image(
+                    Image.alpha_composite(Image.new("RGBA", each.size, "black"), each.convert("RGBA"))
+                )
+                length = x if (x := round(each.info.get("duration", 0))) > 10 else 100  # As browsers play it.
+                if stream is None:
+                    stream = cast(VideoStream, out.add_stream("png", Fraction(1000, length), time_base=TICK))
+                    stream.width, stream.height, stream.pix_fmt = *each.size, "rgb24"
+                    stream.options = {"compression_level": "1"}
+                frame.pts, frame.time_base, at = at, TICK, at + length
+                for packet in stream.encode(frame):
+                    packet.duration = length
+                    out.mux(packet)
+    except (OSError, EOFError, ValueError, Image.DecompressionBombError):
+        raise VideoError("The animated WebP is damaged, cut short or too large.") from None
+    return data.getvalue()
 
 
 def _diagnose(path: Path) -> str:
@@ -39,8 +76,6 @@ def _diagnose(path: Path) -> str:
         head = file.read(1024)
     if head.lstrip().startswith(LIST_SIGNATURES):
         return "The file is a playlist that points to other files, not a video."
-    if head[8:16] == b"WEBPVP8X" and b"ANIM" in head:
-        return "The file is an animated WebP, which cannot be read: convert it to MP4 or GIF first."
     if head.startswith(STILL_SIGNATURES) or head[8:12] in (b"WEBP", b"heic", b"avif"):
         return "The file is a still picture, not a video."
     if head[4:8] == b"ftyp":

@@ -16,7 +16,7 @@ from . import decord_reader, writer
 from .display import HLG_TRANSFER, Display
 from .fields import Timed
 from .shots import Shots
-from .sound import RATE, Sound, sound_stream
+from .sound import RATE, Sound, sound_stream, sound_streams
 from .source import THREADS, TOLERANCE, Source
 from .survey import Survey, survey
 
@@ -27,7 +27,7 @@ BROWSER_CODECS = {
     ("matroska", ".webm"): ({"vp8", "vp9"}, {"opus", "vorbis"}),
 }
 DISK_ERRORS = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES}
-RESUME_RUN_UP = 5.0  # Seconds. A stream without true key frames needs a while to show a whole picture.
+RESUME_RUN_UP = 7.0  # Seconds. A stream without true key frames needs a while to show a whole picture.
 MAX_THUMBNAIL_ASPECT = 16
 NEAR = 3.0  # Seconds that are sooner decoded than skipped.
 
@@ -42,7 +42,7 @@ def probe(source: Source) -> Messages:
     plays = (
         trusted
         and source.first_time == 0
-        and len(source.container.streams.video) == 1
+        and len(source.container.streams.video) == 1 >= len(sound_streams(source.container))
         and source.codec.codec.canonical_name in pictures
         and (sound is None or sound.codec_context.codec.canonical_name in sounds)
         and first.format.name in ("yuv420p", "yuvj420p")
@@ -66,8 +66,19 @@ def _facts(source: Source) -> dict[str, Any]:
     return {
         "rate": source.rate.as_integer_ratio(),
         "timecode": next((code for code in codes if re.fullmatch(r"\d\d:\d\d:\d\d[:;]\d\d", code)), ""),
-        "has_sound": sound_stream(source.container) is not None,
+        "has_sound": bool(heard := sound_streams(source.container)),
+        "has_subtitles": bool(source.container.streams.subtitles),
+        "channels": [stream.codec_context.channels for stream in heard],
+        "sample_rate": heard[0].codec_context.sample_rate if heard else 0,
     }
+
+
+def _shown(source: Source) -> tuple[int, int]:
+    """The upright picture's width and height. It leaves `source` where it is."""
+    again = Source(source.path, source.limits, source.beat)
+    with again.container:
+        _, first = next(again.frames())
+        return Display(again.stream, first).size(first)
 
 
 def thumbnails(source: Source, times: Sequence[float], height: int) -> Messages:
@@ -102,10 +113,12 @@ def frames(source: Source, start: float, rate: float, side: int) -> Messages:
             yield {"kind": "frame", "time": time, "height": size[1]}, display.image(frame, size).tobytes()
 
 
-def write(source: Source, out: str, spans: Sequence[tuple[float, float]] | None) -> Messages:
+def write(
+    source: Source, out: str, spans: writer.Spans | None, then: Sequence[tuple[str, writer.Spans]] = ()
+) -> Messages:
     """Says nothing, unless the disk refuses."""
     try:
-        writer.write(source, out, spans)
+        writer.write(source, out, spans, then)
     except OSError as error:
         if error.errno not in DISK_ERRORS:
             raise
@@ -119,7 +132,9 @@ def sound(source: Source, start: float, end: float, seconds: float, rate: int) -
     while left:
         samples = stereo.read(min(round(seconds * RATE), left))
         left -= samples.shape[1]
-        frame = av.AudioFrame.from_ndarray(samples.mean(0, keepdims=True), "flt", "mono")
+        both, apart = (samples[:1] + samples[1:]) / 2, (samples[:1] - samples[1:]) / 2
+        # Where one channel is inverted, their sum is silence.
+        frame = av.AudioFrame.from_ndarray(apart if apart.std() > 2 * both.std() else both, "flt", "mono")
         frame.sample_rate = RATE
         frames = resampler.resample(frame) + ([] if left else resampler.resample(None))
         yield (
@@ -132,11 +147,12 @@ def shots(source: Source) -> Messages:
     """For an index that was made without them. `regraded` says that the picture used to be read otherwise."""
     found, watcher = survey(source), Shots()
     frames = watcher.watching(source.frames())
-    display = Display(source.stream, next(frames)[1])
+    display = Display(source.stream, first := next(frames)[1])
     deque(frames, maxlen=0)
     regraded = display.transfer == HLG_TRANSFER or source.codec.name.startswith("libvpx")
     yield (
         {"kind": "shots", "shots": watcher.found, "duration": found.duration, "regraded": regraded}
+        | {"shown": display.size(first)}
         | _facts(source),
         b"",
     )
@@ -153,10 +169,8 @@ def clips(
     rows = max(int((found.duration + TOLERANCE) / clip_seconds + 0.5), 1)
     times = np.minimum((np.arange(first_row, rows) + 0.5) * clip_seconds, found.duration)
     stored_size = [source.stream.codec_context.width, source.stream.codec_context.height]
-    yield (
-        {"kind": "start", "rows": rows, "duration": found.duration, "shape": stored_size} | _facts(source),
-        b"",
-    )
+    start = {"kind": "start", "rows": rows, "duration": found.duration, "shape": stored_size}
+    yield start | {"shown": _shown(source)} | _facts(source), b""
 
     def new_shots() -> list[float]:
         new, watcher.found = watcher.found, []
@@ -182,10 +196,22 @@ def clips(
     yield closing | {"shots": new_shots()}, b""
 
 
+def some_clips(source: Source, times: Sequence[float], size: Sequence[int], mode: Sequence[str]) -> Messages:
+    """The frames that `clips` gives for these times, which ascend. Those past the end are left out."""
+    for run in np.split(np.array(times), np.flatnonzero(np.diff(times) > 3 * RESUME_RUN_UP) + 1):
+        near = Source(source.path, source.limits, source.beat)
+        near.skip_to(run[0] - NEAR)
+        read = _pyav_frames(near, near.frames(), None, run, (size[1], size[0]), mode)
+        yield from (
+            ({"kind": "frame", "time": time}, pixels) for time, pixels in zip(run, read, strict=False)
+        )
+        near.container.close()
+
+
 def _pyav_frames(
     source: Source,
     frames: Timed,
-    found: Survey,
+    found: Survey | None,
     times: np.ndarray,
     size: tuple[int, int],
     mode: Sequence[str],

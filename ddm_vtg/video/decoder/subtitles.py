@@ -5,6 +5,7 @@ A caption is its start, its end and its text in SubStation's form.
 
 import contextlib
 import io
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -15,9 +16,13 @@ from av.subtitles.subtitle import AssSubtitle
 
 from .container import open_container
 from .jobs import Messages
+from .sound import language_of, sound_streams, title_of
 from .source import Source
 
 TEXT_CODECS = {"subrip", "srt", "ass", "ssa", "mov_text", "webvtt", "text"}  # The others are pictures.
+PARTIAL = re.compile(
+    r"(?<!non[ -])(?<!not )\bforc(?:ed|é)|^(?!.*(?:full|dialog)).*\b(?:signs|songs|foreign|comment)"
+)
 FORMATS = "srt,webvtt,ass,sami,microdvd,subviewer,mpl2"
 
 Caption = tuple[float, float, str]
@@ -26,16 +31,25 @@ Caption = tuple[float, float, str]
 def of_track(source: Source) -> Messages:
     """A forced track holds only the foreign lines. Of the others, one in the sound's language comes first."""
     with open_container(source.path) as container:
-        spoken = {stream.language for stream in container.streams.audio}
+        spoken = next(map(language_of, sound_streams(container)), "")
+
+        def unfit(track: Stream) -> tuple[int, bool]:
+            own = language_of(track)
+            return (
+                0 if own == spoken or not spoken else 2 if own else 1,
+                not track.disposition & Disposition.default,
+            )
+
         tracks = [
             stream
             for stream in container.streams.subtitles
             if stream.codec_context and stream.codec_context.name in TEXT_CODECS
-            if not stream.disposition & Disposition.forced
+            if not stream.disposition & Disposition.forced and not PARTIAL.search(title_of(stream))
         ]
-        tracks.sort(key=lambda x: (x.language not in spoken, not x.disposition & Disposition.default))
-        captions = list(_captions(container, tracks[0], source.origin, source.beat)) if tracks else []
-    yield {"kind": "subtitles", "captions": captions}, b""
+        track = min(tracks, key=unfit, default=None)
+        captions = list(_captions(container, track, source.origin, source.beat)) if track else []
+        foreign = track is not None and unfit(track)[0] == 2
+    yield {"kind": "subtitles", "captions": captions, "foreign": foreign}, b""
 
 
 def of_file(path: Path) -> Messages:

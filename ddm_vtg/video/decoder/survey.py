@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 import av.logging
 import numpy as np
@@ -19,6 +20,7 @@ from .source import TOLERANCE, Source
 # Their headers state a length; others' are estimated.
 STATED_FORMATS = {"mov", "matroska", "avi", "flv", "asf", "mxf", "nut", "ogg", "rm"}
 SLACK = 0.5  # Seconds by which one stream may outlast another, or a header overstate, and nothing be amiss.
+FRAGMENT, LONGEST_FRAGMENT = b"moof\0\0\0\x10mfhd", 2**26  # How one begins, and bytes.
 MAX_RATE = 1000  # Frames a second, averaged over the longest video allowed.
 
 
@@ -49,9 +51,9 @@ def survey(source: Source) -> Survey:
         pts: list[int] = []
         duration = reach = 0.0
         latest = -math.inf
-        torn = False
+        torn, last_byte = False, 0
         for packet in packets:
-            torn = packet.is_corrupt
+            torn, last_byte = packet.is_corrupt, max(last_byte, (packet.pos or 0) + packet.size)
             tick = ticks[packet.stream_index]
             start, length = (packet.pts or 0) * tick, max(packet.duration or 0, 0) * tick or source.period
             reach = max(reach, start + length)
@@ -66,6 +68,7 @@ def survey(source: Source) -> Survey:
     ordered = np.sort(np.array(pts, np.int64))
     times = ordered * source.tick - source.origin
     cut_short = torn or packets.broken_off or _ends_early(source, reach, duration)
+    cut_short = cut_short or (source.format == "mov" and _fragments_left(source.path, last_byte))
     whole = (
         round(reach - source.origin, 6)
         if reach - source.origin > duration + SLACK and not cut_short
@@ -85,6 +88,13 @@ def _errors() -> Iterator[list[tuple[int, str, str]]]:
             yield errors
     finally:
         av.logging.set_level(None)  # Logging through Python can deadlock a decoder's threads.
+
+
+def _fragments_left(path: Path, read: int) -> bool:
+    """Where bytes are missing from a fragmented file, FFmpeg ends without a word, and states that length."""
+    with path.open("rb") as file:
+        file.seek(read)
+        return path.stat().st_size > 1.02 * read and FRAGMENT in file.read(LONGEST_FRAGMENT)
 
 
 def _ends_early(source: Source, reach: float, duration: float) -> bool:

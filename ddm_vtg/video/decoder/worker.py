@@ -21,6 +21,7 @@ JOBS: dict[str, Callable[..., jobs.Messages]] = {
     "frames": jobs.frames,
     "write": jobs.write,
     "clips": jobs.clips,
+    "some clips": jobs.some_clips,
     "shots": jobs.shots,
     "sound": jobs.sound,
     "subtitles": subtitles.of_track,

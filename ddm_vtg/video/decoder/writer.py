@@ -4,20 +4,24 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from pathlib import Path
 
 import av
+from av.audio.stream import AudioStream
 from av.container import OutputContainer
 from av.video.frame import VideoFrame
 from av.video.reformatter import Colorspace, VideoReformatter
 from PIL import Image, ImageOps
 
 from ...errors import VideoError
+from .container import open_container
 from .display import Display, matrix_of
 from .sound import RATE, Sound, sound_stream
 from .source import FASTEST, Source
 from .survey import Survey, survey
 
 BT709 = 1
+Spans = Sequence[tuple[float, float]]
 
 
 @dataclass(frozen=True)
@@ -34,8 +38,8 @@ PREVIEW = Quality(max_side=1280, max_pixels=960 * 540, min_rate=5, max_rate=30, 
 CUT = Quality(max_side=4096, max_pixels=4096 * 2160, min_rate=1, max_rate=FASTEST, preset="veryfast", crf=19)
 
 
-def write(source: Source, out: str, spans: Sequence[tuple[float, float]] | None) -> None:
-    """Write the spans as a cut, or without any, the whole video as a preview."""
+def write(source: Source, out: str, spans: Spans | None, then: Sequence[tuple[str, Spans]] = ()) -> None:
+    """Write the spans, and `then` those of other files, as a cut. Without any, write a preview of it all."""
     found = survey(source)
     duration = found.duration
     for start, _ in spans or ():
@@ -48,9 +52,21 @@ def write(source: Source, out: str, spans: Sequence[tuple[float, float]] | None)
             spans[0][0] if spans else 0
         )  # The picture's shape may change, so the first span sets it.
         writer = _Writer(container, source, found, spans[0][0] if spans else 0, CUT if spans else PREVIEW)
+        if any(map(_has_sound, (source.path, *(Path(path) for path, _ in then)))):
+            writer.audio = container.add_stream("aac", RATE, {"aac_coder": "fast"}, layout="stereo")
         for start, end in spans or [(0.0, duration)]:
             writer.add(start, min(end, duration))
+        for path, own in then:
+            writer.source = other = Source(Path(path), source.limits, source.beat)
+            writer.found, writer.display = survey(other), Display(other.stream, next(other.frames())[1])
+            for start, end in own:
+                writer.add(start, min(end, writer.found.duration))
         writer.finish()
+
+
+def _has_sound(path: Path) -> bool:
+    with open_container(path) as container:
+        return sound_stream(container) is not None
 
 
 class _Writer:
@@ -70,9 +86,7 @@ class _Writer:
         codec.width, codec.height, codec.pix_fmt = *self.size, "yuv420p"
         codec.colorspace = codec.color_primaries = codec.color_trc = BT709
         codec.thread_type = "AUTO"
-        self.audio = None
-        if sound_stream(source.container) is not None:
-            self.audio = container.add_stream("aac", RATE, {"aac_coder": "fast"}, layout="stereo")
+        self.audio: AudioStream | None = None
         self.reformatter = VideoReformatter()
         self.frames = self.samples = 0
 

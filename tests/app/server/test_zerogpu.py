@@ -42,7 +42,9 @@ def zero_gpu(tmp_path, monkeypatch):
     return rig
 
 
-def test_zerogpu_gets_few_full_calls_and_the_cpu_goes_on_when_it_refuses(zero_gpu, tmp_path, monkeypatch):
+def test_zerogpu_gets_few_full_calls_and_the_cpu_goes_on_when_it_refuses(
+    zero_gpu, tmp_path, monkeypatch, caplog
+):
     def spent():
         raise gr.Error("Come back tomorrow", title="ZeroGPU quota exceeded")
 
@@ -55,9 +57,16 @@ def test_zerogpu_gets_few_full_calls_and_the_cpu_goes_on_when_it_refuses(zero_gp
     monkeypatch.setattr("app.server.models.GPU_FRAMES", 64)
     host.models.claim_gpu()
     zero_gpu.script += [lambda: None, spent]
-    mixed = host.visit("b").open(path).whole()
+    mixed = (video := host.visit("b").open(path)).whole()
+    assert "No GPU was granted" in video.notice and "Come back tomorrow" in caplog.text
     assert zero_gpu.cpu.encoded == 36
     np.testing.assert_allclose(mixed.features, whole.features, atol=1e-4)
+
+
+def test_the_first_call_is_small_so_that_the_visitors_token_is_still_fresh(zero_gpu, tmp_path):
+    zero_gpu.host.models.claim_gpu()
+    zero_gpu.host.visit("a").open(clock(tmp_path / "clock.mp4", 400, size=(32, 32))).whole()
+    assert len(zero_gpu.calls) == 2 and zero_gpu.calls[0][0] <= 128
 
 
 def test_one_visitors_wait_for_a_gpu_holds_up_nobody_else(zero_gpu, tmp_path):

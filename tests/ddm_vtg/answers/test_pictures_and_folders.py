@@ -79,6 +79,14 @@ def test_hits_can_be_saved_and_no_videos_is_refused(grounder, sample, tmp_path):
         grounder.search([], DOG)
 
 
+def test_a_phones_heic_photo_is_a_query():
+    from ddm_vtg.senses import open_photo
+    from tests.helpers import STORED
+
+    photo = open_photo(STORED.with_name("helpers") / "red.heic")
+    assert photo.shape == (48, 64, 3) and photo[..., 0].mean() > 180 > 80 > photo[..., 1].mean()
+
+
 @pytest.mark.parametrize("kind", ["AVIF", "WEBP", "TIFF", "PNG", "JPEG", "GIF", "BMP"])
 def test_a_damaged_picture_gets_a_sentence_or_is_read(tmp_path, kind):
     rng, path, refused = np.random.default_rng(0), tmp_path / "damaged", 0

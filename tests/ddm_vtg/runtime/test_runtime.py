@@ -53,3 +53,29 @@ print(seen[0])
     assert (
         subprocess.check_output([sys.executable, "-c", script], env=environment, text=True, cwd=ROOT) == "1\n"
     )
+
+
+def test_a_card_whose_half_precision_gives_nan_is_used_in_float32(monkeypatch):
+    import torch
+
+    from ddm_vtg.runtime import devices
+
+    assert devices.half_works.__wrapped__(torch.device("cpu"))
+    plain = devices.F.gelu
+    monkeypatch.setattr(devices.F, "gelu", lambda x: x * torch.nan if x.dtype == torch.float16 else plain(x))
+    assert not devices.half_works.__wrapped__(torch.device("cpu"))
+    monkeypatch.setattr(devices, "half_works", lambda _: False)
+    assert devices.fast_dtype(torch.device("cuda")) == torch.float32
+
+
+@pytest.mark.slow
+def test_the_device_check_runs_every_path_and_notices_a_wrong_one(monkeypatch):
+    from ddm_vtg.backbones.openclip import OpenClip
+    from ddm_vtg.cli.devices import AGREES, check
+
+    plain = OpenClip.encode_frames
+    monkeypatch.setattr(
+        OpenClip, "encode_frames", lambda self, x: plain(self, x) * (1 if self.exact else float("nan"))
+    )
+    results = list(check("cpu", blocks=1))
+    assert len(results) == 6 and [x.name for x in results if not x.cosine >= AGREES] == ["OpenCLIP's frames"]

@@ -116,9 +116,9 @@ def test_a_quotation_is_found_in_speech_with_its_line(grounder, talk):
     answer = grounder.find(talk, 'where he says "technology helps kids learn"')
     best = answer.moments[0]
     assert answer.found and (best.start, best.end, best.line) == LINES[0] and best.source == "speech"
-    assert not answer.calibrated and "not fitted" in answer.warnings[0]
+    assert answer.calibrated and not answer.warnings
     assert not grounder.find(talk, 'he says "the weather is lovely today"').found
-    assert grounder.find(talk, 'a sign that says "technology"').moments[0].source == "picture"
+    assert grounder.find(talk, 'a sign that says "technology"').moments[0].source == "writing"
 
 
 def test_in_a_silent_file_a_quotation_is_not_found_and_a_talker_is_the_pictures(grounder, sample):

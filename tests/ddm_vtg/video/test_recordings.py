@@ -3,10 +3,11 @@
 import av
 import numpy as np
 import pytest
+from PIL import Image
 
 from ddm_vtg import VideoError, write_cut
 from ddm_vtg.video import frames_at, write_preview
-from tests.helpers.videos import H264, assert_shows, ffmpeg, index, make_video, needs_ffmpeg
+from tests.helpers.videos import H264, assert_shows, ffmpeg, index, make_video, needs_ffmpeg, picture
 
 pytestmark = [needs_ffmpeg, pytest.mark.slow]
 
@@ -117,10 +118,24 @@ def test_hidden_pixels_stay_hidden(base, tmp_path):
         assert np.ptp(frame[16, 72]) < 20 < np.ptp(frame[48, 24])  # The red quarter, and the green.
 
 
-def test_an_animated_webp_is_not_called_a_still_picture(base, tmp_path):
-    ffmpeg("-i", base, "-c:v libwebp_anim", path := tmp_path / "a.webp")
-    with pytest.raises(VideoError, match=r"(?i)animated WebP"):
+def test_an_animated_webp_is_read_and_cut(tmp_path):
+    first, *rest = (Image.fromarray(picture(second)) for second in (0, 1, 3))
+    first.save(path := tmp_path / "a.webp", save_all=True, append_images=rest, duration=[1000, 2000, 1000])
+    assert_shows((video := index(path)).features, [0, 1, 1, 3], 16)
+    assert video.duration == 4 and not video.warnings
+    assert_shows(index(cut_of(path, 1, 4)).features, [1, 1, 3], 16)
+    path.write_bytes(path.read_bytes()[:-60])
+    with pytest.raises(VideoError, match="WebP is damaged"):
         index(path)
+
+
+def test_a_fragmented_file_with_bytes_missing_says_so(tmp_path):
+    path = make_video(tmp_path / "a.mov", 24, options="-c:v libx264 -g 20 -movflags frag_keyframe+empty_moov")
+    assert not index(path).warnings
+    data = path.read_bytes()
+    at = data.index(b"moof", len(data) // 4) - 40
+    path.write_bytes(data[:at] + data[at + 100 :])
+    assert (video := index(path)).duration > 23 or "cut short" in video.warnings[0]
 
 
 @pytest.mark.parametrize("which", [1, 15, -1])

@@ -21,6 +21,13 @@ def scene(seed, shift=0):
     return np.roll(cells.repeat(12, 0).repeat(12, 1), shift, 1)[:, :160].astype(np.uint8)
 
 
+def slide(seed, lines=5):
+    picture, rng = np.full((96, 160, 3), 250), np.random.default_rng(seed)
+    for line in range(lines):
+        picture[10 + 14 * line : 14 + 14 * line, 10:130] = 250 * (rng.random((4, 120, 1)) > 0.3)
+    return picture
+
+
 def film(path, frames, rate=25):
     with av.open(str(path), "w") as out:
         stream = out.add_stream("libx264", rate=Fraction(rate), options={"preset": "veryfast"})
@@ -46,12 +53,41 @@ def test_each_cut_is_found_on_its_very_frame(tmp_path, rate):
     [
         lambda n: scene(0, n) // 4 + 190 if n in (40, 41) else scene(0, n),
         lambda n: scene(0, 25 * min(max(n - 30, 0), 30)),
-        lambda n: scene(n // 50) * min(abs(n - 50) / 20, 1),
+        lambda n: scene(0) * min(n / 30, 1),
+        lambda n: scene(0) * (1 - n / 200),
+        lambda n: slide(0, 2 + n // 40),
     ],
-    ids=["flash", "fast pan", "fade"],
+    ids=["flash", "fast pan", "opening fade", "dimming", "one more line"],
 )
 def test_these_are_no_cut(tmp_path, frame):
     assert index(film(tmp_path / "a.mp4", map(frame, range(100)))).shots == ()
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        lambda n: slide(n // 80),
+        lambda n: scene(n // 80) * min(abs(n - 80) / 20, 1),
+        lambda n: scene(0) + (scene(1) - scene(0).astype(float)) * np.clip((n - 67) / 26, 0, 1),
+    ],
+    ids=["slide", "fade", "dissolve"],
+)
+def test_these_begin_one_shot(tmp_path, frame):
+    assert index(film(tmp_path / "a.mp4", map(frame, range(160)))).shots == pytest.approx([3.2], abs=0.3)
+
+
+def test_a_version_2_index_gains_its_slides_without_being_encoded(tmp_path):
+    path, cache = (
+        film(tmp_path / "a.mp4", (slide(n // 80) for n in range(160))),
+        IndexCache(tmp_path / "cache"),
+    )
+    whole = index(path, cache=cache)
+    [stored] = cache.folder.glob("*.index")
+    facts = {"duration": 6.4, "rate": [25, 1], "timecode": "", "has_sound": False}
+    cache.save(stored.stem, Entry(replace(whole, shots=()), (160, 96), facts, False, 2))
+    again = index(path, backbone := Quarters(), cache=cache)
+    assert (again.shots, backbone.encoded, again.recording.size) == ((3.2,), 0, (160, 96))
+    assert cache.load(stored.stem).version == 3
 
 
 def test_an_edge_moves_only_to_a_cut_between_the_frames_that_were_read_round_it():
