@@ -13,7 +13,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from common import ffmpeg, read_rows, share
+from common import LABELS, ffmpeg, read_rows, share
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
@@ -196,7 +196,7 @@ class Bench:
 
     def mirrored(self) -> None:
         right = []
-        for row in read_rows(Path(__file__).parent / "labels/directions.jsonl"):
+        for row in read_rows(LABELS / "directions.jsonl"):
             file = next(self.args.data.glob(f"*/videos/{row['vid']}.mp4"))
             cut = ("-ss", str(row["span"][0]), "-to", str(row["span"][1]))
             for flip, way in ("null", row["way"]), ("hflip", "left" if row["way"] == "right" else "right"):

@@ -25,7 +25,7 @@ from unittest.mock import patch
 
 import numpy as np
 import torch
-from common import ffmpeg, peak_memory, processor, read_rows, timed
+from common import LABELS, ffmpeg, peak_memory, processor, read_rows, timed
 from plain import Baseline
 from spoken import narrated
 
@@ -186,7 +186,7 @@ class Bench:
         print(f"  {seeing / 8:.2f} s to encode it and {asking / 8:.2f} s to ask, against {frame:.3f} s")
 
     def speech(self) -> None:
-        script = tomllib.loads(Path(__file__).with_name("narration.toml").read_text("utf-8"))["dev"]
+        script = tomllib.loads((LABELS / "narration.toml").read_text("utf-8"))["dev"]
         narrated(path := self.folder / "steady.mp4", "john", script["passages"][:24], (0.2, 0.5))
         for _ in range(2):  # The first loads the model.
             with tempfile.TemporaryDirectory() as cache:

@@ -14,6 +14,8 @@ from typing import Any
 
 import numpy as np
 from common import LABELS, ffmpeg, share
+from scipy.special import logit
+from sklearn.linear_model import LogisticRegression
 
 from ddm_vtg import Answer, Grounder
 
@@ -84,6 +86,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
     parser.add_argument("split", nargs="?", choices=("dev", "test"), default="test")
+    parser.add_argument("--voices", type=int, default=len(VOICES))
     args = parser.parse_args()
     args.folder.mkdir(parents=True, exist_ok=True)
     scripts = tomllib.loads((LABELS / "narration.toml").read_text("utf-8"))
@@ -93,14 +96,26 @@ def main() -> None:
     def note(measure: str, right: bool) -> None:
         results.setdefault(measure, []).append(right)
 
-    for voice in VOICES:
+    scored: dict[str, list[tuple[float, float, bool]]] = {"QUOTED": [], "TOPIC": []}
+
+    def ask(query: str, start: float = 0, end: float = 0) -> Answer:
+        """Without times, it is never said."""
+        best = (answer := grounder.find(video, query)).moments[0]
+        if best.source == "speech":
+            row = (answer.presence, best.confidence, start < (best.start + best.end) / 2 < end)
+            scored["QUOTED" if '"' in query else "TOPIC"].append(row)
+        return answer
+
+    for voice in VOICES[: args.voices]:
         path = args.folder / f"{args.split}-{voice}.mp4"
         truth = narrated(path, voice, script["passages"], (2, 20))
         video = grounder.index(path)
         for (topic, _), sentences in zip(script["passages"], truth, strict=True):
             for sentence, start, end in sentences:
-                answer = grounder.find(video, f'where she says "{sentence}"')
+                answer = ask(f'where she says "{sentence}"', start, end)
                 best = answer.moments[0]
+                for time, (low, high) in ((start, best.start_band), (end, best.end_band)) * answer.found:
+                    note("Edges in their 90% bands", low <= time <= high)
                 note(
                     "Sentences found, with both edges within 1 s",
                     answer.found and max(abs(best.start - start), abs(best.end - end)) <= 1,
@@ -108,19 +123,26 @@ def main() -> None:
                 part = " ".join(sentence.split()[2:6])
                 note(
                     "Four words of them found in place",
-                    within(grounder.find(video, f'he says "{part}"'), start, end),
+                    within(ask(f'he says "{part}"', start, end), start, end),
                 )
-            answer = grounder.find(video, f"the narrator talks about {topic}")
+            answer = ask(f"the narrator talks about {topic}", sentences[0][1], sentences[-1][2])
             note("Topics found in place", within(answer, sentences[0][1], sentences[-1][2]))
         for topic in script["absent"]:
-            note(
-                "Topics never spoken of, rejected", not grounder.find(video, f"she talks about {topic}").found
-            )
+            note("Topics never spoken of, rejected", not ask(f"she talks about {topic}").found)
         for _, text in other["passages"]:
             words = " ".join(text.split()[1:6])
-            note("Words never said, rejected", not grounder.find(video, f'he says "{words}"').found)
+            note("Words never said, rejected", not ask(f'he says "{words}"').found)
     for measure, right in results.items():
         print(f"{measure}: {share(right)}")
+    for kind, rows in scored.items():
+        scores, chances, placed = np.array(rows).T
+        model = LogisticRegression().fit(logit(scores.clip(1e-4, 1 - 1e-4))[:, None], placed)
+        found = scores >= 0.5
+        print(
+            f"{kind}, when found: confidence {chances[found].mean():.0%}, right {placed[found].mean():.0%}.",
+            end=" ",
+        )
+        print("The weights that fit:", model.coef_[0].round(2), model.intercept_.round(2))
 
 
 if __name__ == "__main__":

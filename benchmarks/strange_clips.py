@@ -1,6 +1,6 @@
 """Features of camera clips made strange in three ways that the detector does not know by name.
 
-    python benchmarks/strange_clips.py ANNOTATIONS VIDEOS OUT
+    python -m benchmarks.strange_clips ANNOTATIONS VIDEOS OUT
 
 Writes OUT/rows.jsonl and OUT/<way>/<vid>.npz, for `ddm-vtg-train evaluate --unfamiliar`. It resumes.
 """

@@ -139,6 +139,7 @@ def _add_extract(commands: Any) -> None:
     add("--clip-seconds", type=float, default=1.0, metavar="S", help="between frames (default: 1)")
     add("--hold-out", type=float, default=0.15, metavar="SHARE", help="for val, and for test (default: 0.15)")
     add("--fast", action="store_true", help="use the machine's fastest arithmetic, not float32")
+    add("--no-cache", action="store_true", help="encode even the videos that the page or `find` has indexed")
     add("--overwrite", action="store_true", help="replace other splits, and features made another way")
 
 
@@ -148,7 +149,7 @@ def _extract(args: argparse.Namespace) -> None:
 
     options = {name: getattr(args, name) for name in ("backbone", "clip_seconds", "hold_out", "overwrite")}
     fast = args.fast or os.environ.get("ACCELERATE_MIXED_PRECISION", "no") != "no"
-    extract(args.videos, args.annotations, args.out, fast=fast, **options)
+    extract(args.videos, args.annotations, args.out, fast=fast, reuse=not args.no_cache, **options)
     leave_processes()
 
 
@@ -168,7 +169,7 @@ def _add_fit(commands: Any) -> None:
 def _fit(args: argparse.Namespace) -> None:
     from .loop.fit import fit
     from .loop.state import saved_settings
-    from .processes import leave_processes
+    from .processes import join_processes, leave_processes
     from .recipes.recipe import load_recipe, setting
 
     def from_data(path: Path) -> str:
@@ -181,12 +182,15 @@ def _fit(args: argparse.Namespace) -> None:
         if (given := getattr(args, key)) is not None:
             value = list(map(from_data, given)) if isinstance(given, list) else from_data(given)
             settings.append(setting(f"data.{key}", value))
-    fit(
-        load_recipe(args.recipe, settings, saved_settings(args.out)),
-        args.data,
-        args.out,
-        args.mixed_precision,
-    )
+    recipe = load_recipe(args.recipe, settings, saved_settings(args.out))
+    if args.val is None and recipe.data.val == ["val.jsonl"] and not (args.data / "val.jsonl").exists():
+        print("There is no val.jsonl, as `extract` holds nothing out of one or two videos.", file=sys.stderr)
+        recipe = load_recipe(args.recipe, [*settings, "data.val=[]"], saved_settings(args.out))
+    checkpoint, _ = fit(recipe, args.data, args.out, args.mixed_precision)
+    if recipe.init and recipe.schedule.few_labels and join_processes().num_processes == 1:
+        from .loop.comparison import compare
+
+        print(compare(recipe, args.data, checkpoint))
     leave_processes()
 
 

@@ -106,7 +106,12 @@ def build_parser() -> argparse.ArgumentParser:
     ).add_argument
     add("query", metavar="QUERY").required = False
     add("--against", metavar="QUERY", help="run B's query")
-    add("--filter", metavar="NAME", default="", help="run B's: cartoon, infrared, noise, blur or darkness")
+    add(
+        "--filter",
+        metavar="NAME",
+        default="",
+        help="run B's: cartoon, infrared, noise, blur, darkness or backwards",
+    )
     add("--strength", metavar="S", type=float, default=0.6, help="the filter's, from 0 to 1 (default: 0.6)")
     add("--case", metavar="FILE", type=Path, help="both runs, from a JSON file")
     add("--samples", metavar="FOLDER", type=Path, help="holds a case's real samples; stops their download")

@@ -6,4 +6,5 @@ from .fusion import BLOCKED
 from .inputs import NOWHERE, Inputs, make_inputs, pad
 from .network import Network, Outputs
 from .novelty import Novelty
+from .queries import Proposals
 from .similarities import Similarities

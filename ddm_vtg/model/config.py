@@ -47,6 +47,8 @@ class ModelConfig:
     """It reads this many clips round the best one; 0 reads them all."""
     window: int = 64
     """The most clips that the network sees at once."""
+    moment_queries: int = 0
+    """With any, a DETR-style decoder gives the spans, in place of the foreground and boundary heads."""
 
     def __post_init__(self) -> None:
         if self.fusion not in ("rff", "concat", "none"):
@@ -55,6 +57,10 @@ class ModelConfig:
             raise ModelError(f'presence must be "sum", "concat" or "none", not {self.presence!r}.')
         if self.heads < 1 or self.width < 1 or self.width % self.heads:
             raise ModelError(f"width ({self.width}) must be a multiple of heads ({self.heads}).")
+        if self.moment_queries and (self.edges or self.presence == "sum"):
+            raise ModelError(
+                'Moment queries have no score by clip: set edges = false, and presence = "concat".'
+            )
         if self.window < 8:
             raise ModelError(f"window must be at least 8 clips, not {self.window}.")
         if self.similarities and self.video_dim != self.text_dim:

@@ -68,7 +68,10 @@ class PresenceHead(nn.Module):
         self.recurrent = nn.GRU(1, self.HIDDEN, batch_first=True)
         self.out = nn.Linear(self.HIDDEN, 1)
 
-    def forward(self, foreground: Tensor, saliency: Tensor, mask: Tensor) -> Tensor:
+    def forward(
+        self, foreground: Tensor, saliency: Tensor, mask: Tensor, queries: Tensor | None = None
+    ) -> Tensor:
+        """`queries`, (B, M), are the moment queries' scores, which then follow the saliency."""
         # Reading a fixed number of clips keeps the verdict from drifting with the video's length.
         size = min(self.clips or mask.shape[1], mask.shape[1])
         length = mask.sum(1, keepdim=True)
@@ -78,9 +81,10 @@ class PresenceHead(nn.Module):
         index = (first + torch.arange(size, device=mask.device)).clamp(max=mask.shape[1] - 1)
         foreground, saliency = foreground.gather(1, index), saliency.gather(1, index)
         if self.concatenate:
-            step = torch.arange(2 * size, device=mask.device).expand(len(mask), -1)
-            index = torch.where(step < count, step, step - count + size).clamp(max=2 * size - 1)
-            scores, count = torch.cat([saliency, foreground], 1).gather(1, index), 2 * count
+            second, more = (foreground, count) if queries is None else (queries, queries.shape[1])
+            step = torch.arange(size + second.shape[1], device=mask.device).expand(len(mask), -1)
+            index = torch.where(step < count, step, step - count + size).clamp(max=step.shape[1] - 1)
+            scores, count = torch.cat([saliency, second], 1).gather(1, index), count + more
         else:
             scores = foreground + saliency
         states, _ = self.recurrent(scores[..., None] * 3)

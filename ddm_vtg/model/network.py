@@ -12,6 +12,7 @@ from .fusion import BLOCKED, Biases, ConcatBlock, DistanceBias, RFFBlock
 from .heads import ConvHead, EvidentialHead, PresenceHead, SentencePool
 from .inputs import Inputs
 from .novelty import Novelty
+from .queries import MomentQueries, Proposals
 from .similarities import (
     ACTION_FEATURES,
     CLIP_FEATURES,
@@ -43,6 +44,8 @@ class Outputs(NamedTuple):
     """(B, N, W)"""
     attention: list[Tensor]
     """For each block, (B, heads, N, L)."""
+    proposals: Proposals | None = None
+    """The moment queries', from which `foreground` and `distances` are then read."""
 
 
 class Projection(nn.Module):
@@ -82,8 +85,10 @@ class Network(nn.Module):
         self.blocks = nn.ModuleList(block(config) for _ in range(config.blocks * (config.fusion != "none")))
         self.clip_norm = nn.LayerNorm(width)
         self.token_norm = nn.LayerNorm(width)
-        self.foreground = ConvHead(width, 1)
-        self.boundary = ConvHead(width, 2)
+        self.queries = MomentQueries(config) if config.moment_queries else None
+        if self.queries is None:
+            self.foreground = ConvHead(width, 1)
+            self.boundary = ConvHead(width, 2)
         self.pool = SentencePool(width)
         self.evidential = EvidentialHead(width)
         self.novelty = Novelty(config) if config.novelty else None
@@ -114,8 +119,12 @@ class Network(nn.Module):
             attention.append(weights)
         clips, tokens = self.clip_norm(clips), self.token_norm(tokens)
 
-        foreground = self.foreground(clips, mask)[..., 0]
-        distances = self.boundary(clips, mask).clamp(max=8).exp()
+        if (proposals := None if self.queries is None else self.queries(clips, mask)) is None:
+            foreground = self.foreground(clips, mask)[..., 0]
+            distances = self.boundary(clips, mask).clamp(max=8).exp()
+        else:
+            foreground, distances = proposals.by_clip(mask)
+        queries = None if proposals is None else proposals.logits.sigmoid()
         directions = F.normalize(clips.float(), dim=-1)
         sentence = F.normalize(self.pool(tokens, inputs.token_mask).float(), dim=-1)
         saliency = (directions * sentence[:, None]).sum(-1)
@@ -125,11 +134,14 @@ class Network(nn.Module):
             saliency=saliency,
             belief=self.evidential(clips, distances, self._doubt(inputs)),
             edges=None if self.edges is None else self.edges(clips, mask),
-            presence=None if self.presence is None else self.presence(foreground.sigmoid(), saliency, mask),
+            presence=None
+            if self.presence is None
+            else self.presence(foreground.sigmoid(), saliency, mask, queries),
             clips=directions,
             sentence=sentence,
             tokens=tokens,
             attention=attention,
+            proposals=proposals,
         )
 
     def best_match(self, inputs: Inputs) -> Tensor:

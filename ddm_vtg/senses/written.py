@@ -19,7 +19,7 @@ from .evidence import EVEN, Evidence, Span, nothing, timed
 from .network import seen
 
 CHANCE = Linear({"score": 1.0}, 0.0)
-"""From a match's logit. Fitted by `python benchmarks/words.py fit`."""
+"""From a match's logit. Fitted by `python benchmarks/words.py DATA fit`."""
 SUREST, SCALE = 0.97, 0.3  # The second is of an edge's error, in seconds: a picture a second is read.
 GAP = 1.2  # Seconds. Writing that is misread in one picture has not gone.
 UNREAD, LETTERING = 0.55, 0.03  # What is left of the picture's presence, and the cosine that the words add.

@@ -14,7 +14,7 @@ from tqdm import tqdm
 
 from ddm_vtg.backbones import DEFAULT_BACKBONE, FIRST_SIGLIP, Backbone, load_backbone
 from ddm_vtg.errors import DataError, VideoError
-from ddm_vtg.index import index_chunks
+from ddm_vtg.index import IndexCache, Store, index_chunks
 from ddm_vtg.video import Limits, sha256_of
 
 from ..processes import join_processes
@@ -35,6 +35,7 @@ def extract(
     hold_out: float = 0.15,
     fast: bool = False,
     overwrite: bool = False,
+    reuse: bool = True,
 ) -> None:
     """Write `out`/features/<vid>.npz, and split the annotations into train.jsonl, val.jsonl and test.jsonl.
 
@@ -67,11 +68,12 @@ def extract(
         earlier = first_record([folder]).get("backbone") == FIRST_SIGLIP
         backbone = FIRST_SIGLIP if earlier else DEFAULT_BACKBONE
     encoder = load_backbone(backbone, str(processes.device), exact=not fast)
+    cached = [encoder, load_backbone(backbone, str(processes.device))] * reuse
     share = list(files.items())[processes.process_index :: processes.num_processes]
     encoded, failed = [], Problems(f"# of {len(files)} videos cannot be read:")
     for vid, file in tqdm(share, "Encoding", disable=not processes.is_main_process, unit="video"):
         try:
-            if _encode(file, folder / f"{vid}.npz", encoder, clip_seconds, overwrite):
+            if _encode(file, folder / f"{vid}.npz", encoder, clip_seconds, overwrite, cached):
                 encoded.append(vid)
         except VideoError as error:
             failed.add(0, str(error), str(file.relative_to(videos)))
@@ -131,8 +133,15 @@ def _with_real_names(rows: Sequence[Row], files: dict[str, Path], folder: Path) 
     return renamed
 
 
-def _encode(file: Path, target: Path, backbone: Backbone, clip_seconds: float, overwrite: bool) -> bool:
-    """False if `target` already holds this video's features."""
+def _encode(
+    file: Path,
+    target: Path,
+    backbone: Backbone,
+    clip_seconds: float,
+    overwrite: bool,
+    cached: Sequence[Backbone],
+) -> bool:
+    """False if `target` already holds this video's features. An index by one of `cached` is reused."""
     sha256 = sha256_of(Limits.from_env().check_file(file))
     record = None
     with suppress(DataError):  # Missing or damaged, so it is made again.
@@ -146,7 +155,12 @@ def _encode(file: Path, target: Path, backbone: Backbone, clip_seconds: float, o
                 f"{target} was not made by {backbone.name} every {clip_seconds:g} s: "
                 "give --overwrite to replace it, or choose another --out."
             )
-    [video] = deque(index_chunks(file, backbone, clip_seconds=clip_seconds), maxlen=1)
+    store = Store(IndexCache(), file.absolute(), clip_seconds, "pyav")
+    stored = (store.whole(Limits.from_env()) for each in cached if store.find(each))
+    video = (
+        next(filter(None, stored), None)
+        or deque(index_chunks(file, backbone, clip_seconds=clip_seconds), maxlen=1)[0]
+    )
     for message in video.warnings:
         warnings.warn(f"{file.name}: {message}", stacklevel=2)
     write_features(target, video, sha256)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
@@ -18,6 +18,10 @@ def no_training_span(scores: np.ndarray) -> tuple[int, int]:
     sums = np.concatenate([[0], np.cumsum(scores.astype(float) - threshold)])
     end = int(np.argmax(sums[1:] - np.minimum.accumulate(sums[:-1]))) + 1
     return int(np.argmin(sums[:end])), end
+
+
+def fitted_svm(table: np.ndarray, true: np.ndarray) -> Pipeline:
+    return make_pipeline(StandardScaler(), SVC(class_weight="balanced")).fit(table, true)
 
 
 def svm_verdicts(fitting: Sequence[Case], asked: Sequence[Case], kept: float) -> np.ndarray:
@@ -35,6 +39,6 @@ def svm_verdicts(fitting: Sequence[Case], asked: Sequence[Case], kept: float) ->
     true = np.array([not case.row.absent for case in fitting])
     if true.all() or not true.any():
         raise DataError("The SVM needs both true and absent queries to be fitted on.")
-    model = make_pipeline(StandardScaler(), SVC(class_weight="balanced")).fit(table(fitting), true)
+    model = fitted_svm(table(fitting), true)
     threshold = np.quantile(model.decision_function(table(fitting)[true]), 1 - kept)
     return model.decision_function(table(asked)) >= threshold

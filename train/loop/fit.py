@@ -25,6 +25,7 @@ from ..processes import join_processes, on_cpu
 from ..push import CARD, write_card
 from ..recipes.recipe import Recipe, flatten, setting
 from ..sampling.batches import Batches
+from .closeness import Closeness, keeps_close
 from .losses import Objective
 from .schedule import Plan
 from .setup import load_data, starting_point
@@ -99,7 +100,11 @@ def _train(
     """Returns the checkpoint with the moving average of the weights."""
     recipe, schedule, main = plan.batches.recipe, plan.schedule, accelerator.is_main_process
     network = checkpoint.network
-    optimiser = torch.optim.AdamW(_parameter_groups(network, schedule.weight_decay), foreach=True)
+    close = recipe.init and keeps_close(network, len(plan.batches.rows), schedule.few_labels)
+    closeness, pace = (Closeness(network), schedule.few_labels_rate / schedule.rate) if close else (None, 1)
+    optimiser = torch.optim.AdamW(
+        _parameter_groups(network, schedule.weight_decay * (not close)), foreach=True
+    )
     objective, optimiser = accelerator.prepare(Objective(network, recipe.loss).train(), optimiser)
     average = copy.deepcopy(network).eval().requires_grad_(False)
     checkpoint = replace(checkpoint, network=average)
@@ -111,7 +116,7 @@ def _train(
     bar = tqdm(plan.load(done), initial=done, total=len(plan), disable=not main, unit="step", mininterval=1)
     for count, (inputs, targets) in enumerate(bar, done):
         stage, step = plan.place(count)
-        rate = plan.rate(count)
+        rate = plan.rate(count) * pace
         for group in optimiser.param_groups:
             group["lr"] = rate
         torch.manual_seed(int(np.random.SeedSequence([recipe.seed, count, plan.rank]).generate_state(1)[0]))
@@ -124,6 +129,8 @@ def _train(
         accelerator.clip_grad_norm_(network.parameters(), schedule.clip_norm)
         optimiser.step()
         optimiser.zero_grad()
+        if closeness is not None:
+            closeness.restore()
         decay = min(schedule.average, step / (step + 9)) if stage == 2 else 0.0
         get_ema_multi_avg_fn(decay)(list(average.parameters()), list(network.parameters()), count)
 

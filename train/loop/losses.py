@@ -8,6 +8,7 @@ from ddm_vtg.model import BLOCKED, NIG, Inputs, Network, Outputs, geom_regularis
 
 from ..recipes.recipe import Loss
 from ..sampling.targets import Targets
+from .matching import query_losses, true_spans
 
 FOCAL_GAMMA, FOCAL_ALPHA = 2.0, 0.9
 TEMPERATURE = 0.07
@@ -111,7 +112,9 @@ class Objective(nn.Module):
         by_example = torch.where(present, 1.0, settings.absent)[:, None] * mask
         lengths = inputs.frame_mask.sum(1)[:, None, None]
         errors = F.smooth_l1_loss(outputs.distances / lengths, targets.distances / lengths, reduction="none")
-        absent_cosine = _mean(outputs.saliency, mask & ~present[:, None])
+        # With moment queries it is -log(1 - s), for the saliency s from 0 to 1.
+        unwanted = outputs.saliency if outputs.proposals is None else -((1.0001 - outputs.saliency) / 2).log()
+        absent_cosine = _mean(unwanted, mask & ~present[:, None])
         losses = {
             "foreground": settings.foreground
             * _mean(focal(outputs.foreground, targets.foreground), by_example),
@@ -120,6 +123,9 @@ class Objective(nn.Module):
             "saliency": settings.saliency
             * (saliency_loss(outputs, targets, mask, settings.top_k) + settings.absent * absent_cosine),
         }
+        if outputs.proposals is not None:
+            truths = true_spans(targets, inputs.frame_mask.sum(1))
+            losses |= query_losses(outputs.proposals, truths, by_example.amax(1), settings)
         if settings.regulariser != "none" and targets.weight.any():
             loss = evidential_loss(outputs.belief, targets.distances, targets.weight, settings)
             losses["evidential"] = settings.der * loss

@@ -16,6 +16,7 @@ from ..data.annotations import Row, read_annotations
 from ..data.corpus import Corpus
 from ..data.features import first_record
 from ..recipes.recipe import RECORDED, Data, Recipe
+from .closeness import keeps_close
 from .statistics import fill_banks, fill_novelty, fit_expectation, fit_familiar, sample_frames
 
 
@@ -66,7 +67,7 @@ def _as_recorded(data: Data, folder: Path, rows: Sequence[Row]) -> Data:
 
 
 def starting_point(recipe: Recipe, rows: Sequence[Row], corpus: Corpus) -> Checkpoint:
-    """A new network sized to the data, or the one that `recipe.init` names. It is not calibrated."""
+    """A new network sized to the data, or the one that `recipe.init` names."""
     rows = [row for row in rows if not row.absent]
     text_dim = corpus.text(rows[0]).tokens.shape[1]
     if recipe.init:
@@ -79,6 +80,8 @@ def starting_point(recipe: Recipe, rows: Sequence[Row], corpus: Corpus) -> Check
             )
         if text_dim != (wanted := checkpoint.network.config.text_dim):
             raise ModelError(f"{recipe.init} reads sentences of {wanted} columns, but these have {text_dim}.")
+        if keeps_close(checkpoint.network, len(rows), recipe.schedule.few_labels):
+            return checkpoint
         if (familiar := checkpoint.familiar) is not None:  # The new footage becomes familiar too.
             centres = np.concatenate(
                 [familiar.centres, fit_familiar(sample_frames(rows, corpus), familiar.expectation).centres]

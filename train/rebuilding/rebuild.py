@@ -81,7 +81,7 @@ def _extract(moments: Path) -> None:
     done = all((moments / "features" / f"{vid}.npz").exists() for vid in find_videos(moments / "videos"))
     with _stage("extract", done):
         if not done:
-            extract(moments / "videos", None, moments, fast=True)
+            extract(moments / "videos", None, moments, fast=True, reuse=False)
 
 
 def _source(checkpoint: str, moments: Path) -> Source:

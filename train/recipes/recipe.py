@@ -149,6 +149,10 @@ class Schedule:
     """On little data, stage 2 is stretched to at least this many steps."""
     max_steps: int = 0
     """Cut each stage to this many steps, for a trial; 0 is no limit."""
+    few_labels: int = 0
+    """With `init` and fewer labelled rows than this, it keeps close to its start, and its calibration."""
+    few_labels_rate: float = 1e-3
+    """The rate in that case."""
 
     def __post_init__(self) -> None:
         for name in ("epochs", "batch_size", "validate_every", "save_every"):

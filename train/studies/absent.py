@@ -1,5 +1,6 @@
 """Queries that the video does not show: scores with and without training on them."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +8,8 @@ from plotly.subplots import make_subplots
 
 from ddm_vtg.errors import DataError
 
-from ..data.annotations import read_annotations
+from ..data.annotations import Row, read_annotations
+from ..evaluation.baselines import fitted_svm
 from ..evaluation.metrics import auroc
 from . import probes
 from .output import COLOURS, Result, plain
@@ -15,7 +17,13 @@ from .runs import Runs
 from .variants import FULL, trained
 
 AWARE = {"model.presence": "sum", "absent.other_video": 0.2, "absent.cut_out": 0.2, "absent.far_topic": 0.1}
-KEPT = 0.95
+DETR = {
+    "model.moment_queries": 10,
+    "model.presence": "concat",
+    "model.presence_clips": 0,
+    "model.edges": False,
+}
+KEPT, FOLDS = 0.95, 5
 
 
 def absent(runs: Runs) -> Result:
@@ -35,14 +43,19 @@ def absent(runs: Runs) -> Result:
     changes = {**FULL, **AWARE} | ({} if runs.base.absent.far_topics else {"absent.far_topic": 0})
     plain_run = trained(runs, FULL).measure(probes.presence, corpus, rows)
     aware = trained(runs, changes, name="with absent queries").measure(probes.presence, corpus, rows)
+    detr = trained(runs, changes | DETR, name="with moment queries").measure(probes.presence, corpus, rows)
     scores = {
         "Never saw one: top saliency": plain_run["saliency"],
         "Never saw one: top foreground": plain_run["foreground"],
+        "Never saw one: SVM on the saliency": _svm(
+            trained(runs, FULL).measure(probes.saliencies, corpus, rows)["saliency"], rows
+        ),
         "Trained on them: top saliency": aware["saliency"],
         "Trained on them: top foreground": aware["foreground"],
         "Trained on them: presence head": aware["head"],
+        "DETR-style, trained on them: presence head": detr["head"],
     }
-    figure = make_subplots(2, 3, subplot_titles=[*list(scores)[:2], "", *list(scores)[2:]])
+    figure = make_subplots(3, 3, subplot_titles=list(scores))
     table = []
     for number, (name, values) in enumerate(scores.items()):
         line, threshold = {"Score": name}, np.quantile(values[present], 1 - KEPT)
@@ -54,7 +67,7 @@ def absent(runs: Runs) -> Result:
                 "opacity": 0.55,
             }
             legend = {"name": plain(kind), "legendgroup": kind, "showlegend": not number}
-            place = {"row": 1 + (number > 1), "col": number + 1 - 2 * (number > 1), "bingroup": str(number)}
+            place = {"row": 1 + number // 3, "col": 1 + number % 3, "bingroup": str(number)}
             figure.add_histogram(x=values[chosen], **style, **legend, **place)
             if order:
                 area = auroc(values[present], values[chosen])
@@ -62,3 +75,16 @@ def absent(runs: Runs) -> Result:
         table.append(line)
     note = f"One seed. AUROC against true queries, and the share rejected with {KEPT:.0%} of true ones kept."
     return Result(table, note, figure.update_layout(barmode="overlay"))
+
+
+def _svm(table: np.ndarray, rows: Sequence[Row]) -> np.ndarray:
+    """Each row's score is from an SVM that was fitted on the other folds' videos."""
+    folds = np.unique([row.vid for row in rows], return_inverse=True)[1] % FOLDS
+    true, scores = np.array([not row.absent for row in rows]), np.zeros(len(rows))
+    usable = np.array([row.kind != "plausible" for row in rows])
+    for fold in set(folds.tolist()):
+        if len(set(true[fitting := usable & (folds != fold)])) == 2:
+            scores[folds == fold] = fitted_svm(table[fitting], true[fitting]).decision_function(
+                table[folds == fold]
+            )
+    return scores

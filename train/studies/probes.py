@@ -97,3 +97,9 @@ def presence(checkpoint: Checkpoint, corpus: Corpus, rows: Sequence[Row]) -> Arr
         return best | {"head": prediction.scores.presence or 0.0}
 
     return _by_row(describe, checkpoint, corpus, rows)
+
+
+def saliencies(checkpoint: Checkpoint, corpus: Corpus, rows: Sequence[Row]) -> Arrays:
+    """For each row: the deciles of its saliency, which the SVM baseline reads."""
+    curves = (predict(checkpoint, corpus.index(row), corpus.text(row)).scores.saliency for row in rows)
+    return {"saliency": np.array([np.quantile(curve, np.linspace(0, 1, 11)) for curve in curves])}

@@ -66,7 +66,8 @@ def test_numbers_and_scripts_may_be_written_either_way_but_never_differ(line, qu
 
 def test_rolling_captions_and_named_cues_hold_only_what_is_said(tmp_path):
     (path := tmp_path / "a.vtt").write_text(
-        "WEBVTT\nKind: captions\n\nfirst-cue\n00:00:01.000 --> 00:00:03.990\ngood<00:00:01.400><c> morning</c>\n\n"
+        "WEBVTT\nKind: captions\n\nfirst-cue\n"
+        "00:00:01.000 --> 00:00:03.990\ngood<00:00:01.400><c> morning</c>\n\n"
         "00:00:03.990 --> 00:00:04.000\ngood morning\n \n\nNOTE check this\n\n"
         "00:00:04.000 --> 00:00:06.990\ngood morning\n<v Ana>the ferry<00:00:04.800><c> leaves</c>\n"
     )
@@ -85,7 +86,8 @@ def test_layers_and_drawings_are_not_speech(tmp_path):
 
 def test_a_file_that_is_not_utf_8_is_warned_of(tmp_path):
     assert "UTF-8" in read_subtitles(cues(tmp_path / "a.srt", "Доброе утро", encoding="cp1251")).warnings[0]
-    assert not read_subtitles(path := cues(tmp_path / "b.srt", "Доброе утро", "X")).warnings
+    path = cues(tmp_path / "b.srt", "Доброе утро", "X")
+    assert not read_subtitles(path).warnings
     path.write_bytes(path.read_bytes().replace(b"X", b"\xe9"))
     assert "UTF-8" in read_subtitles(path).warnings[0]
 

@@ -50,7 +50,8 @@ def test_every_study_is_written_and_no_run_is_trained_twice(tmp_path, monkeypatc
     names = set(STUDIES) - {"tvsum", "tvsum-joint"}
     assert {path.stem for path in out.glob("*.md")} == names
     assert {path.stem for path in out.glob("*.html")} == names - {"components"}
-    assert len(list((out / "runs" / "tiny").iterdir())) == 9
+    assert len(list((out / "runs" / "tiny").iterdir())) == 10
+    assert all(name in (out / "absent.md").read_text() for name in ("SVM", "DETR-style"))
     assert (
         r"a \<b>dog\</b> \| \[barks](x)" in printed and "\\u003cb" not in (out / "examples.html").read_text()
     )
