@@ -27,7 +27,7 @@ from ddm_vtg.senses.steps import steps
 
 Spans = list[tuple[float, float]]
 SITS, STANDS = "a person sits down", "a person stands up"
-LABELS = {
+NAMED = {
     "Sit down": SITS,
     "Get up": STANDS,
     "Walk forward": "a person walks towards the camera",
@@ -80,14 +80,12 @@ class Bench:
             number, spans = int(task["file_upload"].split("_")[-1][:-4]), dict[str, Spans]()
             for each in (x["value"] for x in task["annotations"][0]["result"]):
                 first, last = each["ranges"][0]["start"] - 1, each["ranges"][0]["end"]
-                spans.setdefault(LABELS.get(each["timelinelabels"][0], ""), []).append(
-                    (first / 24, last / 24)
-                )
+                spans.setdefault(NAMED.get(each["timelinelabels"][0], ""), []).append((first / 24, last / 24))
             if (number > 9) == self.args.held_out:
                 yield next(self.args.timed.rglob(f"Video {number}.mp4")), spans
 
     def postures(self) -> None:
-        for query in LABELS.values():
+        for query in NAMED.values():
             rows = [(self.index(file), spans[query]) for file, spans in self.timed() if query in spans]
             for literal in False, True:
                 answers = [

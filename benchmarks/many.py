@@ -24,6 +24,7 @@ from ddm_vtg.train.recipes.recipe import load_recipe
 from ddm_vtg import Answer, Grounder, Limits, VideoIndex
 from ddm_vtg.checkpoint import Checkpoint
 from ddm_vtg.files import cache_dir
+from ddm_vtg.grounder import aim
 from ddm_vtg.index.skim import Skim
 from ddm_vtg.inference import iou
 
@@ -148,7 +149,7 @@ class Bench:
         early, late = [], []
         for row in rows:
             (
-                skim := Replayed(grounder.backbone, partial(grounder.aim, row.query), Limits())
+                skim := Replayed(grounder.backbone, partial(aim, grounder, row.query), Limits())
             ).whole = whole.features
             begun = replace(
                 whole, features=whole.features[:32], partial=True, expected_duration=whole.duration, shots=()

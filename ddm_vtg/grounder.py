@@ -116,7 +116,7 @@ class Grounder:
         Closing the generator cancels; with the cache on, the next call resumes. Given the `query` that is
         waiting, a long video is skimmed, and a partial index may then span all of it.
         """
-        directions = None if query is None else self.aim(query)
+        directions = None if query is None else aim(self, query)
         store = cache if isinstance(cache, IndexCache) else IndexCache() if cache else None
         older = legacy.first_index if self._stand_in else None
         return index_chunks(
@@ -223,15 +223,6 @@ class Grounder:
         with bars():
             return rank_videos(each, _sentence(query), judge, flag("literal", literal), marking, top)
 
-    def find_among(
-        self, video: VideoIndex, others: Iterable[VideoIndex], query: str, **options: Any
-    ) -> Answer:
-        """The answer that `search` gives for one of its videos. It needs all of `find`'s options."""
-        judge = Judge(*check_options(options["level"], options["strictness"]))
-        each = [(x, self.asked(x, judge, options["verify"], options["everywhere"])) for x in (video, *others)]
-        marking = self._marking(options["right"], options["wrong"], video, judge)
-        return rank_videos(each, query, judge, options["literal"], marking, only=video)[0].answer
-
     def transcribe(self, video: VideoIndex, *, progress: bool = False) -> Transcript:
         """What is said: from the video's subtitles, or else from Whisper, which is slow once."""
         with bars(progress):
@@ -249,11 +240,6 @@ class Grounder:
     ) -> Asked:
         finder, verify, names = self._finder_for(video), flag("verify", verify), check_everywhere(everywhere)
         return Asked(legacy.completed(video), finder, self.senses, judge.level, verify, everywhere=names)
-
-    def aim(self, query: str, literal: bool = False) -> np.ndarray | None:
-        """Where a query points, for a skim. None if the picture cannot tell."""
-        plan = reading_of(_sentence(query), literal, self._finder).plan
-        return directions if len(directions := aim_of(plan, self._finder).directions) else None
 
     def _marking(self, right: Spans, wrong: Spans, own: VideoIndex | None, judge: Judge) -> Marking:
         return Marking(Marked.each(right, wrong, own), lambda video: self.asked(video, judge))
@@ -278,6 +264,20 @@ class Grounder:
                 f"checkpoint reads {self.checkpoint.backbone} every {self.clip_seconds:g} s: index it again."
             )
         return finder
+
+
+def aim(grounder: Grounder, query: str, literal: bool = False) -> np.ndarray | None:
+    """Where a query points, for a skim. None if the picture cannot tell."""
+    plan = reading_of(_sentence(query), literal, grounder._finder).plan
+    return directions if len(directions := aim_of(plan, grounder._finder).directions) else None
+
+
+def find_among(grounder: Grounder, videos: list[VideoIndex], query: str, options: dict[str, Any]) -> Answer:
+    """The answer that `search` gives for the first of the `videos`. It needs all of `find`'s options."""
+    judge = Judge(*check_options(options["level"], options["strictness"]))
+    each = [(x, grounder.asked(x, judge, options["verify"], options["everywhere"])) for x in videos]
+    marking = grounder._marking(options["right"], options["wrong"], videos[0], judge)
+    return rank_videos(each, query, judge, options["literal"], marking, only=videos[0])[0].answer
 
 
 def _checked(video: VideoIndex) -> VideoIndex:

@@ -283,5 +283,7 @@ class Visit:
         if show or self.video in (None, sample):
             self.state = replace(state, question=kept("question", state.question))
             changes |= self._turned_to(video) | {"chapters": kept("chapters", state.chapters)}
+            if (question := changes["question"]) and len(self.videos) > 1:  # The new one stays open.
+                changes["question"] = replace(question, opened=0.0)
             self.video, self.expired, self.notices = video, False, {}
         self.update(**changes)

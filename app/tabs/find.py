@@ -14,6 +14,7 @@ import numpy as np
 from ddm_vtg import views
 from ddm_vtg.answers import Judge, Offer, offers, suggestions
 from ddm_vtg.errors import QueryError, VideoError
+from ddm_vtg.grounder import aim, find_among
 from ddm_vtg.index import VideoIndex
 from ddm_vtg.lab import example_queries
 from ddm_vtg.results import Answer, on_show
@@ -154,7 +155,7 @@ class FindTab:
             if not question.like:
                 options = asking.options(question.query, verify, question.literal)
                 if others:
-                    return model.find_among(index, others, question.query, **options)
+                    return find_among(model, [index, *others], question.query, options)
                 return model.find(index, question.query, **options)
             photo = photo_of(visit, question)
             answer = model.find_like(index, photo, level=asking.level, strictness=asking.strictness)
@@ -162,8 +163,8 @@ class FindTab:
 
         def answers(job: Job[Answer]) -> Iterator[Answer]:
             skims = not video.complete and not question.like
-            aim = self.host.models.get().aim(question.query, question.literal) if skims else None
-            yield from map(ask, video.growing(lambda: job.wanted, aim))
+            directions = aim(self.host.models.get(), question.query, question.literal) if skims else None
+            yield from map(ask, video.growing(lambda: job.wanted, directions))
 
         def frames(times: Sequence[float], height: int, _: object) -> list[np.ndarray]:
             with contextlib.suppress(VideoError):  # An answer does not need them.

@@ -17,6 +17,7 @@ SPEECH, WRITING, MEANINGS = EVERYWHERE = ("speech", "writing", "meanings")
 AT_HAND = "at hand"
 """Stands for whichever of those a video can be searched by without a wait."""
 MENTION, WHOLE_LINE = 20, 0.7  # Fewer letters than this are a passing mention, unless that share of a line.
+READS_TOO = 0.8  # The backbone also sees large writing, but only the words themselves can be shown.
 UNSEARCHED = "The {} could not be searched. {}"
 ALSO = {"picture": "The picture matches too", SPEECH: "It is also said", WRITING: "It is also written"}
 
@@ -82,7 +83,7 @@ def surest(own: Evidence, asked: Asked, text: str) -> Evidence:
     def claim(evidence: Evidence) -> float:
         best = evidence.moments[0]
         if best.source == "picture":
-            return best.confidence * (0.1 if topic else 1)
+            return best.confidence * (0.1 if topic else READS_TOO)
         passing = not topic and length < min(MENTION, WHOLE_LINE * len(letters(best.line)))
         return best.confidence * (0.01 if passing else 1)
 

@@ -42,6 +42,7 @@ PROXIES = {
     r"(.*)[_ .-]proxy\.\w+": r"\1",
 }
 """A proxy's path in lower case, and what `_take` makes of its original's."""
+SUBTITLES = (".srt", ".vtt", ".ass", ".ssa")
 SAMPLE_BYTES = 2**16
 
 
@@ -140,7 +141,7 @@ def proxies(names: Iterable[str]) -> dict[str, str]:
 def _copies(files: dict[str, Path], content: Callable[[Path], str] | None) -> dict[str, str]:
     """Of identical files, the one that is kept is no link, lies least deep, and has the shortest name."""
     groups = [sorted(files, key=lambda x: (files[x].is_symlink(), x.count("/"), len(x), x))]
-    for sign in (_size, _sample, (lambda path, _: content(path)) if content else _checksum):
+    for sign in (_size, _sample, (lambda path, _: content(path)) if content else _checksum, _subtitles):
         alike: dict[object, list[str]] = {}
         for number, group in enumerate(groups):
             for name in group:
@@ -154,6 +155,14 @@ def _copies(files: dict[str, Path], content: Callable[[Path], str] | None) -> di
 
 def _size(path: Path, stamp: tuple[int, int]) -> object:
     return stamp[0] or path
+
+
+def _subtitles(path: Path, stamp: tuple[int, int]) -> object:
+    """A copy with other subtitles beside it says other things."""
+    beside = (
+        x for x in path.parent.iterdir() if x.name.startswith(f"{path.stem}.") and x.suffix in SUBTITLES
+    )
+    return frozenset(_checksum(file, stamp_of(file)) for file in beside)
 
 
 @lru_cache(2**16)

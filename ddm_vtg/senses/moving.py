@@ -90,7 +90,7 @@ def _speeds(motion: Motion, way: str) -> np.ndarray:
         )
         others = np.max([np.abs(smooth(x)) for x in kin if x != column], 0) * (column != "growth")
         return (own * sign if sign else np.abs(own)) / SLOWEST[column] * (np.abs(own) > 0.4 * others)
-    return {"camera": camera, "still": 2.5 - 2 * camera}.get(
+    return {"camera": camera, "still": 4 - 4 * camera}.get(
         way, np.maximum(np.minimum(motion["share"] / (3 * STIR), 8), camera)
     )
 

@@ -85,7 +85,7 @@ def beside_video(transcript: Transcript, duration: float) -> Transcript:
 
 def _rows(text: str) -> list[str]:
     """What is spoken in a caption, row by row, without SubStation's tags and drawings."""
-    text = TAG.sub("", DRAWING.sub("", text[:LONGEST_CAPTION])).replace("\\h", " ").replace("\\{", "{")
+    text = TAG.sub("", DRAWING.sub("}", text[:LONGEST_CAPTION])).replace("\\h", " ").replace("\\{", "{")
     rows = re.split(r"\\[Nn]|\n", html.unescape(text))
     return [row for each in rows if (row := " ".join(NOT_SPOKEN.sub("", each.strip()).split()))]
 

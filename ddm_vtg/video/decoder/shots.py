@@ -26,7 +26,7 @@ STILL = 1.1  # Seconds either side of a new slide in which much less changes.
 REPLACED, SPREAD = (
     0.3,
     0.2,
-)  # The share of a slide's detail that goes, or else of the rows in which some does.
+)  # The share of a slide's detail that goes; half will do if in that share of rows.
 GRID, DISSOLVES = 0.125, (0.5, 1.0, 2.0)  # Seconds between the times that are tried, and the lengths.
 UNLIKE, OFF_BLEND = 0.55, 0.33  # Of the two pictures, and of the frames between from any blend of them.
 BLANK = 4.0  # The deviation of a blank picture's cells, in levels.
@@ -72,9 +72,9 @@ def _is_new_slide(recent: list[_Sketch], at: int) -> bool:
     changed = np.abs(here.points - before.points) > STEP
     old, new = (np.abs(x.points - np.median(x.points, 1, keepdims=True)) > STEP for x in (before, here))
     gone, come = changed & old & ~new, changed & new & ~old
-    replaced = min(gone.sum() / max(old.sum(), 1), come.sum() / max(new.sum(), 1)) > REPLACED
-    spread = min(gone.any(1).mean(), come.any(1).mean()) > SPREAD and old.mean() < 0.5
-    return bool(min(gone.sum(), come.sum()) >= FEW / 2 and (replaced or spread))
+    replaced = min(gone.sum() / max(old.sum(), 1), come.sum() / max(new.sum(), 1))
+    spread = min(gone.any(1).mean(), come.any(1).mean()) > SPREAD  # Then the rest may be a template.
+    return bool(min(gone.sum(), come.sum()) >= FEW / 2 and replaced > REPLACED / (2 if spread else 1))
 
 
 def _off_blend(shown: list[_Sketch]) -> float:

@@ -158,15 +158,16 @@ class Agreeing(Verifier):
         return [1.0] * len(encoded)
 
 
-def test_a_replaced_or_removed_video_leaves_no_index_and_no_frame_in_memory(make_host, tmp_path):
+def test_a_removed_video_leaves_no_index_and_no_frame_in_memory(make_host, tmp_path):
     host = make_host()
     grounder, visit = host.models.get(), host.visit("a")
     grounder.senses.second_look, held = SecondLook(Agreeing()), lambda: grounder.senses.tracks._held
-    for seed in (1, 2):
-        video = visit.open(clock(tmp_path / f"{seed}.mp4", seed=seed))
-        assert grounder.find(video.whole(), "a dog", verify=True).verified
-        assert {key[0] for key in held()} == {video.path}
-        assert len(list(host.settings.folder.rglob("*.index"))) == 1
+    videos = [visit.open(clock(tmp_path / f"{seed}.mp4", seed=seed)) for seed in (1, 2)]
+    until(lambda: all(video.complete for video in videos))
+    assert all(grounder.find(video.whole(), "a dog", verify=True).verified for video in videos)
+    visit.remove_one(videos[0])
+    assert {key[0] for key in held()} == {videos[1].path}
+    assert len(list(host.settings.folder.rglob("*.index"))) == 1
     host.backbone.hold()
     last = visit.open(clock(tmp_path / "long.mp4", 60))
     host.backbone.allow(1)

@@ -46,9 +46,9 @@ class Player:
     def restart(self):
         self.host.planners.clear()
         self.visit.changed()
-        if self.visit.video:
-            self.visit.video.stop()
-            self.visit.video.supervisor.stop()
+        for video in self.visit.videos.values():
+            video.stop()
+            video.supervisor.stop()
         self.start()
 
     def do(self, place, action, *values):
@@ -95,6 +95,7 @@ def instant(monkeypatch):
 
     monkeypatch.setattr("app.ui.downloads.write_cut", write_cut)
     monkeypatch.setattr("app.tabs.find.frames_at", lambda *_: [])
+    monkeypatch.setattr("app.tabs.hits.HitsPanel._stills", lambda *_: iter(()))
 
 
 @pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.slow)])
@@ -107,10 +108,13 @@ def test_after_any_actions_no_result_on_show_belongs_to_another_video_query_or_s
         name = rng.choice([*VIDEOS, "notes.txt"])
         you.send(name)
         if name in VIDEOS:
-            meant.update({"query": None, "chapters": None} if meant["video"] else {}, video=name, reel=None)
+            meant.update({"reel": None} if name != meant["video"] else {}, video=name)
 
     def ask():
-        you.ask(query := rng.choice([*QUERIES, " "]))
+        with you.visit.lock:
+            you.ask(query := rng.choice([*QUERIES, " "]))
+            if you.visit.video:  # Or the best hit would open by itself.
+                you.visit.show(you.visit.video)
         meant.update({"query": query} if query in QUERIES else {})
 
     def chapter():
@@ -217,9 +221,11 @@ def test_the_chosen_moment_outlasts_a_setting_and_not_another_query(you, instant
 
 @pytest.mark.parametrize("then", ["ask", "replace", "remove"])
 def test_a_cut_that_is_overtaken_is_cancelled_silently_and_its_decoder_too(you, monkeypatch, then):
+    you.send("middle.mp4")
     you.send("short.mp4")
     you.ask(QUERIES[0])
     you.settle()
+    other = next(video for video in you.visit.videos.values() if video is not you.visit.video)
     before = set(psutil.Process().children())
     with monkeypatch.context() as patch:
         patch.setattr("ddm_vtg.video.child.COMMAND", [shutil.which("sleep"), "600"])
@@ -227,7 +233,7 @@ def test_a_cut_that_is_overtaken_is_cancelled_silently_and_its_decoder_too(you, 
         [decoder] = until(lambda: set(psutil.Process().children()) - before)
     {
         "ask": lambda: you.ask(QUERIES[1]),
-        "replace": lambda: you.send("middle.mp4"),
+        "replace": lambda: you.visit.show(other),
         "remove": you.visit.remove,
     }[then]()
     assert not decoder.is_running()

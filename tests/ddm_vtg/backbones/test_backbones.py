@@ -203,6 +203,7 @@ def test_a_gpu_is_used_if_there_is_one_in_half_precision_and_large_batches(
     monkeypatch.setattr(torch.cuda, "is_available", lambda: bool(cuda))
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: bool(mps))
     monkeypatch.setattr(devices, "try_device", lambda device: None)
+    monkeypatch.setattr(devices, "half_works", lambda device: True)
     backbone = load_backbone(str(tiny))
     assert backbone.place.device.type == kind
     assert (backbone.precision == "float16") == (backbone.batch_size == 128) == (kind != "cpu")

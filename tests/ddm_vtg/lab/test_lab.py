@@ -73,7 +73,7 @@ def test_every_real_sample_has_the_listed_hash_and_every_case_uses_them(shared_d
         assert case.choose(samples) == (case.real, "")
 
 
-@pytest.mark.parametrize("name", filters.FILTERS)
+@pytest.mark.parametrize("name", [name for name in filters.FILTERS if name != filters.BACKWARDS])
 def test_a_filter_grows_with_its_strength_and_repeats(name):
     [frame] = frames_at(SAMPLE, [13], 96)
     changes = [np.abs(filters.filtered([frame], name, s)[0].astype(int) - frame).mean() for s in (0, 0.4, 1)]

@@ -62,7 +62,9 @@ at the start, a title | near the start: a title
 a car 30 seconds in | at 0:30: a car
 a car halfway through | near the middle: a car
 the car after the red one | the car, after: the red car
-a dog before the cat appears | a dog, before: the cat appears
+a dog before the cat appears | a dog, before: the change: the cat appears
+text that says hello | the words “hello”, written
+a t-shirt saying "no" | the words “no”, written
 the shot before the bird | what comes, before: the bird
 after he pours the flour | what comes, after: he pours the flour
 what happens right after the crash | what comes, after: the crash
@@ -102,7 +104,7 @@ first person view of a bike ride | a second hand shop | 21st century skyline | a
 a dog runs after a ball | cars pass one after another | before and after photos | the end credits
 a man at the end of the table | a boat in the middle of a lake | a clock shows 10:30 | a party at 9:00 pm
 a nobleman knots a rope | the afternoon sun | a lasting impression | a man stands before a judge
-a sign that says "open" | text that says hello | a t-shirt saying "no" | a 10 second countdown
+a 10 second countdown
 two men talk | a reporter asks a question | a cat tries not to fall | runners at the start line
 a last minute goal | last minute goal | a clock at 3:15 | zero gravity | once upon a time
 a woman sings a song | the city after dark | the number 2 jersey | a 100m sprint | an empty glass
