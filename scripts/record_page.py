@@ -12,7 +12,7 @@ from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
-QUERIES = ("a white dog lies on the floor", "what comes after the cockatoo", "a horse jumps a fence")
+QUERIES = ("a white dog lies on the floor", "what comes after the cockatoo", "a train leaves the station")
 SIZE = (900, 650)
 
 

@@ -3,6 +3,8 @@
 import ast
 import graphlib
 import importlib.util
+import subprocess
+import sys
 
 import pytest
 
@@ -77,3 +79,10 @@ def test_no_modules_form_a_circle(top):
     for user, used in relative_imports(top):
         order.add(user, used)
     assert len(list(order.static_order())) > 20
+
+
+def test_the_decoding_process_imports_nothing_heavy():
+    """One is started for every picture that is read."""
+    code = "import sys, ddm_vtg.video.decoder.worker; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
+    assert "av" in loaded and not {"scipy", "torch", "cv2", "huggingface_hub"} & set(loaded)

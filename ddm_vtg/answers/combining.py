@@ -9,12 +9,14 @@ from typing import Protocol
 
 import numpy as np
 
+from ..backbones import unit
 from ..index import VideoIndex
 from ..query import Beside, During, Lasting, Leaf, Nth, Pair, Plan, Seen, Without
 from ..results import Moment
 from ..senses import Evidence, Span, exact
 
 SHORTEST = 1.0  # Seconds. A shorter gap or remnant is only the blur of an edge.
+SAME_PLACE = 0.9  # A cosine.
 NEARBY, FURTHEST = 3.0, 10.0  # Seconds of "what comes after", where no change of shot says how much.
 
 
@@ -158,13 +160,16 @@ def _without(plan: Without, asker: Asker) -> Evidence:
     absent = replace(absent, parts=())  # They are what must not be there.
     step, holes, pieces = video.clip_seconds, absent.occurrences, []
     chances, ends = absent.curve(len(video.features), step), [hole.end for hole in holes]
-    for moment in whole.occurrences:
+    places = merged([_its_shots(m, video) for m in whole.occurrences]) if plan.place else whole.occurrences
+    for moment in places:
         rest = [moment]
         for hole in holes[bisect_right(ends, moment.start) :]:
             if not rest or hole.start >= moment.end:
                 break
             rest[-1:] = _around(rest[-1], hole)
         pieces += [piece for piece in rest if piece.end - piece.start >= SHORTEST]
+    if plan.place:
+        pieces = _alike(pieces, whole.occurrences, video)
 
     def doubted(m: Moment) -> Moment:
         there = chances[min(round(m.start / step), len(chances) - 1) : max(round(m.end / step), 1)]
@@ -172,6 +177,30 @@ def _without(plan: Without, asker: Asker) -> Evidence:
 
     ranked = sorted(map(doubted, pieces), key=lambda m: -m.confidence * min(m.end - m.start, FURTHEST))
     return only(video, whole if plan.of else replace(absent, saliency=1 - chances), ranked, absent)
+
+
+def _its_shots(m: Moment, video: VideoIndex) -> Moment:
+    edges = (0.0, *video.known_shots, video.duration)
+    start = max(x for x in edges if x <= min(m.start + SHORTEST / 2, (m.start + m.end) / 2))
+    return exact(
+        start, min(x for x in edges if x >= max(m.end - SHORTEST / 2, (m.start + m.end) / 2)), m.confidence
+    )
+
+
+def _alike(pieces: list[Moment], found: Sequence[Moment], video: VideoIndex) -> list[Moment]:
+    """Those in which the place was found, and those that look the same. The camera may have moved on."""
+    step, rows = video.clip_seconds, unit(video.features)
+    looks = unit(
+        np.array(
+            [rows[min(int(m.start / step), len(rows) - 1) : int(m.end / step) + 1].mean(0) for m in pieces]
+        )
+    )
+    sure = [any(_shared(m, x) for x in found) for m in pieces]
+    return [
+        m
+        for m, look in zip(pieces, looks, strict=True)
+        if any(sure) and (looks[sure] @ look).max() > SAME_PLACE
+    ]
 
 
 def _pair(plan: Pair, asker: Asker) -> Evidence:

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
-from scipy.ndimage import distance_transform_edt
 
 from ..backbones import Backbone, unit
 from ..errors import ModelError, VideoError
@@ -66,7 +65,8 @@ class Skim:
         features[:done] = read.features
         for row in (row for row in self._rows if row >= done):
             features[row], unread[row] = self._rows[row], False
-        [nearest] = distance_transform_edt(unread, return_distances=False, return_indices=True)
+        known = np.flatnonzero(~unread)
+        nearest = known[np.searchsorted((known[1:] + known[:-1]) / 2, np.arange(rows))]
         yield replace(
             read, features=features[nearest], duration=read.expected_duration or read.duration, skimmed=True
         )

@@ -11,7 +11,10 @@ PROSE = 6  # Words. A longer subject is a clause of a description, and not a thi
 HIDE, SHOW = str.maketrans(" -", "\ue000\ue001"), str.maketrans("\ue000\ue001", " -")
 SHOWS = r"(?:says?|said|saying|reads?|reading|spells?(?: out)?|(?:en)?titled|labell?ed|headed|captioned)\b"
 SPEAKER = rf"(?:(?:where|when) )?(?:he|she|they|someone|the narrator) (?:{SAYS}|reads (?:out|aloud))"
-NO_WORDS = r"(?:is|are|appears?|something|some|text|words|in|on|and|with)(?:$| (?:text|words|written|shown|displayed|on|an?|the)\b)"
+NO_WORDS = (
+    r"(?:is|are|appears?|something|some|text|words|in|on|and|with)"
+    r"(?:$| (?:text|words|written|shown|displayed|on|an?|the)\b)"
+)
 ON_SCREEN = r"(?:on (?:the )?screen|on (?:an?|the) \w+|in the (?:credits|titles))"
 
 

@@ -22,6 +22,9 @@ RIVAL = 0.3  # The second candidate gets the second look if it has this share of
 APART = 2  # Clips. Otherwise the best one gets it again, if it has a clip this far from the first.
 NO_LOOK = "The second look could not be taken, so this is the quick answer. {}"
 NEEDS_LOOK = "This is the moment. To answer the question, take the second look: Look closer, or verify."
+ONE_FRAME = (
+    "Only single frames match, and one blurred frame can look like anything: check it, or look closer."
+)
 BORROWED = "The second look's weights were fitted for other models, so its chances are rough."
 
 
@@ -55,6 +58,11 @@ def seen(asked: Asked, description: str) -> Evidence:
         except DDMError as error:
             notes.append(NO_LOOK.format(error))
     evidence = evidence_of(measured, calibration, asked.level, video, first, parts)
+    glimpsed = (
+        m.end - m.start <= step and not {m.start, m.end} <= {0, *video.known_shots, video.duration}
+        for m in evidence.occurrences
+    )
+    notes += [ONE_FRAME] * (evidence.there and not evidence.verified and all(glimpsed))
     return replace(evidence, notes=(*evidence.notes, *notes))
 
 

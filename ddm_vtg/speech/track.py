@@ -67,7 +67,7 @@ class Speech(Track[Transcript]):
             sound_blocks(video.file(), made.until, end, BLOCK_SECONDS, Limits.admitted())
         ) as blocks:
             for block, last in blocks:
-                sound = np.concatenate([sound, block])
+                sound = np.concatenate([sound, whisper.voices(block)])
                 stretches, used = whisper.stretches(sound), len(sound)
                 if stretches and not last and stretches[-1][1] > used - SPEECH_RATE:  # It may go on.
                     used = stretches.pop()[0]

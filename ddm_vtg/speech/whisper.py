@@ -64,6 +64,16 @@ class Whisper:
             )
         return [(int(each["start"]), int(each["end"])) for each in found]
 
+    def voices(self, tracks: np.ndarray) -> np.ndarray:
+        """Several tracks as one, each only while it has speech, so that music does not drown a voice."""
+        if len(tracks) == 1:
+            return tracks[0]
+        sound = np.zeros(tracks.shape[1], np.float32)
+        for track in tracks:
+            for start, end in self.stretches(track):
+                sound[start:end] += track[start:end]
+        return sound
+
     def words(self, sound: np.ndarray, stretches: Sequence[Stretch]) -> list[Word]:
         """In seconds from the start of `sound`. The model is not even fetched until there is speech."""
         if not stretches:

@@ -79,11 +79,12 @@ def frames_from(
 def sound_blocks(
     path: PathLike, start: float, end: float, seconds: float, limits: Limits | None = None
 ) -> Generator[tuple[np.ndarray, bool], None, None]:
-    """Mono float32 sound at `SPEECH_RATE`, `seconds` at a time, and whether each block is the last."""
+    """(tracks, samples) of float32 at `SPEECH_RATE`, `seconds` at a time, and whether each is the last."""
     limits = Limits.chosen(limits)
     options: dict[str, Any] = {"start": start, "end": end, "seconds": seconds, "rate": SPEECH_RATE}
     with contextlib.closing(child.run("sound", limits.check_file(path), limits, ahead=1, **options)) as job:
-        yield from ((np.frombuffer(payload, np.float32), header["last"]) for header, payload in job)
+        for header, payload in job:
+            yield np.frombuffer(payload, np.float32).reshape(header["tracks"], -1), header["last"]
 
 
 def subtitle_captions(path: PathLike, limits: Limits | None = None) -> tuple[list[Caption], bool]:

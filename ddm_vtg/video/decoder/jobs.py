@@ -126,21 +126,21 @@ def write(
 
 
 def sound(source: Source, start: float, end: float, seconds: float, rate: int) -> Messages:
-    """As a speech model takes it."""
-    stereo, resampler = Sound(source, start), av.AudioResampler("flt", "mono", rate)
-    left = max(round((end - start) * RATE), 1)
+    """As a speech model takes it, with each track apart."""
+    tracks, left = Sound(source, start).tracks, max(round((end - start) * RATE), 1)
+    resamplers = [av.AudioResampler("flt", "mono", rate) for _ in tracks]
     while left:
-        samples = stereo.read(min(round(seconds * RATE), left))
-        left -= samples.shape[1]
-        both, apart = (samples[:1] + samples[1:]) / 2, (samples[:1] - samples[1:]) / 2
-        # Where one channel is inverted, their sum is silence.
-        frame = av.AudioFrame.from_ndarray(apart if apart.std() > 2 * both.std() else both, "flt", "mono")
-        frame.sample_rate = RATE
-        frames = resampler.resample(frame) + ([] if left else resampler.resample(None))
-        yield (
-            {"kind": "sound", "last": not left},
-            b"".join(np.asarray(x.to_ndarray()).tobytes() for x in frames),
-        )
+        left -= (count := min(round(seconds * RATE), left))
+        frames = []
+        for track, resampler in zip(tracks, resamplers, strict=True):
+            samples = track.read(count).clip(-1, 1)
+            both, apart = (samples[:1] + samples[1:]) / 2, (samples[:1] - samples[1:]) / 2
+            # Where one channel is inverted, their sum is silence.
+            frame = av.AudioFrame.from_ndarray(apart if apart.std() > 2 * both.std() else both, "flt", "mono")
+            frame.sample_rate = RATE
+            frames += resampler.resample(frame) + ([] if left else resampler.resample(None))
+        header = {"kind": "sound", "last": not left, "tracks": len(tracks) or 1}
+        yield header, b"".join(np.asarray(x.to_ndarray()).tobytes() for x in frames)
 
 
 def shots(source: Source) -> Messages:

@@ -72,12 +72,12 @@ class Sound:
     """Stereo samples from `start` seconds on, with silence wherever the file has none."""
 
     def __init__(self, source: Source, start: float) -> None:
-        self._tracks = [_Track(source, stream.index, start) for stream in sound_streams(source.container)]
+        self.tracks = [_Track(source, stream.index, start) for stream in sound_streams(source.container)]
 
     def read(self, count: int) -> np.ndarray:
         """The next (2, `count`) float32 samples."""
-        samples = sum((track.read(count) for track in self._tracks), np.zeros((2, count), np.float32))
-        if len(self._tracks) > 1:  # The sum is rounded off where it would clip.
+        samples = sum((track.read(count) for track in self.tracks), np.zeros((2, count), np.float32))
+        if len(self.tracks) > 1:  # The sum is rounded off where it would clip.
             over = np.maximum(np.abs(samples) - 0.8, 0)
             samples += np.sign(samples) * (0.2 * np.tanh(over / 0.2) - over)
         return samples.clip(-1, 1)

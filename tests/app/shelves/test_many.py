@@ -97,8 +97,8 @@ def test_a_library_is_for_this_machine_unless_it_has_a_password(make_host, make_
     folder = films[0].parent
     monkeypatch.delenv("DDM_VTG_PASSWORD", raising=False)
     for host in ("0.0.0.0", "", "example.test"):
-        monkeypatch.setenv("GRADIO_SERVER_NAME", host)
-        with pytest.raises(DDMError, match="DDM_VTG_PASSWORD"):
+        with monkeypatch.context() as patch, pytest.raises(DDMError, match="DDM_VTG_PASSWORD"):
+            patch.setenv("GRADIO_SERVER_NAME", host)
             Settings.from_env(library=str(folder)).check_address(None)
     plain = make_site(make_host(library=folder))
     assert (status(plain.url), status(plain.url, Host="example.test")) == (200, 403)
@@ -106,7 +106,7 @@ def test_a_library_is_for_this_machine_unless_it_has_a_password(make_host, make_
     site = make_site(host := make_host(library=folder, password="sésame"))
     link = f"{site.url}/{address(host.links.to(films[0]))}"
     assert status(link) == status(f"{site.url}/pulse") == status(f"{site.url}/config") == 401
-    with pytest.raises(Exception, match=r"(?i)credentials"):
+    with pytest.raises(Exception, match="login"):
         Client(site.url, auth=("me", "wrong"), verbose=False, analytics_enabled=False)
     client = Client(site.url, auth=("me", "sésame"), verbose=False, analytics_enabled=False)
     assert len(client.predict(api_name="/library")) == 3
@@ -128,7 +128,7 @@ def test_the_api_takes_marks_and_top_and_joins_videos_into_one_reel(quick, films
 
 
 def test_the_page_asks_many_videos_opens_a_hit_gathers_and_obeys_marks(real, visit, sample_path, tmp_path):
-    parts = {"city.mp4": (0, 7), "<b>dog.mp4": (3, 11), "bird.mp4": (11, 18)}
+    parts = {"city.mp4": (0, 7), "<b>dog.mp4": (3, 11), "bird.mp4": (12, 18)}
     you = visit(real.url)
     you.send(
         [
@@ -136,7 +136,7 @@ def test_the_page_asks_many_videos_opens_a_hit_gathers_and_obeys_marks(real, vis
             for name, span in parts.items()
         ]
     )
-    expect(you["#shelf .card small"]).to_have_text(["0:07", "0:08", "0:07"])
+    expect(you["#shelf .card small"]).to_have_text(["0:07", "0:08", "0:06"])
     you.ask("a white dog")
     expect(you["#hits h3"]).to_have_text("Found in 1 of 3 videos")
     expect(you["#status .file"]).to_contain_text("&lt;dog.mp4")

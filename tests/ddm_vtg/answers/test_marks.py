@@ -49,8 +49,10 @@ def test_a_name_is_found_from_one_example_in_this_video_and_in_others(grounder, 
 
 
 def test_marks_combine_with_order_and_with_a_partial_index(grounder, sample):
-    video = joined(sample, DOG, CITY, DOG, BIRD, DOG)
-    assert spans(grounder.find(video, "the first dog", wrong=[(0, 4)])) == [(11, 15)]
+    video = joined(sample, DOG, CITY, DOG, range(12, 18))
+    assert spans(grounder.find(video, "the first dog", right=[(11, 15)])) == [(11, 15)]
+    assert spans(grounder.find(video, "the last Zorblat", right=[(0, 4)])) == [(0, 4)]
+    assert spans(grounder.find(video, "a dog after 0:05", wrong=[(11, 15)])) == []
     early = replace(video, features=video.features[:8], duration=8.0, partial=True)
     assert spans(grounder.find(early, "a dog", right=[(11, 15)])) == [(0, 4)]
 
@@ -83,7 +85,7 @@ def test_marks_are_undone_stored_and_tabled_for_training(tmp_path):
 
 
 def test_top_answers_for_the_likeliest_as_it_would_without(grounder, sample):
-    videos = [joined(sample, part) for part in (CITY, BIRD, DOG, RABBIT)]
+    videos = [joined(sample, part) for part in (CITY, range(12, 18), DOG, RABBIT)]
     every, few = (grounder.search(videos, "a dog", top=top) for top in (None, 2))
     assert len({hit.video for hit in every}) == 4 and len({hit.video for hit in few}) == 2
     assert (few[0].video, few[0].answer) == (videos[2], every[0].answer)

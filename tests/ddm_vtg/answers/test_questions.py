@@ -93,7 +93,12 @@ def test_each_of_six_people_is_a_confident_occurrence(grounder, shared_data):
     room = grounder.index(shared_data / "footage/videos/one-by-one-person-detection.mp4")
     people = grounder.find(room, "a person").occurrences
     assert len(people) == 6 and min(m.confidence for m in people) > 0.6
-    assert max(high - low for m in people for low, high in (m.start_band, m.end_band)) < 6
+    stays = [(6.5, 19.5), (23, 43.5), (50.5, 69.5), (75, 86), (92.5, 119), (123.5, 135.5)]
+    for m, (start, end) in zip(people, stays, strict=True):
+        assert (m.start, m.end) == pytest.approx((start, end), abs=1)
+        assert m.start_band[0] <= start <= m.start_band[1] and m.end_band[0] <= end <= m.end_band[1]
+    empty = grounder.find(room, "an empty room").occurrences
+    assert [any(m.start < t < m.end for m in empty) for t in (3, 12, 21.5, 47, 60, 89)] == [1, 0, 1, 1, 0, 1]
 
 
 @pytest.mark.parametrize("query", ["an empty road", "no cars"])

@@ -161,7 +161,9 @@ def test_mlt_renders_the_frames_and_the_sound_of_our_own_cut(tmp_path, suffix):
     def content(film):
         with av.open(film) as opened:
             levels = [frame.to_ndarray(format="rgb24")[8, 8, 0] for frame in opened.decode(video=0)]
-        tenths = np.concatenate([block for block, _ in sound_blocks(film, 0, 3, 9)])[:48_000].reshape(30, -1)
+        tenths = np.concatenate([block.sum(0) for block, _ in sound_blocks(film, 0, 3, 9)])[:48_000].reshape(
+            30, -1
+        )
         return np.array(levels, float), np.abs(np.fft.rfft(tenths)).argmax(1)
 
     theirs, ours = (

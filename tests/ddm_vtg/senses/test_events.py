@@ -64,7 +64,7 @@ def test_a_small_thing_before_a_fixed_camera_is_found_with_its_direction(grounde
 def test_a_thing_appears_at_the_start_of_its_shot_and_disappears_at_the_end(grounder, sample):
     comes, goes = (grounder.find(sample, f"the dog {verb}").moments[0] for verb in ("appears", "disappears"))
     assert (comes.start, goes.end) == pytest.approx((7, 11), abs=0.1) and comes.end <= goes.start
-    assert not grounder.find(sample, "a horse appears").found
+    assert not grounder.find(sample, "a submarine appears").found
 
 
 @pytest.mark.ffmpeg

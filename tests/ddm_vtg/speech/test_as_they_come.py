@@ -127,7 +127,7 @@ def test_the_whole_track_in_the_sounds_language_is_chosen(tmp_path):
 
 
 def loudness(path, pitch):
-    sound = np.concatenate([block for block, _ in sound_blocks(path, 0, 2, 10)])[:32_000]
+    sound = np.concatenate([block.sum(0) for block, _ in sound_blocks(path, 0, 2, 10)])[:32_000]
     return np.abs(np.fft.rfft(sound, 32_000))[2 * pitch] / 16_000
 
 
@@ -178,7 +178,7 @@ def test_a_version_1_transcript_that_heard_nothing_is_made_again(tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.ffmpeg
-def test_both_languages_of_one_window_are_written_down(tmp_path):
+def test_both_languages_of_one_window_are_written_down_from_the_second_track(tmp_path):
     if not shutil.which("espeak-ng"):
         pytest.skip("espeak-ng makes the voices")
     lines = {"en-us": "The train leaves the station at noon. Please bring a warm coat."}
@@ -197,7 +197,8 @@ def test_both_languages_of_one_window_are_written_down(tmp_path):
     )
     ffmpeg(
         *inputs,
-        "-filter_complex [1]apad=pad_dur=1[a];[a][2]concat=2:0:1 -c:v copy",
+        "-filter_complex sine=220:d=12[tone];[1]apad=pad_dur=1[a];[a][2]concat=2:0:1[voice]",
+        "-map 0:v -map [tone] -map [voice] -c:v copy",
         path := tmp_path / "a.mp4",
     )
     said = transcript(path)
