@@ -19,9 +19,10 @@ from common import ffmpeg, read_rows, share, timed
 from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 
-from ddm_vtg import Answer, Grounder, VideoIndex
+from ddm_vtg import Answer, Grounder, Limits, VideoIndex
 from ddm_vtg.files import cache_dir
-from ddm_vtg.index import IndexCache, with_shots
+from ddm_vtg.index import IndexCache
+from ddm_vtg.video import child
 
 
 def holds(answer: Answer, time: float | None) -> bool:
@@ -170,7 +171,7 @@ class Bench:
 
     def dissolves(self) -> None:
         def shots(path: Path) -> tuple[float, ...]:
-            return with_shots(VideoIndex(np.zeros((1, 1)), 1, "", path=path)).shots or ()
+            return tuple(next(child.run("shots", path.absolute(), Limits()))[0]["shots"])
 
         kinds, found = itertools.cycle(itertools.product((0.5, 1, 2), ("fade", "fadeblack", "fadewhite"))), []
         whole = [clip for clip in self.clips if not any(time < 6 for time in shots(clip))]

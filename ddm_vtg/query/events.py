@@ -92,12 +92,13 @@ def _change(text: str) -> Changed | None:
                 continue
             if "_" in verb.words and not what:  # The door opens, or is opened.
                 who, what = "a person", who
-            before, after = (
-                tuple(state.format(who=who, what=what, doing=found.get("doing")).split("|"))
-                for state in (verb.before, verb.after)
+            before, after, unlike = (
+                tuple(filter(None, state.format(who=who, what=what, doing=found.get("doing")).split("|")))
+                for state in (verb.before, verb.after, verb.unlike)
             )
             needs = (what, *{who} - {"a person"}) if what else (who,)
-            return Changed(text, verb.kind, needs, before, after, verb.lean)
+            needs += (f"{who} {found['doing']}",) if "doing" in found else ()
+            return Changed(text, verb.kind, needs, before, after, verb.lean, unlike)
     return None
 
 

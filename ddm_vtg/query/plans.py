@@ -60,6 +60,7 @@ class Changed:
     before: tuple[str, ...]
     after: tuple[str, ...]
     lean: int = 0
+    unlike: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return f"the change: {self.text}"

@@ -17,6 +17,8 @@ class Verb(NamedTuple):
 
     Walking up to a chair already looks half like sitting, so the change itself lies at the narrow end.
     """
+    unlike: str = ""
+    """A third state, which is easily taken for one of the two."""
 
 
 EMPTY = "an empty scene|an empty room|an empty street"
@@ -47,7 +49,12 @@ VERBS = (
     Verb(POSTURE, "(?:<stand>|<get>) (?:back )?up(?! to)|<rise> to \\w+ feet", SITTING, STANDING, -1),
     Verb(POSTURE, "(?:lies?|lays?) down", f"{STANDING}|{SITTING}", LYING, 1),
     Verb(
-        POSTURE, "<fall>(?: over| down)?|<collapse>|<trip> over", STANDING, f"{LYING}|{{who}} fallen over", 1
+        POSTURE,
+        "<fall>(?: over| down)?|<collapse>|<trip> over",
+        STANDING,
+        f"{LYING}|{{who}} fallen over",
+        1,
+        SITTING,
     ),
     Verb(THING, "<open> _", SHUT, OPEN),
     Verb(THING, "(?:<close>|<shut>) _", OPEN, SHUT),

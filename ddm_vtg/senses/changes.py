@@ -20,6 +20,7 @@ from .network import seen
 from .steps import CHANCE, REACH, passage, steps
 
 SUREST, WORTH_A_LOOK = 0.95, 0.1
+GOOD = 0.8  # The presence that a sentence needs in one shot, where its change should have been seen.
 FEW_ROWS = 4  # A video with no more is read again, at two frames a row.
 FINE, MOST_REFINED, MOST_REGIONS = 1 / 3, 6, 40  # Seconds between the frames that are read round an edge.
 SHORTEST = {COMES: 2.0, GOES: 2.0, POSTURE: 1.2}  # Seconds.
@@ -65,7 +66,12 @@ def changed(asked: Asked, leaf: Changed) -> Evidence:
     contrary = any(x.chance >= EVEN and x.start < best.end and best.start < x.end for x in undone)
     # An edit may hide it, or it may be too small for the index. In one shot, a whole body's is not missed.
     hidden = bool(asked.video.known_shots) or (leaf.kind not in (COMES, GOES, POSTURE) and not watched)
-    if not evidence.there and hidden and not contrary and whole.there:
+    if (
+        not evidence.there
+        and hidden
+        and not contrary
+        and whole.presence >= (EVEN if asked.video.known_shots else GOOD)
+    ):
         return replace(
             seen(asked, leaf.text).weighed(lambda chance: min(chance, EVEN)), reading=leaf.text
         ).noted(NOT_SEEN)
@@ -98,6 +104,7 @@ def curves(asked: Asked, leaf: Changed) -> tuple[np.ndarray, tuple[np.ndarray, .
         except VideoError:
             return curves(replace(asked, video=replace(video, path=None, recording=None)), leaf)
     before, after, neither = (rows @ state(asked, x) for x in (leaf.before, leaf.after, EMPTY.split("|")))
+    neither = np.maximum(neither, rows @ state(asked, leaf.unlike)) if leaf.unlike else neither
     return times, (before, after, neither, np.searchsorted(video.known_shots, times))
 
 
@@ -123,7 +130,10 @@ def _edges(asked: Asked, leaf: Changed, subject: Evidence, comes: bool) -> Itera
     """Where the picture steps from lacking the subject to showing it, or back."""
     video, rows, step = asked.video, unit(asked.video.features), asked.video.clip_seconds
     toward = (state(asked, leaf.needs[:1]) - state(asked, EMPTY.split("|"))) * (1 if comes else -1)
-    curve, listed = rows @ toward, subject.occurrences * subject.there
+    curve, listed = (
+        rows @ toward,
+        [m for m in subject.occurrences if subject.there and m.end - m.start > step],
+    )
     curve = (curve + median_filter(curve, 3, mode="nearest")) / 2  # One frame alone counts for half.
     for low, high, _ in steps(0 * curve, curve, 0 * curve, 0 * curve):
         start, end = (low + 0.5) * step, (high + 0.5) * step
@@ -150,6 +160,9 @@ def _in_regions(asked: Asked, leaf: Changed) -> Iterator[Event]:
     regions = features_at(asked, [(time, tuple(row[2:])) for row in left for time in row[:2]])
     for (start, end, *_), first, last in zip(left, regions[::2], regions[1::2], strict=True):
         chance = SUREST * expit(((last - first) @ (after - before) - 2 * COME) / (2 * SOFT))
+        if leaf.kind in pair and thing != ("a person",):  # What someone stands in front of has not gone.
+            emptied = last if leaf.kind in (TAKEN, GOES) else first
+            chance *= expit(emptied @ (state(asked, bare) - state(asked, ["a person"])) / SOFT + 2)
         if chance >= WORTH_A_LOOK:
             both = VideoIndex(
                 np.repeat([first, last], REACH, 0),

@@ -25,6 +25,8 @@ SLOWEST = {"pan": 0.012, "tilt": 0.012, "zoom": 0.015, "right": 0.02, "down": 0.
 """That counts as moving: shares of the picture's longer side in a second, or of a thing's own size."""
 FAR = 3.0  # Seconds at that speed. A stretch that goes so far is as likely as not to be meant.
 SUREST, SCALE, SHORTEST = 0.9, 0.3, 0.7
+CROWDED, DOUBTED = 0.3, 0.6
+"""Where more of the picture moves, it may be the background of something that the camera follows."""
 NOT_SEEN = "The motion itself is not seen, so this is only where the picture fits the sentence."
 ROUGH = "For motion, the confidence and the bands are rough scores: they are not fitted to examples."
 
@@ -111,5 +113,7 @@ def _stretches(asked: Asked, motion: Motion, way: str) -> list[Moment]:
             far = max(float(speeds[run] @ (ends - starts)[run]), 1e-3) / FAR
             # The chance goes on rising a little, so that the plainest comes first.
             chance = SUREST * expit(2.5 * np.log(far))
+            if WAYS.get(way, [""])[0] in ("right", "down") and motion["share"][run].mean() > CROWDED:
+                chance *= DOUBTED
             moments.append(timed(start, end, chance, SCALE, asked.level, asked.video.duration))
     return moments

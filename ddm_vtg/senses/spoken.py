@@ -22,7 +22,7 @@ NOT_SAID = "That is not said in this video."
 BREATH = 0.3  # Seconds of a pause that a moment takes in, so that no word is clipped.
 SCALE, DEGREES = 0.28, 4.0  # Of the Student-t that an edge's error follows, in seconds.
 SUREST = 0.97
-QUOTED, TOPIC = Linear({"score": 1.0}, 0.0), Linear({"score": 1.0}, 0.0)
+QUOTED, TOPIC = Linear({"score": 0.92}, 0.25), Linear({"score": 1.0}, 0.42)
 """From a match's logit. Fitted by `python benchmarks/spoken.py FOLDER dev`."""
 UNSPOKEN = 0.55  # What is left of the picture's presence when there is speech and the topic is not in it.
 

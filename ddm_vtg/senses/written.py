@@ -1,6 +1,7 @@
 """Answer from the writing on screen. Lettering that cannot be read may still be the picture's."""
 
 import itertools
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -18,9 +19,10 @@ from .asked import Asked
 from .evidence import EVEN, Evidence, Span, nothing, timed
 from .network import seen
 
-CHANCE = Linear({"score": 1.0}, 0.0)
+CHANCE = Linear({"score": 1.34}, -0.35)
 """From a match's logit. Fitted by `python benchmarks/words.py DATA fit`."""
 SUREST, SCALE = 0.97, 0.3  # The second is of an edge's error, in seconds: a picture a second is read.
+JOINS = re.compile(r"[(\[{<>=\"/\\_|;]+|[.,:](?=[^\W\d])")  # In code and addresses, these part words too.
 GAP = 1.2  # Seconds. Writing that is misread in one picture has not gone.
 UNREAD, LETTERING = 0.55, 0.03  # What is left of the picture's presence, and the cosine that the words add.
 MISREAD = "The writing was read as other words, which may be a misreading: check them."
@@ -80,7 +82,7 @@ def _passages(asked: Asked) -> dict[str, list[Span]]:
 
 def in_writing(asked: Asked, quotation: str) -> Evidence:
     passages, duration = _passages(asked), asked.video.duration
-    rows = [[WORDS.findall(f" {row}") for row in text.split("\n")] for text in passages]
+    rows = [[WORDS.findall(" " + JOINS.sub(" ", row)) for row in text.split("\n")] for text in passages]
     places = [
         (text, n) for text, own in zip(passages, rows, strict=True) for n, row in enumerate(own) for _ in row
     ]

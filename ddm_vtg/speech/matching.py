@@ -63,7 +63,8 @@ def near(passages: Sequence[Sequence[str]], quotation: str, least: float) -> lis
         if ratio < 1 and (numbers := digits(quotation)) and numbers == digits(there):
             in_figures = fuzz.ratio(*(letters(in_digits(x)) for x in (quotation, there))) / 100
             ratio, lost = max((ratio, lost), (in_figures, 0.0))
-        score = float(expit((ratio - needed - 2 * lost / len(wanted)) * 6.8 / (1 - least)))
+        slack = 1 - least
+        score = float(expit((ratio - needed - 0.68 / slack * lost / len(wanted)) * 6.8 / slack))
         if ratio < 1 and score > 0.1:
             wide = len(heard) < len(
                 wanted
