@@ -2,6 +2,7 @@
 
 import contextlib
 import secrets
+import time
 from collections.abc import Callable, Sequence
 from functools import wraps
 from pathlib import Path
@@ -204,8 +205,10 @@ class Api:
 
     def _video(self, video: str) -> Video:
         if (library := self.host.library) is not None and (shared := library.videos.get(str(video))):
-            library.first = shared
-            library.advance(shared)
+            while shared.waiting:
+                library.first = shared
+                library.advance(shared)
+                time.sleep(0.05)
             return shared
         visit = self.host.known(f"api:{video}")
         if visit is None:

@@ -65,6 +65,9 @@ class Library(Shelf):
         """The one that somebody is waiting for."""
         self.watchers: WeakKeyDictionary[object, Callable[[object], None]] = WeakKeyDictionary()
         self.look(begin=False)
+        for made in self.kept.glob("made/*") if self.videos else ():  # Of files that went between two runs.
+            if PREFIX + made.name not in self.videos:
+                host.rubbish.delete(made)
 
     def look(self, begin: bool = True) -> None:
         """Notice new, changed and removed files."""

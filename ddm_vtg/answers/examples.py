@@ -19,7 +19,7 @@ from ..senses import Span, particular
 Spans = Sequence[Span] | Mapping[VideoIndex, Sequence[Span]]
 
 # These likenesses are cosines of `particular` rows, chosen with `python benchmarks/many.py DATA --split val`.
-ALIKE, SLOPE = 0.33, 20.0  # Where a clip is as likely as not to show what a right example does.
+ALIKE, SLOPE = 0.37, 20.0  # Where a clip is as likely as not to show what a right example does.
 TWIN = 0.6  # The same for a wrong one, which says less of its neighbours.
 FIXED_VIEW = 0.9  # The plain cosine of most frames with their median, before a camera that stays put.
 MOST_ROWS = 24  # Of one span.

@@ -21,6 +21,7 @@ RISE, FALL = 1.5, 2.0  # Logits, for a moment that looks just like a right or a 
 SUREST = 0.9  # Of a moment that only its likeness speaks for.
 BEHIND = 0.02  # How much worse than a right example it may match a sentence that the network knows.
 WORTH_LISTING = 0.1
+MEANT = 0.95  # The presence at which its finds stand, although it misses what is marked right.
 SHAPED = "Your marks shaped this answer: {}. The confidence of the other moments is a rough score."
 
 
@@ -111,9 +112,14 @@ class _MarkedQuestion(Question):
         evidence = _without(super().ask(leaf, within, unseen), self.own.wrong, self.video)
         up, down = self.marking.pull(self.asked)
         evidence = _pulled(evidence, up, down, self.asked)
-        if up.max() < EVEN:
+        if not any(each.right for each in self.marking.marked):
             return evidence
         least = self.marking.least_match(leaf.text)
+        if least == -math.inf and evidence.presence < MEANT:  # To the network, the words are only noise.
+            doubted = evidence.weighed(lambda chance: chance * WORTH_LISTING)
+            evidence = replace(doubted, presence=round(min(evidence.presence, 1 - MEANT), 4))
+        if up.max() < EVEN:
+            return evidence
         middles = (np.arange(len(up)) + 0.5) * self.video.clip_seconds
         low, high = within or self.asked.span
         up = up * (_match(self.asked, leaf.text) >= least) * (low <= middles) * (middles < high)
