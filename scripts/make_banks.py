@@ -1,13 +1,13 @@
 """Write the sentences' vectors that are used without loading an encoder.
 
-A summary knows blank screens and credits by assets/filler.npz, and the page suggests from assets/sights.npz.
+A summary knows blank screens and credits by assets/sights.npz, and the page suggests from it.
 """
 
 from typing import Any
 
 import numpy as np
 
-from ddm_vtg.backbones import FIRST_SIGLIP, SIGLIP_2, load_backbone, unit
+from ddm_vtg.backbones import SIGLIP_2, load_backbone, unit
 from ddm_vtg.files import assets_dir
 
 FILLER = (
@@ -49,23 +49,19 @@ a city street, a bridge, a castle, a village, a farm, a tent, a view from the ai
 a beach, waves on the sea, a lake, a river, a stream, a waterfall, a forest, a tree, a meadow, flowers,
 mountains, snow, a desert, a cave, rocks, clouds in the sky, a sunset, the moon, stars at night, rain,
 a storm, fire, smoke, an explosion, fireworks, under water, a planet in space, a country road,
-a title card, a logo, a chart, a diagram, a map, a computer screen, a web page, program code, a spreadsheet,
+a title card, a chart, a diagram, a map, a computer screen, a web page, program code, a spreadsheet,
 a whiteboard, a laptop, a phone, a camera, a television, a book, folding paper, a painting, a toy, a doll,
 a robot, a machine, tools, a flag, a clock, candles, balloons, money, shoes, a dress, a box,
-a cartoon character, a cartoon animal, a video game, the closing credits,
+a cartoon character, a cartoon animal, a video game,
 """
 
 
 def main() -> None:
-    vectors = {}
-    for name in (FIRST_SIGLIP, SIGLIP_2):
-        texts = load_backbone(name, "cpu").encode_texts([*FILLER, *OTHERS])
-        sentences = unit(np.array([text.sentence for text in texts]))
-        vectors[name.replace("/", " ")] = sentences.reshape(2, len(FILLER), -1).astype(np.float16)
-    np.savez(assets_dir() / "filler.npz", allow_pickle=False, **vectors)
+    encoder, name = load_backbone(SIGLIP_2, "cpu"), SIGLIP_2.replace("/", " ")
     sights = [sight.strip() for sight in SIGHTS.split(",")[:-1]]
-    rows = unit(np.array([text.sentence for text in load_backbone(SIGLIP_2, "cpu").encode_texts(sights)]))
-    bank: dict[str, Any] = {"sights": np.array(sights), SIGLIP_2.replace("/", " "): rows.astype(np.float16)}
+    bank: dict[str, Any] = {"sights": np.array(sights)}
+    for key, texts in {name: sights, f"filler {name}": FILLER, f"others {name}": OTHERS}.items():
+        bank[key] = unit(np.array([text.sentence for text in encoder.encode_texts(texts)])).astype(np.float16)
     np.savez_compressed(assets_dir() / "sights.npz", **bank)
 
 

@@ -180,7 +180,7 @@ def _without(plan: Without, asker: Asker) -> Evidence:
 
 
 def _its_shots(m: Moment, video: VideoIndex) -> Moment:
-    edges = (0.0, *video.known_shots, video.duration)
+    edges = (0.0, *(x for x in video.known_shots if x >= SHORTEST / 2), video.duration)
     start = max(x for x in edges if x <= min(m.start + SHORTEST / 2, (m.start + m.end) / 2))
     return exact(
         start, min(x for x in edges if x >= max(m.end - SHORTEST / 2, (m.start + m.end) / 2)), m.confidence

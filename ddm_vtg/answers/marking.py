@@ -81,7 +81,7 @@ class Marking:
                     _match(asked, description),
                 )
                 for span in each.right:
-                    if evidence.there and any(_shared(m, span) for m in evidence.occurrences):
+                    if evidence.there and any(_mostly_shared(m, span) for m in evidence.occurrences):
                         matches.append(float(match[clips_of(span, each.video)].mean()))
             self._matches[description] = min(matches, default=-math.inf) - BEHIND
         return self._matches[description]
@@ -146,6 +146,10 @@ def _match(asked: Asked, description: str) -> np.ndarray:
 
 def _shared(m: Moment, span: Span) -> float:
     return max(min(m.end, span[1]) - max(m.start, span[0]), 0)
+
+
+def _mostly_shared(m: Moment, span: Span) -> bool:
+    return 2 * _shared(m, span) >= min(m.end - m.start, span[1] - span[0])
 
 
 def _outside(moment: Moment, spans: Sequence[Span]) -> list[Moment]:

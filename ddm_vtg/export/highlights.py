@@ -22,6 +22,7 @@ SHORTEST_STRETCH = 2.0  # Seconds. Anything shorter plays as a flicker.
 SHORTEST_PIECE = 0.4  # Seconds. What is left of the length is not spent on a lone piece shorter than this.
 ALIKE, SHARING = 0.7, 0.5  # n frames above this cosine have n to this power times less say each.
 MOSTLY = 0.9
+CLEARLY = 0.02  # The cosine by which a blank screen or credits lead every other sight.
 MOST_STRETCHES = 40  # A longer summary has longer stretches, not more of them.
 MOST_COMPARED = 2000  # Frames, and stretches, in the similarity table: it must not grow with the video.
 
@@ -93,11 +94,15 @@ def summarise(video: VideoIndex, seconds: float) -> list[Span]:
 
 def _filler(video: VideoIndex) -> np.ndarray:
     """(L,) which frames are a blank screen or credits. None is, in a video that is mostly those."""
-    with np.load(assets_dir() / "filler.npz") as stored:  # scripts/make_banks.py writes it.
+    with np.load(assets_dir() / "sights.npz") as stored:  # scripts/make_banks.py writes it.
         if (name := video.backbone.replace("/", " ")) not in stored:
             return np.zeros(len(video.features), bool)
-        filler, others = (unit(video.features) @ stored[name].astype(np.float32).transpose(0, 2, 1)).max(2)
-    return (filler > others) & (np.mean(filler > others) < MOSTLY)
+        filler, others, sights = (
+            (unit(video.features) @ unit(stored[key]).T).max(1)
+            for key in (f"filler {name}", f"others {name}", name)
+        )
+    blank = filler > np.maximum(others, sights) + CLEARLY
+    return blank & (blank.mean() < MOSTLY)
 
 
 def _stretches(video: VideoIndex, length: float) -> list[Span]:

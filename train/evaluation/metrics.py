@@ -135,7 +135,8 @@ def bands(asked: Asked) -> Figures:
     for case, answer in asked:
         best = answer.moments[0]
         if case.row.windows and (nearest := case.nearest((best.start, best.end)))[0] > 0:
-            sides = zip((best.start, best.end), (best.start_band, best.end_band), nearest[1], strict=True)
+            true = np.minimum(nearest[1], answer.duration)  # A label's rounding can put it past the end.
+            sides = zip((best.start, best.end), (best.start_band, best.end_band), true, strict=True)
             for edge, (low, high), truth in sides:
                 held.append(low - 1e-3 <= truth <= high + 1e-3)
                 widths.append(high - low)

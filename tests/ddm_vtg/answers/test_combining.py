@@ -61,7 +61,7 @@ def test_the_best_moment(query, span):
     ("query", "spans"),
     [
         ("no cars", [(0, 5), (10, 25), (30, 50), (55, 60)]),
-        ("the road without cars", [(0, 5), (10, 25), (30, 45)]),
+        ("the road without cars", [(0, 5), (10, 25), (30, 50), (55, 60)]),  # A place lasts for its shot.
         ("no horses", [(0, 60)]),
     ],
 )

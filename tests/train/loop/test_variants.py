@@ -50,7 +50,7 @@ def test_two_videos_are_extracted_from_the_cache_and_fine_tuned_as_documented(
     indexed = grounder.index(videos / "a.mp4")
     (labels := tmp_path / "labels.csv").write_text("video,sentence,start,end\na,Rex,3,7\nb,Polly,0,4\n")
     assert not main(["extract", str(videos), str(labels), f"--out={tmp_path}"])
-    assert np.allclose(read_features(tmp_path / "features/a.npz").features, indexed.features, atol=0.01)
+    assert np.allclose(read_features(tmp_path / "features/a.npz").matrix, indexed.features, atol=0.01)
     assert not main(
         ["fit", "finetune", f"--data={tmp_path}", f"--out={tmp_path / 'run'}", "--set=schedule.max_steps=3"]
     )
