@@ -109,7 +109,11 @@ class Whisper:
             rows, masks = (torch.cat(x) for x in zip(*map(encoded, windows), strict=True))
             seconds = max(sum(b - a + JOIN for a, b in window) for window in windows) / RATE
             heard |= dict(zip(windows, self._decode(rows, masks, language, seconds), strict=True))
-        return [word for window in sorted(heard) for word in _placed(heard[window], window)]
+        words = [word for window in sorted(heard) for word in _placed(heard[window], window)]
+        for a, b in (stretch for window in heard if len(window) > 1 for stretch in window):
+            if b - a >= TELLING and not any(a < word.end * RATE <= b + 1 for word in words):
+                words += self._hear(sound, [(a, b)])  # Whisper skips what is in another language.
+        return sorted(words, key=lambda word: word.end)
 
     @torch.inference_mode()
     def encoded(self, sound: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:

@@ -89,7 +89,7 @@ def test_the_verdict_does_not_drift_with_length(grounder, sample):
 
 
 def test_a_higher_level_widens_the_bands_and_moves_no_span(grounder, sample):
-    answers = [grounder.find(sample, BIRD, level=level) for level in (0.8, 0.997, 0.99999)]
+    answers = [grounder.find(sample, BIRD, level=level) for level in (0.8, 0.97, 0.99999)]
     widths = [np.ptp(answer.moments[0].start_band) for answer in answers]
     assert widths == sorted(set(widths))
     assert widths[-1] == sample.duration

@@ -90,8 +90,11 @@ def starting_point(recipe: Recipe, rows: Sequence[Row], corpus: Corpus) -> Check
         return replace(checkpoint, familiar=familiar, calibration=None)
 
     novelty = recipe.model.novelty and len(corpus.streams) == 1
+    actions = recipe.model.actions and corpus.text_folder is None  # Their sentences need the text encoder.
     network = Network(
-        replace(recipe.model, video_dim=sum(corpus.columns), text_dim=text_dim, novelty=novelty)
+        replace(
+            recipe.model, video_dim=sum(corpus.columns), text_dim=text_dim, novelty=novelty, actions=actions
+        )
     )
     serves = len(corpus.streams) == 1 and corpus.backbone_name
     wanted_frames = serves or novelty or (len(corpus.streams) == 1 and network.similarities is not None)

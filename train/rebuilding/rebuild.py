@@ -23,7 +23,14 @@ from . import headline
 
 CALIBRATION_FILES = ("val.jsonl", "val_reels.jsonl", "val_absent.jsonl", "val_twins.jsonl")
 SCORES, FORMAT_VERSION = "scores.json", 1
-FROM_THE_DATA = ("model.video_dim", "model.text_dim", "model.novelty", "training rows", "processes")
+FROM_THE_DATA = (
+    "model.video_dim",
+    "model.text_dim",
+    "model.novelty",
+    "model.actions",
+    "training rows",
+    "processes",
+)
 
 
 def rebuild(name: str, data: Path, out: Path, settings: Sequence[str] = (), verify_rows: int = 60) -> str:

@@ -59,9 +59,8 @@ def _from_webp(path: Path) -> bytes:
                 )
                 length = x if (x := round(each.info.get("duration", 0))) > 10 else 100  # As browsers play it.
                 if stream is None:
-                    stream = cast(VideoStream, out.add_stream("png", Fraction(1000, length), time_base=TICK))
-                    stream.width, stream.height, stream.pix_fmt = *each.size, "rgb24"
-                    stream.options = {"compression_level": "1"}
+                    stream = cast(VideoStream, out.add_stream("ffv1", Fraction(1000, length), time_base=TICK))
+                    stream.width, stream.height, stream.pix_fmt = *each.size, "bgr0"
                 frame.pts, frame.time_base, at = at, TICK, at + length
                 for packet in stream.encode(frame):
                     packet.duration = length
