@@ -1,6 +1,6 @@
 """Measure marks, `top`, the skim and fine-tuning, through `find`. DATA must hold `moments/features`.
 
-python -m benchmarks.many DATA [wrong|names|top|skim|finetune ...] [--split val]
+python benchmarks/many.py DATA [wrong|names|top|skim|finetune ...] [--split val]
 """
 
 import argparse

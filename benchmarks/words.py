@@ -1,6 +1,6 @@
 """Measure writing, real speech, one search and shots, through `Grounder.find`. It needs the ffmpeg command.
 
-    python -m benchmarks.words DATA [PART ...] [--written LABELS] [--speech FOLDER]
+    python benchmarks/words.py DATA [PART ...] [--written LABELS] [--speech FOLDER]
 
 `titles` and `fit` lay made-up titles over val clips. `written` takes JSON lines with a `video`, a `phrase`,
 and a `time` at which it is on screen, or null. `speech` takes the resources of Picovoice/leopard.

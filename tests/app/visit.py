@@ -21,7 +21,7 @@ class Visit:
         self.page.set_viewport_size({"width": 1280, "height": 900})
         self.tab("Find")
         if self["#status .file"].count():
-            self.press("Remove")
+            self["#remove"].click()
             expect(self["#status .file"]).to_have_count(0)
 
     def __getitem__(self, selector):

@@ -10,6 +10,7 @@ from ..evaluation.report import Report, file_report
 FILES = ("test.jsonl", "test_reels.jsonl", "test_absent.jsonl")
 ALL = "all files"
 LEVEL = 0.9
+ROUNDED = "spans, edges rounded like the labels"
 
 
 def measure(source: Source, moments: Path) -> Report:
@@ -23,15 +24,20 @@ def measure(source: Source, moments: Path) -> Report:
 def table(report: Report) -> str:
     """In Markdown."""
 
-    def recalls(file: str) -> list[str]:
-        columns = (report[file][name] for name in ("spans", "spans, no-training baseline"))
+    def recalls(file: str, spans: str = "spans") -> list[str]:
+        columns = (
+            report[file].get(spans, report[file]["spans"]),
+            report[file]["spans, no-training baseline"],
+        )
         return [f"{figures['R1@0.5']:.1f} / {figures['R1@0.7']:.1f}" for figures in columns]
 
     bands, verdicts = report[FILES[0]]["bands on camera footage"], report[ALL]["verdicts"]
     rows = [
         ["Measure", "DDM-VTG", "SigLIP 2 with no training"],
         ["R1@0.5 / R1@0.7 on clips", *recalls(FILES[0])],
-        ["The same on reels of ten clips", *recalls(FILES[1])],
+        ["The same, with edges rounded to whole seconds like the labels", *recalls(FILES[0], ROUNDED)],
+        ["On reels of ten clips", *recalls(FILES[1])],
+        ["The same, with edges rounded", *recalls(FILES[1], ROUNDED)],
         [
             f"Boundaries that the {LEVEL:.0%} bands hold, on camera footage",
             f"{bands['cover']:.1f}%, at a median width of {bands['median width']:.1f} s",

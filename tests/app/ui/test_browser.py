@@ -69,6 +69,7 @@ def test_each_kind_of_file_plays_upright_and_on_the_timelines_clock(quick, you, 
         expect(you["#moments .moment"]).to_have_count(0)
         expect(you["#timeline"]).to_be_hidden()
         assert_upright_and_on_the_clock(you)
+        you.start_again()
 
 
 def test_each_mistake_gets_one_sentence_and_the_page_goes_on(quick, you, tmp_path, monkeypatch):

@@ -79,7 +79,8 @@ def test_videos_and_a_spreadsheet_become_a_checkpoint_that_answers(command, tmp_
     assert "6 videos encoded" in command("extract videos labels.csv --out data --hold-out 0.3 --fast")
     short = "--set schedule={epochs=1,min_steps=0}"
     command(f"fit finetune --data data --out tuned {short}")
-    small = "--set model={width=16,blocks=1} --set schedule={min_steps=160,rate=0.01,average=0}"
+    small = "--set model={width=16,blocks=1} --set schedule={min_steps=80,rate=0.01,average=0}"
+    small += " --set augment={staged=0,plain_words=0}"  # They need more steps, and longer videos.
     assert "val.jsonl: R1@0.5" in command(f"fit scratch --data data --out run {small}")
     assert "was trained on" in command("calibrate run data/train.jsonl --features data/features", status=1)
     command("calibrate run data/val.jsonl --features data/features")
