@@ -167,7 +167,8 @@ class Bench:
             finder = Asker(checkpoint, self.source.corpus).grounder
             return [right(finder.find(self.asker.video(row), row.query), row.windows) for row in rows]
 
-        val, start, mended, kept, scores = self.read("val"), self.source.checkpoint, [], [], []
+        val, start = self.read("val"), self.source.checkpoint
+        mended, kept, scores = list[bool](), list[bool](), list[list[np.floating]]()
         was = np.array(rights(start, val))
         for seed in range(self.args.draws):
             rng = np.random.default_rng(seed)

@@ -184,6 +184,10 @@ class Bench:
         asking, _ = timed(lambda: [verifier.agreement([x], QUERIES[0]) for pair in pairs for x in pair])
         print(f"The second look at a frame: {(seeing + asking) / 8 / frame:.1f} times indexing one")
         print(f"  {seeing / 8:.2f} s to encode it and {asking / 8:.2f} s to ask, against {frame:.3f} s")
+        asked = [QUERIES[0], "a woman", "a blue top", "a donkey"]
+        parts, _ = timed(lambda: [verifier.agreements(x, asked) for pair in pairs for x in pair])
+        print(f"With three parts: {(seeing + parts) / (seeing + asking):.2f} times as long, ", end="")
+        print(f"or {parts / asking:.2f} once the frame is encoded")
 
     def speech(self) -> None:
         script = tomllib.loads((LABELS / "narration.toml").read_text("utf-8"))["dev"]
