@@ -9,6 +9,7 @@ import mimetypes
 import re
 import shutil
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from starlette.concurrency import run_in_threadpool
@@ -90,7 +91,10 @@ class Gate:
         await PlainTextResponse(DISK_FULL, 507)(scope, receive, send)
 
     async def _receive_upload(self, scope: Scope, receive: Receive, send: Send) -> None:
-        tail, status, size = b"", 0, 0
+        """The reply waits until Gradio's own copies are gone, so that each token stands for the only one."""
+        tail, size = b"", 0
+        reply: list[Message] = []
+        tokens = None
 
         async def whole() -> Message:
             """Gradio deletes what it has received after this error, and after no other."""
@@ -105,23 +109,26 @@ class Gate:
                 raise MultiPartException("The upload broke off.")
             return message
 
-        async def with_tokens(message: Message) -> None:
-            nonlocal status
-            status = message.get("status", status)
-            if status != 200:
-                await send(message)
-            elif message["type"] == "http.response.body":
-                self._shared_paths.update(paths := [Path(path) for path in json.loads(message["body"])])
-                tokens = [await run_in_threadpool(self.host.uploads.keep, path) for path in paths]
-                await JSONResponse(tokens)(scope, receive, send)
+        async def hold(message: Message) -> None:
+            reply.append(message)
 
         self._uploads += 1
         try:
-            await self.app(scope, whole, with_tokens)
+            await self.app(scope, whole, hold)
+            if reply[0]["status"] == 200:
+                self._shared_paths.update(paths := [Path(path) for path in json.loads(reply[1]["body"])])
+                tokens = [await run_in_threadpool(self.host.uploads.keep, path) for path in paths]
         finally:
             self._uploads -= 1
             while self._shared_paths and not self._uploads:  # Until then, another upload may be using one.
-                self._shared_paths.pop().unlink(missing_ok=True)
+                (path := self._shared_paths.pop()).unlink(missing_ok=True)
+                with suppress(OSError):  # It holds the same bytes under another name.
+                    path.parent.rmdir()
+        if tokens is not None:
+            await JSONResponse(tokens)(scope, receive, send)
+        else:
+            for message in reply:
+                await send(message)
 
     async def _message(self, scope: Scope, receive: Receive, send: Send) -> None:
         body = b""

@@ -30,6 +30,8 @@ class Tuning:
     """Even a fixed camera counts as one more scene every so many clips, up to this many."""
     occurrence: float = 0.35
     """A moment this confident is an occurrence."""
+    tie: float = 1.0
+    """So is one with this share of the best one's chance, down to this share squared of `occurrence`."""
     by_chance: bool = False
     """Whether the runners-up are ranked by their calibrated chances, and not by the votes."""
     like_threshold: float = 0.34

@@ -22,7 +22,6 @@ RIVAL = 0.3  # The second candidate gets the second look if it has this share of
 APART = 2  # Clips. Otherwise the best one gets it again, if it has a clip this far from the first.
 NO_LOOK = "The second look could not be taken, so this is the quick answer. {}"
 NEEDS_LOOK = "This is the moment. To answer the question, take the second look: Look closer, or verify."
-AS_GOOD = 0.9  # The share of the best moment's chance at which another ties with it.
 ONE_FRAME = (
     "Only single frames match, and one blurred frame can look like anything: check it, or look closer."
 )
@@ -130,9 +129,8 @@ def evidence_of(
         return np.pad(curve, (first, len(video.features) - first - len(curve)))
 
     presence, ranked = chances.presence(), chances.ranked()
-    least, needed = 1 if presence >= EVEN else NEAREST_GUESSES, measured.prediction.tuning.occurrence
-    if measured.prediction.tuning.by_chance:  # The best always passes, so one that is as good must too.
-        needed = min(needed, max(AS_GOOD * ranked[0][1], AS_GOOD**2 * needed))
+    least, tuning = 1 if presence >= EVEN else NEAREST_GUESSES, measured.prediction.tuning
+    needed = np.clip(tuning.tie * ranked[0][1], tuning.tie**2 * tuning.occurrence, tuning.occurrence).item()
     listed = [
         (rank, chance) for n, (rank, chance) in enumerate(ranked) if chance >= LEAST_CHANCE or n < least
     ]

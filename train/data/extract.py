@@ -68,7 +68,7 @@ def extract(
         earlier = first_record([folder]).get("backbone") == FIRST_SIGLIP
         backbone = FIRST_SIGLIP if earlier else DEFAULT_BACKBONE
     encoder = load_backbone(backbone, str(processes.device), exact=not fast)
-    cached = [encoder, load_backbone(backbone, str(processes.device), exact=False)] * reuse
+    cached = [encoder, load_backbone(backbone, str(processes.device), exact=False)] if reuse else []
     share = list(files.items())[processes.process_index :: processes.num_processes]
     encoded, failed = [], Problems(f"# of {len(files)} videos cannot be read:")
     for vid, file in tqdm(share, "Encoding", disable=not processes.is_main_process, unit="video"):
