@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from ..backbones import unit
-from ..files import assets_dir
+from ..backbones import load_sights, unit
 from ..senses import Asked, seen
 
 TRIED, SURE, LIKELY = (
@@ -16,10 +15,9 @@ SAME_SCENE = 0.85  # The cosine of two frames.
 
 def suggestions(asked: Asked, count: int = 3) -> list[str]:
     """In time order. There are none for a backbone that `scripts/make_banks.py` has not been run for."""
-    with np.load(assets_dir() / "sights.npz") as stored:
-        if (name := asked.video.backbone.replace("/", " ")) not in stored:
-            return []
-        sights, vectors = stored["sights"].tolist(), unit(stored[name])
+    if (stored := load_sights(asked.video.backbone)) is None:
+        return []
+    sights, vectors = stored.sentences, stored.everyday
     rows, step = unit(asked.video.features), asked.video.clip_seconds
     scores, chosen = rows @ (vectors - vectors.mean(0)).T, dict[str, float]()
     scores = np.minimum(scores, np.vstack([scores[1:], scores[-1:]]))  # A single frame is too brief.

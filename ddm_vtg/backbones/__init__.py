@@ -2,6 +2,7 @@
 
 from ..runtime import Pin, Shared, shipped
 from .base import Backbone, EncodedText, unit
+from .sights import load_sights
 
 FIRST_SIGLIP = "google/siglip-base-patch16-224"
 """What made the features that do not say. It stays, whatever the default becomes."""

@@ -7,9 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..arguments import instance, number
-from ..backbones import unit
+from ..backbones import load_sights, unit
 from ..errors import DDMError
-from ..files import assets_dir
 from ..index import VideoIndex, snapped
 from ..results import Answer
 from .chapters import occurrences
@@ -94,14 +93,13 @@ def summarise(video: VideoIndex, seconds: float) -> list[Span]:
 
 def _filler(video: VideoIndex) -> np.ndarray:
     """(L,) which frames are a blank screen or credits. None is, in a video that is mostly those."""
-    with np.load(assets_dir() / "sights.npz") as stored:  # scripts/make_banks.py writes it.
-        if (name := video.backbone.replace("/", " ")) not in stored:
-            return np.zeros(len(video.features), bool)
-        filler, others, sights = (
-            (unit(video.features) @ unit(stored[key]).T).max(1)
-            for key in (f"filler {name}", f"others {name}", name)
-        )
-    blank = filler > np.maximum(others, sights) + CLEARLY
+    if (sights := load_sights(video.backbone)) is None:
+        return np.zeros(len(video.features), bool)
+    filler, others, everyday = (
+        (unit(video.features) @ vectors.T).max(1)
+        for vectors in (sights.filler, sights.others, sights.everyday)
+    )
+    blank = filler > np.maximum(others, everyday) + CLEARLY
     return blank & (blank.mean() < MOSTLY)
 
 
