@@ -124,6 +124,7 @@ def test_no_route_reads_or_changes_another_visitors_files_by_any_path_link_or_id
 def test_an_upload_is_claimed_once_while_it_is_fresh_and_is_never_served(quick, tmp_path, monkeypatch):
     you, film = Caller(quick), clock(tmp_path / "a.mp4", seed=32).read_bytes()
     sent, stale = you.send("a.mp4", film), you.send("stale.mp4", film)
+    assert len(list(quick.host.settings.uploads.rglob("stale.mp4"))) == 1  # Gradio's own is gone by now.
     assert you.get(sent["path"]).status_code == 403
     assert you.call("upload", sent)[0]["duration"] == 8
     assert "send the file again" in you.raw("upload", sent)

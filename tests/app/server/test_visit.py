@@ -1,8 +1,6 @@
 """The visit's state and the page that is drawn from it, without a browser."""
 
-import itertools
 import json
-import random
 import shutil
 from dataclasses import replace
 from functools import partial
@@ -11,191 +9,18 @@ import psutil
 import pytest
 
 from app.lab.tools import FINDING, REPORT
-from app.page import Page
 from app.server.state import State
 from app.tabs.chapters import ANSWERS
 from app.tabs.highlights import REEL
 from app.tabs.take_away import CUT, name_of
-from app.ui.wiring import Field, Lazy, perform
+from app.ui.wiring import perform
 from ddm_vtg import VideoIndex
 from ddm_vtg.lab import OWN
 from ddm_vtg.views import verdict
-from tests.app.rig import clock, files_under, until
+from tests.app.rig import files_under, until
+from tests.app.server.player import QUERIES
 from tests.helpers import STORED
 from tests.helpers.answers import make_answer
-
-VIDEOS = {"short.mp4": 6, "middle.mp4": 11, "long.mp4": 70}
-QUERIES = ("a red square", "a white corner", "some blue thing")
-
-
-class Player:
-    """Does what the page's events do, and reads what is drawn."""
-
-    def __init__(self, make_host, folder):
-        self.make_host, self.folder, self.stamps = make_host, folder, itertools.count(1000, 1000)
-        for seed, (name, seconds) in enumerate(VIDEOS.items()):
-            clock(folder / name, seconds, seed)
-        (folder / "notes.txt").write_text("These are my notes.")
-        self.start()
-
-    def start(self):
-        self.host = self.make_host()
-        self.page = Page(self.host)
-        self.visit = self.host.visit("page:one")
-
-    def restart(self):
-        self.host.planners.clear()
-        self.visit.changed()
-        for video in self.visit.videos.values():
-            video.stop()
-            video.supervisor.stop()
-        self.start()
-
-    def do(self, place, action, *values):
-        perform(self.visit, place, next(self.stamps), lambda: action(self.visit, *values))
-
-    def send(self, name):
-        stamp = next(self.stamps)
-        perform(self.visit, "video", stamp, lambda: self.visit.open(self.folder / name, stamp), slow=True)
-
-    def ask(self, query):
-        self.do("question", self.page.find.ask, query)
-
-    def settle(self):
-        until(lambda: not self.visit.busy, 0.01)
-        return self.answer
-
-    @property
-    def answer(self):
-        return self.page.find.shown(self.visit).value
-
-    def drawn(self, tab):
-        with self.visit.lock:
-            parts = tab.draw(self.visit)
-        return {
-            k: x.make() if isinstance(x, Lazy) else x.value if isinstance(x, Field) else x
-            for k, x in parts.items()
-        }
-
-
-@pytest.fixture
-def you(make_host, tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr("ddm_vtg.answers.judging.STRICTNESS_LOGITS", 50)  # Loosest then finds anything.
-    yield Player(make_host, tmp_path)
-    assert not [record for record in caplog.get_records("call") if record.name == "ddm_vtg.app"]
-
-
-@pytest.fixture
-def instant(monkeypatch):
-    """Cuts that only say what they are of, and no pictures, so that many actions fit in a test."""
-
-    def write_cut(path, spans, out, limits):
-        out.write_text(json.dumps({"video": str(path), "spans": spans}))
-        return out
-
-    monkeypatch.setattr("app.ui.downloads.write_cut", write_cut)
-    monkeypatch.setattr("app.tabs.find.frames_at", lambda *_: [])
-    monkeypatch.setattr("app.tabs.hits.HitsPanel._stills", lambda *_: iter(()))
-
-
-@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.slow)])
-def test_after_any_actions_no_result_on_show_belongs_to_another_video_query_or_setting(you, instant, seed):
-    """`meant` is kept by the test alone, from what a person would expect."""
-    rng, seen = random.Random(seed), set()
-    meant = {"video": None, "query": None, "chapters": None, "reel": None, "level": 90, "strictness": 0}
-
-    def send():
-        name = rng.choice([*VIDEOS, "notes.txt"])
-        you.send(name)
-        if name in VIDEOS:
-            meant.update({"reel": None} if name != meant["video"] else {}, video=name)
-
-    def ask():
-        with you.visit.lock:
-            you.ask(query := rng.choice([*QUERIES, " "]))
-            if you.visit.video:  # Or the best hit would open by itself.
-                you.visit.show(you.visit.video)
-        meant.update({"query": query} if query in QUERIES else {})
-
-    def chapter():
-        meant["chapters"] = rng.sample(QUERIES, 2)
-        you.do("chapters", you.page.chapters.ask, "\n".join(meant["chapters"]))
-
-    def reel():
-        you.do("reel", you.page.highlights.make, query := rng.choice(QUERIES), 3)
-        meant["reel"] = meant["video"] and query
-
-    def adjust():
-        meant.update(level=rng.choice([50, 60, 90, 90]), strictness=rng.choice([-1, -1, 1]))
-        you.do("settings", you.page.find.adjust, meant["level"], meant["strictness"])
-
-    def remove():
-        you.do("video", lambda visit: visit.remove())
-        meant.update(video=None, query=None, chapters=None, reel=None)
-
-    def assert_right(answer, query):
-        assert (answer.query, answer.level) == (query, meant["level"] / 100)
-        assert answer.duration == VIDEOS[meant["video"]] or (answer.partial and meant["video"] == "long.mp4")
-        assert round(answer.threshold) == {-1: 0, 0: 0, 1: 1}[meant["strictness"]]
-
-    def check():
-        find, work = you.page.find, you.visit.work
-        with you.visit.lock:
-            answer, chapters, cut, reel, saved = (
-                job.value
-                for job in (
-                    find.shown(you.visit),
-                    work[ANSWERS],
-                    work[CUT],
-                    work[REEL],
-                    work[find.take.saving.slot],
-                )
-            )
-            text = " ".join(str(x) for tab in (find, you.page.highlights) for x in you.drawn(tab).values())
-        assert not {query for query in QUERIES if query in text} - {meant["query"], meant["reel"]}
-        if answer:
-            assert_right(answer, meant["query"])
-        for each, query in zip(chapters or (), meant["chapters"] if chapters else (), strict=True):
-            assert_right(each, query)
-        for file in filter(None, (cut, reel and reel.path)):
-            assert json.loads(file.read_text())["video"] == str(you.visit.video.path)
-        if cut:
-            assert last_cut == [meant["video"], meant["query"]]
-        if saved:
-            assert json.loads(saved.read_text())["answers"] == [answer.to_dict()]
-        seen.update(k for k, v in {"a": answer, "c": chapters, "x": cut, "r": reel, "s": saved}.items() if v)
-
-    def cut():
-        you.settle()
-        you.do("cut", you.page.find.take.cut, "", 0, 0, rng.random() < 0.5)
-        last_cut[:] = meant["video"], meant["query"]
-
-    def save():
-        you.settle()
-        you.do("save", you.page.find.take.saving.save, "json")
-
-    last_cut = []
-    actions = {
-        send: 3,
-        ask: 6,
-        chapter: 2,
-        reel: 2,
-        adjust: 4,
-        cut: 4,
-        save: 3,
-        remove: 0.5,
-        you.restart: 0.5,
-    }
-    actions[lambda: you.do("indexing", lambda visit: visit.pause())] = 1
-    actions[lambda: you.do("indexing", lambda visit: visit.resume())] = 1
-    for action in rng.choices(list(actions), list(actions.values()), k=80):
-        action()
-        check()
-        if rng.random() < 0.5:
-            you.settle()
-            check()
-            assert bool(you.answer) == bool(meant["video"] and meant["query"])
-    assert len(seen) == 5
 
 
 def test_the_chosen_moment_outlasts_a_setting_and_not_another_query(you, instant):
