@@ -151,7 +151,7 @@ class Schedule:
     """Cut each stage to this many steps, for a trial; 0 is no limit."""
     few_labels: int = 0
     """With `init` and fewer labelled rows than this, it keeps close to its start, and its calibration."""
-    few_labels_rate: float = 5e-4
+    few_labels_rate: float = 3e-3
     """The rate in that case."""
 
     def __post_init__(self) -> None:

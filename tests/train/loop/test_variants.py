@@ -59,5 +59,5 @@ def test_two_videos_are_extracted_from_the_cache_and_fine_tuned_as_documented(
     start, tuned = grounder.checkpoint, Checkpoint.load(tmp_path / "run")
     before, after = start.network.state_dict(), tuned.network.state_dict()
     moved = [name for name in before if not torch.allclose(before[name], after[name], atol=1e-6)]
-    assert moved == ["frames_in.linear.weight", "tokens_in.linear.weight"] and tuned.calibration is not None
+    assert moved == ["frames_in.linear.weight"] and tuned.calibration is not None
     assert ((after[moved[0]] - before[moved[0]]) @ before["similarities.frame_bank"].T).abs().max() < 1e-4
