@@ -11,6 +11,7 @@ from ..query import Said, Written, normalise, subject_of
 from ..results import Answer
 from ..senses import Asked, Evidence, Senses, in_speech, in_writing
 from ..speech import letters
+from ..uncertainty import ABSTRACT
 from ..video import stop_if_cancelled
 
 SPEECH, WRITING, MEANINGS = EVERYWHERE = ("speech", "writing", "meanings")
@@ -79,6 +80,8 @@ def surest(own: Evidence, asked: Asked, text: str) -> Evidence:
         return own
     others, notes = by_words(asked, text)
     length, topic = len(letters(text)), subject_of(text)
+    if topic and others and ABSTRACT in own.notes:  # No picture shows such a topic, so the words alone say.
+        own, *others = others
 
     def claim(evidence: Evidence) -> float:
         best = evidence.moments[0]

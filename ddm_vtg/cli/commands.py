@@ -120,9 +120,8 @@ def transcript(args: Namespace) -> None:
     if args.out is None:
         print(tables.transcript(said))
     else:
-        print(
-            tables.plain(f"Saved {len(said.lines)} lines as {said.save(args.out, overwrite=args.overwrite)}")
-        )
+        lines = f"{len(said.lines)} line" + "s" * (len(said.lines) != 1)
+        print(tables.plain(f"Saved {lines} as {said.save(args.out, overwrite=args.overwrite)}"))
 
 
 def lab(args: Namespace) -> None:

@@ -92,12 +92,14 @@ def _change(text: str) -> Changed | None:
                 continue
             if "_" in verb.words and not what:  # The door opens, or is opened.
                 who, what = "a person", who
+            doing = found.get("doing")
             before, after, unlike = (
-                tuple(filter(None, state.format(who=who, what=what, doing=found.get("doing")).split("|")))
+                tuple(filter(None, state.format(who=who, what=what, doing=doing).split("|")))
                 for state in (verb.before, verb.after, verb.unlike)
             )
             needs = (what, *{who} - {"a person"}) if what else (who,)
-            needs += (f"{who} {found['doing']}",) if "doing" in found else ()
+            if doing:  # The "it" of "it starts to rain" is nothing that could be seen.
+                needs = (doing.removeprefix("to "),) if who == "it" else (*needs, f"{who} {doing}")
             return Changed(text, verb.kind, needs, before, after, verb.lean, unlike)
     return None
 

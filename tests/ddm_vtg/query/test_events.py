@@ -48,6 +48,18 @@ def test_opposite_verbs_swap_their_states_and_keep_the_rest_of_the_sentence():
     assert (sits.before, sits.after) == (stands.after, stands.before) and sits.needs == ("a woman in red",)
 
 
+@pytest.mark.parametrize(
+    ("query", "needs"),
+    [
+        ("it starts to rain", ("rain",)),
+        ("it stops snowing", ("snowing",)),
+        ("the dog starts running", ("the dog", "the dog running")),
+    ],
+)
+def test_the_weather_needs_no_subject_to_be_seen(query, needs):
+    assert leaf(query).needs == needs
+
+
 @pytest.mark.parametrize(("query", "way"), WAYS.items())
 def test_a_direction_is_read(query, way):
     assert isinstance(leaf(query), Moving) and leaf(query).way == way

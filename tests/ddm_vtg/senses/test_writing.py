@@ -118,3 +118,14 @@ def test_a_mention_does_not_displace_the_picture_and_a_missing_track_is_offered(
     assert not offers(grounder.senses, video, answer)
     missing = grounder.find(video, "a submarine surfaces", everywhere=Among([AT_HAND]))
     assert [offer.names for offer in offers(grounder.senses, video, missing)] == [("writing",)]
+
+
+@pytest.mark.parametrize("topic", ["copyright", "the meaning of life"])
+def test_a_topic_that_names_nothing_visible_is_answered_by_the_words_alone(
+    grounder, sample, sample_path, tmp_path, topic
+):
+    (tmp_path / "a.srt").write_text("1\n00:00:01,000 --> 00:00:03,000\nToday we plant tomatoes.\n")
+    path = shutil.copy(sample_path, tmp_path / "a.mp4")
+    video = replace(sample, path=path, recording=replace(sample.recording, cache=""))
+    answer = grounder.find(video, f"the part about {topic}", everywhere=Among(["speech"]))
+    assert not answer.found and answer.moments[0].source == "speech"
