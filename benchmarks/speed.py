@@ -10,6 +10,7 @@ import argparse
 import itertools
 import multiprocessing
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -192,9 +193,9 @@ class Bench:
     def speech(self) -> None:
         script = tomllib.loads((LABELS / "narration.toml").read_text("utf-8"))["dev"]
         narrated(path := self.folder / "steady.mp4", "john", script["passages"][:24], (0.2, 0.5))
-        for _ in range(2):  # The first loads the model.
+        for _ in range(2):  # The first loads the model. A copy's transcript is not in memory yet.
             with tempfile.TemporaryDirectory() as cache:
-                video = self.grounder.index(path, cache=IndexCache(cache))
+                video = self.grounder.index(shutil.copy(path, cache), cache=IndexCache(cache))
                 seconds, _ = timed(self.grounder.transcribe, video)
         indexing = self.indexing_time() * video.duration
         print(f"Transcribing steady speech: {seconds / indexing:.2f} times indexing as much edited footage")
