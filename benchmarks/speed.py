@@ -121,7 +121,8 @@ class Bench:
 
     def indexing_time(self) -> float:
         """Seconds for each second of edited footage."""
-        return timed(lambda: self.grounder.index(self.edited.file(), cache=False))[0] / self.edited.duration
+        video = self.edited  # Made before the clock starts.
+        return timed(lambda: self.grounder.index(video.file(), cache=False))[0] / video.duration
 
     def shots(self) -> None:
         """Without shots, frames that no other depends on could be left undecoded. That is counted too."""
