@@ -47,6 +47,7 @@ NEVER = {
     "car-detection": "a person enters|a bus leaves|someone sits down|the camera pans left"
     "|a car drives to the left",
 }
+NEEDS = dict.fromkeys(("postures", "clips", "absent", "fit"), "timed") | {"charades": "charades"}
 GLIDES = {  # Where the window's centre and its size go, for each unit of progress.
     "the camera pans left": (-1, 0, 0), "the camera pans right": (1, 0, 0), "the camera tilts up": (0, -1, 0),
     "the camera tilts down": (0, 1, 0), "the camera zooms in": (0, 0, -1), "the camera zooms out": (0, 0, 1),
@@ -265,7 +266,11 @@ def main() -> None:
         parser.add_argument(f"--{name}", type=Path)
     parser.add_argument("--held-out", action="store_true")
     parser.add_argument("--checkpoint")
-    bench = Bench(args := parser.parse_args())
+    args = parser.parse_args()
+    for part in args.parts:
+        if (folder := NEEDS.get(part)) and getattr(args, folder) is None:
+            parser.error(f"{part} needs --{folder}")
+    bench = Bench(args)
     for part in args.parts:
         getattr(bench, part)()
 

@@ -191,7 +191,11 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", default=["titles", "pictures", "slides", "dissolves"])
     for name in ("written", "speech"):
         parser.add_argument(f"--{name}", type=Path)
-    bench = Bench(args := parser.parse_args())
+    args = parser.parse_args()
+    for part in {"written", "speech"} & set(args.parts):
+        if getattr(args, part) is None:
+            parser.error(f"{part} needs --{part}")
+    bench = Bench(args)
     for part in args.parts:
         getattr(bench, part)()
 

@@ -4,3 +4,4 @@ from .calibration import Calibration, Linear, LookWeights, Sign, Strangeness, bo
 from .chances import ABSTRACT, Chances, Edge
 from .familiarity import NO_SIGNS, PROBES, Familiar, Trained, VideoSigns
 from .measurements import Look, Measurements, measure
+from .siblings import SIBLINGS

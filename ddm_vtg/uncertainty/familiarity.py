@@ -8,6 +8,7 @@ import numpy as np
 from ..backbones import unit
 from ..index import VideoIndex
 from ..inference import Model, Tuning
+from .siblings import SIBLINGS
 
 PROBES = {
     "animation": (
@@ -109,7 +110,8 @@ class VideoSigns:
     @classmethod
     def of(cls, model: Trained, video: VideoIndex, probes: dict[str, np.ndarray]) -> "VideoSigns":
         frames = model.normalise(video.features)
-        signs = {kind: (frames @ x.T).max(1) for kind, x in probes.items() if kind not in OF_SENTENCES}
+        kinds = (kind for kind in probes if kind not in OF_SENTENCES and not kind.startswith(SIBLINGS))
+        signs = {kind: (frames @ probes[kind].T).max(1) for kind in kinds}
         signs |= model.familiar.signs(frames) if model.familiar else {}
         return cls(signs, _count_scenes(unit(frames), model.tuning))
 

@@ -13,6 +13,7 @@ from scipy.special import expit, logit
 from ..backbones import unit
 from ..inference import Candidate, Prediction
 from .familiarity import Trained, VideoSigns, sentence_signs
+from .siblings import sibling_cues
 
 NEAR = 16  # Clips. Cues that look no further than this from the best one do not drift with length.
 WORDS = {"length": (2, 4), "detail": (4, 9)}  # Between which numbers of words each cue moves.
@@ -93,7 +94,7 @@ def measure(
         prediction=prediction,
         video=video,
         spans=[_measure_span(span, best, prediction, video, of_sentence) for span in prediction.candidates],
-        presence_cues=_presence_cues(model, prediction),
+        presence_cues=_presence_cues(model, prediction, probes),
         saliency_cues={"cosine": scores.saliency, "foreground": np.log(foreground / (1 - foreground))},
         head_presence=float(scores.foreground.max() if scores.presence is None else expit(scores.presence)),
     )
@@ -103,7 +104,7 @@ def _logit(chance: float | np.floating) -> float:
     return float(logit(min(max(chance, 0.005), 0.995)))
 
 
-def _presence_cues(model: Trained, prediction: Prediction) -> Cues:
+def _presence_cues(model: Trained, prediction: Prediction, probes: dict[str, np.ndarray]) -> Cues:
     scores, sentence, means = prediction.scores, unit(prediction.text.sentence), model.network.similarities
     cues = {"foreground": _logit(scores.foreground.max()), "saliency": float(scores.saliency.max())}
     if scores.presence is not None:
@@ -126,6 +127,7 @@ def _presence_cues(model: Trained, prediction: Prediction) -> Cues:
         "centred": float((centred @ unit(sentence - means.sentence_mean.cpu().numpy())).max()),
         "contrast": float(np.log(np.ptp(scores.match[near]) + 0.01)),
         "expected": model.familiar.expected_match(sentence) if model.familiar else 0.0,
+        **sibling_cues(sentence, frame, probes),
     }
 
 

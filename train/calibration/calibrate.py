@@ -1,8 +1,10 @@
 """Fit everything that turns a network's raw values into chances, bands, ranks and verdicts."""
 
+import tomllib
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from ddm_vtg.inference import predict
 from ddm_vtg.uncertainty import (
     NO_SIGNS,
     PROBES,
+    SIBLINGS,
     Calibration,
     Linear,
     Sign,
@@ -89,10 +92,12 @@ def encode_probes(checkpoint: Checkpoint, corpus: Corpus) -> dict[str, np.ndarra
     config = checkpoint.network.config
     if corpus.text_folder is not None or len(checkpoint.streams) > 1 or config.video_dim != config.text_dim:
         return {}
-    corpus.sentences.prepare(text for texts in PROBES.values() for text in texts)
+    siblings = tomllib.loads(Path(__file__).with_name("siblings.toml").read_text("utf-8"))
+    probes = PROBES | {SIBLINGS + kind: tuple(words.split()) for kind, words in siblings.items()}
+    corpus.sentences.prepare(text for texts in probes.values() for text in texts)
     return {
         kind: unit(np.stack([corpus.sentences.get(text).sentence for text in texts]))
-        for kind, texts in PROBES.items()
+        for kind, texts in probes.items()
     }
 
 
