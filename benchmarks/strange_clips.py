@@ -12,6 +12,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
+from ddm_vtg.train.data.features import write_features
 from PIL import Image, ImageFilter
 from tqdm import tqdm
 
@@ -49,8 +50,7 @@ def main() -> None:
             if not (path := args.out / way / f"{vid}.npz").exists():
                 with patch.object(backbone, "encode_frames", lambda x, change=transform: encode(change(x))):
                     *_, index = index_chunks(args.videos / f"{vid}.mp4", backbone)
-                path.parent.mkdir(parents=True, exist_ok=True)
-                np.savez(path, features=index.features.astype(np.float16))
+                write_features(path, index, sha256="")
     kept = "".join(json.dumps(row) + "\n" for row in rows if row["vid"] in vids)
     (args.out / "rows.jsonl").write_text(kept)
 

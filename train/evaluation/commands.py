@@ -35,15 +35,18 @@ VIDEOS_AN_ODD_QUERY = 5
 class Source:
     """A checkpoint, and the features that it is asked about."""
 
-    def __init__(self, name: str, features: Sequence[Path], text: Path | None, overrun: float) -> None:
+    def __init__(
+        self, name: str, features: Sequence[Path], text: Path | None, overrun: float, backbone: str = ""
+    ) -> None:
+        """A bundled `name` stands for the checkpoint that reads `backbone`: by default, the features' own."""
         self.name, self.overrun = name, overrun
-        self.checkpoint = model = Checkpoint.load(name, first_record(features).get("backbone", FIRST_SIGLIP))
+        backbone = backbone or first_record(features).get("backbone", FIRST_SIGLIP)
+        self.checkpoint = model = Checkpoint.load(name, backbone)
         self.corpus = Corpus(features, model.backbone, model.clip_seconds, text, list(model.streams.values()))
 
     def but(self, name: str | None = None, features: Sequence[Path] = ()) -> "Source":
-        return Source(
-            name or self.name, features or self.corpus.streams, self.corpus.text_folder, self.overrun
-        )
+        streams, text = features or self.corpus.streams, self.corpus.text_folder
+        return Source(name or self.name, streams, text, self.overrun, self.checkpoint.backbone)
 
     def cases(self, rows: Sequence[Row]) -> list[Case]:
         self.corpus.prepare(rows, self.overrun)

@@ -13,6 +13,7 @@ from ddm_vtg.uncertainty.calibration import Linear, conformal_factor, rank, t_qu
 from train.calibration import verdict
 from train.calibration.regression import log_scale
 from train.cli import main
+from train.data.features import write_arrays, write_features
 from train.evaluation import metrics
 from train.evaluation.baselines import no_training_span
 
@@ -88,6 +89,21 @@ def test_evaluate_writes_plots_and_a_submission_that_score_reads(folder, capsys)
     assert "Risk against coverage" in (folder / "plots.html").read_text(encoding="utf-8")
     assert run(folder, "evaluate", "test.jsonl", "--submission", "sent.jsonl") == 1
     assert "already exists" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("recorded", [True, False])
+def test_unfamiliar_footage_is_read_by_the_same_checkpoint_or_refused(sample, tmp_path, capsys, recorded):
+    row = {"qid": 0, "query": "a white dog", "vid": "v", "duration": 23, "relevant_windows": [[7, 11]]}
+    (rows := tmp_path / "rows.jsonl").write_text(json.dumps(row))
+    write_features(usual := tmp_path / "usual" / "v.npz", sample, "")
+    record = {"backbone": sample.backbone} if recorded else {}
+    write_arrays(odd := tmp_path / "odd" / "v.npz", features=sample.features, **record)
+    arguments = ["default", rows, "--features", usual.parent, "--unfamiliar", "same", rows, odd.parent]
+    status, printed = main(["evaluate", "--json", *map(str, arguments)]), capsys.readouterr()
+    if recorded:
+        assert json.loads(printed.out)["epistemic"]["same"]["rows"] == 1
+    else:
+        assert status == 1 and "was extracted with backbone" in printed.err
 
 
 def test_what_cannot_be_calibrated_is_refused(folder, capsys):
