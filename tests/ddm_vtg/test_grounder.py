@@ -97,7 +97,7 @@ def test_a_higher_level_widens_the_bands_and_moves_no_span(grounder, sample):
 
 
 def test_strictness_moves_only_the_threshold(grounder, sample):
-    loose, strict = (grounder.find(sample, "a brown dog runs", strictness=value) for value in (-1, 1))
+    loose, strict = (grounder.find(sample, "a dog swims", strictness=value) for value in (-1, 1))
     assert loose.threshold < 0.5 < strict.threshold
     assert (loose.found, strict.found) == (True, False)
     assert (loose.presence, loose.moments) == (strict.presence, strict.moments)
