@@ -11,7 +11,18 @@ from ..video import Limits, Recording, child, sha256_of, stamp_of
 from .cache import FORMAT_VERSION, Entry, IndexCache
 from .video_index import VideoIndex
 
-FACTS = ("duration", "rate", "timecode", "has_sound", "shown", "channels", "sample_rate", "has_subtitles")
+FACTS = (
+    "duration",
+    "rate",
+    "timecode",
+    "has_sound",
+    "shown",
+    "channels",
+    "sample_rate",
+    "has_subtitles",
+    "picture_tracks",
+    "created",
+)
 
 
 class Store:

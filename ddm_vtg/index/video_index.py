@@ -1,12 +1,13 @@
 """An encoded video, as a plain value."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
 
 from ..errors import VideoError
-from ..video import Recording, probe
+from ..video import Recording, probe, when_filmed
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,12 @@ class VideoIndex:
     recording: Recording | None = None
     skimmed: bool = False
     """True for a partial index that spans the whole video: a row not yet read repeats the nearest that is."""
+
+    @property
+    def recorded(self) -> datetime | None:
+        """When it was filmed, by the file's metadata or else by its name. It always has a time zone."""
+        stated = self.recording.created if self.recording else ""
+        return when_filmed(stated, Path(self.path).name if self.path else "")
 
     @property
     def known_shots(self) -> tuple[float, ...]:

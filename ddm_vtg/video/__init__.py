@@ -13,6 +13,7 @@ from .api import (
     write_spans,
 )
 from .child import Supervisor, stop_if_cancelled
+from .dates import when_filmed
 from .limits import Limits
 from .pixels import fit, write_frames
 from .recording import Recording, sha256_of, stamp_of

@@ -39,7 +39,9 @@ class VideoInfo:
     has_subtitles: bool
     channels: Sequence[int]
     sample_rate: int
-    """These six are as in `Recording`."""
+    picture_tracks: int
+    created: str
+    """These eight are as in `Recording`."""
 
 
 def probe(path: PathLike, limits: Limits | None = None) -> VideoInfo:

@@ -30,6 +30,10 @@ class Recording:
     sample_rate: int = 48_000
     has_subtitles: bool = True
     """False if it is known to hold no subtitle track."""
+    picture_tracks: int = 1
+    """How many cameras' footage it holds. Only one is searched. Cover art and thumbnails do not count."""
+    created: str = ""
+    """When its metadata says that it was filmed, as ISO 8601. Empty if it does not say."""
 
     @classmethod
     def of(cls, file: Path, sha256: str, stamp: tuple[int, int], facts: dict[str, Any]) -> "Recording":
@@ -46,6 +50,8 @@ class Recording:
             channels=tuple(facts["channels"]),
             sample_rate=facts["sample_rate"],
             has_subtitles=facts["has_subtitles"],
+            picture_tracks=facts.get("picture_tracks", 1),  # Version 3 of the index may lack these two.
+            created=facts.get("created", ""),
         )
 
     @property

@@ -1,6 +1,7 @@
 """Open a file with FFmpeg safely."""
 
 import io
+import re
 from fractions import Fraction
 from functools import cache
 from pathlib import Path
@@ -24,6 +25,7 @@ ANY_TEXT: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.s
 ANIMATED, TICK = 2, Fraction(1, 1000)  # A WebP's flag, and its unit of time.
 STILL_SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG", b"II*\x00", b"MM\x00*")
 LIST_SIGNATURES = (b"ffconcat", b"#EXTM3U", b"[playlist]")
+THUMBNAIL_SECONDS = 0.15  # A track that is shorter than this is one picture.
 
 
 def open_container(path: Path) -> InputContainer:
@@ -90,9 +92,29 @@ def format_of(container: InputContainer) -> str:
     return container.format.name.split(",")[0]
 
 
+def stated_seconds(stream: VideoStream) -> float | None:
+    """The length that a Matroska file gives for one of its tracks."""
+    tag = re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", stream.metadata.get("DURATION", ""))
+    return 3600 * int(tag[1]) + 60 * int(tag[2]) + float(tag[3]) if tag else None
+
+
+def _is_thumbnail(stream: VideoStream) -> bool:
+    """Whether it is marked as thumbnails, or holds one picture only."""
+    if stream.disposition & Disposition.timed_thumbnails or stream.frames == 1:
+        return True
+    seconds = stated_seconds(stream)
+    return seconds is not None and seconds < THUMBNAIL_SECONDS
+
+
+def picture_tracks(container: InputContainer) -> list[VideoStream]:
+    """The streams that hold footage. Cover art never counts, and a thumbnail only if there is no other."""
+    streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
+    return [stream for stream in streams if not _is_thumbnail(stream)] or streams[:1]
+
+
 def picture_stream(container: InputContainer) -> VideoStream:
     """The video that a player would show: never cover art, and the default one where there are several."""
-    moving = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
+    moving = picture_tracks(container)
     if not moving:
         if container.streams.audio:
             cover = " apart from its cover art" if container.streams.video else ""

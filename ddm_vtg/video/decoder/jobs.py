@@ -11,8 +11,10 @@ import av
 import numpy as np
 from PIL import Image
 
+from ..dates import date_in_tags
 from ..pixels import fit
 from . import decord_reader, writer
+from .container import picture_tracks
 from .display import HLG_TRANSFER, Display
 from .fields import Timed
 from .shots import Shots
@@ -29,6 +31,7 @@ BROWSER_CODECS = {
 DISK_ERRORS = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES}
 RESUME_RUN_UP = 7.0  # Seconds. A stream without true key frames needs a while to show a whole picture.
 MAX_THUMBNAIL_ASPECT = 16
+LONGEST_TITLE = 60  # Characters of a track's title that a warning repeats.
 NEAR = 3.0  # Seconds that are sooner decoded than skipped.
 
 
@@ -56,7 +59,7 @@ def probe(source: Source) -> Messages:
 
 
 def _facts(source: Source) -> dict[str, Any]:
-    """What an editing program needs to know."""
+    """What a `Recording` holds of the file."""
     tags = [
         source.stream.metadata,
         source.container.metadata,
@@ -70,7 +73,22 @@ def _facts(source: Source) -> dict[str, Any]:
         "has_subtitles": bool(source.container.streams.subtitles),
         "channels": [stream.codec_context.channels for stream in heard],
         "sample_rate": heard[0].codec_context.sample_rate if heard else 0,
+        "picture_tracks": len(picture_tracks(source.container)),
+        "created": date_in_tags(source.container.metadata) or date_in_tags(source.stream.metadata),
     }
+
+
+def _unsearched_tracks(source: Source) -> list[str]:
+    """A warning for each picture track but the one that is read, such as a dashcam's rear camera."""
+    tracks, warnings = picture_tracks(source.container), []
+    for number, track in enumerate(tracks, start=1):
+        if track.index == source.stream.index:
+            continue
+        tags = {name.lower(): value for name, value in track.metadata.items()}
+        title = tags.get("title") or tags.get("name")
+        name = f"track {number} ({title[:LONGEST_TITLE]!r})" if title else f"track {number}"
+        warnings.append(f"This file has {len(tracks)} picture tracks, and {name} was not searched.")
+    return warnings
 
 
 def _shown(source: Source) -> tuple[int, int]:
@@ -187,7 +205,7 @@ def clips(
     deque(frames, maxlen=0)
 
     duration = found.duration if count == rows else min(source.end, found.duration)
-    warnings = []
+    warnings = _unsearched_tracks(source)
     if found.cut_short or count < rows:
         warnings.append(f"The file is cut short: only its first {duration:.1f} seconds can be read.")
     elif source.damaged or found.damaged:

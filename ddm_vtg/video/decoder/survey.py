@@ -1,7 +1,6 @@
 """A pass over a file's packets, without decoding, for what its header may not tell the truth about."""
 
 import math
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ from av.stream import Stream
 
 from ...errors import VideoError
 from .clock import Packets
-from .container import open_container
+from .container import open_container, stated_seconds
 from .sound import sound_stream
 from .source import TOLERANCE, Source
 
@@ -108,12 +107,8 @@ def _ends_early(source: Source, reach: float, duration: float) -> bool:
         return duration < stream.frames * source.tick - slack
     if source.format == "mov" and stream.duration:
         return duration - source.first_time < stream.duration * source.tick - slack
-    if tag := re.fullmatch(
-        r"(\d+):(\d+):([\d.]+)", stream.metadata.get("DURATION", "")
-    ):  # Matroska's, by track.
-        stated = min(
-            3600 * int(tag[1]) + 60 * int(tag[2]) + float(tag[3]), (source.container.duration or 0) / 1e6
-        )
+    if (seconds := stated_seconds(stream)) is not None:
+        stated = min(seconds, (source.container.duration or 0) / 1e6)
         return duration + max(source.origin, 0) < stated - slack
     others = source.container.streams.subtitles or source.container.streams.audio[1:]
     return not others and reach < (source.container.duration or 0) / 1e6 - slack

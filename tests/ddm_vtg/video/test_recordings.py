@@ -45,7 +45,9 @@ def sound_of(path):
 
 def test_stream_ids_that_change_midway(base, tmp_path):
     path = joined(base, tmp_path / "a.ts", (0, 3, ""), (3, 5, "-mpegts_start_pid 0x300"))
-    assert_shows(index(path).features, range(8))
+    video = index(path)
+    assert_shows(video.features, range(8))
+    assert video.recording.picture_tracks == 1
 
 
 def test_sound_stays_with_its_picture_across_parts_whose_sound_is_short(base, tmp_path):
