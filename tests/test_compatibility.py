@@ -26,7 +26,7 @@ from train.cli import main as train_main
 ROOT = Path(__file__).resolve().parents[1]
 STORED = ROOT / "tests" / "stored" / "checkpoint-v1"
 SURFACES = [json.loads(path.read_text()) for path in SURFACE_FILES]
-ADDED = {"Part"}
+ADDED = set()
 """Public names that no release has pinned yet."""
 FOLLOWS_THE_BUNDLED_MODEL = {"extract --backbone"}
 COMMANDS = {"ddm-vtg": ddm_vtg_main, "ddm-vtg-app": app_main, "ddm-vtg-train": train_main}
@@ -46,7 +46,7 @@ def test_calls_keep_their_arguments_and_values_their_fields_in_order():
             assert all("=" in added for added in now[name][len(then) :]), name
 
 
-@pytest.mark.parametrize("surface", SURFACES, ids=["first", "second"])
+@pytest.mark.parametrize("surface", SURFACES, ids=["first", "second", "third"])
 @pytest.mark.parametrize("command", COMMANDS)
 def test_commands_keep_their_arguments_and_need_no_new_one(command, surface):
     now = command_arguments(COMMANDS[command])

@@ -9,7 +9,9 @@ import ddm_vtg
 
 from . import STORED
 
-SURFACE_FILES = [STORED / "surface-1.json", STORED / "release-2" / "surface.json"]
+SURFACE_FILES = [
+    STORED / name for name in ("surface-1.json", "release-2/surface.json", "release-3/surface.json")
+]
 
 
 class _Built(Exception):

@@ -40,13 +40,15 @@ def refusal(client, name, *values):
     return str(caught.value)
 
 
-@pytest.mark.parametrize("stored", SURFACE_FILES, ids=["first", "second"])
-def test_the_endpoints_and_their_arguments_are_the_promised_ones(client, stored):
-    now = api_routes(client)
-    for name, then in json.loads(stored.read_text())["api"].items():
-        count = len(then["parameters"])
-        assert (now[name]["parameters"][:count], now[name]["returns"]) == tuple(then.values()), name
-        assert all(len(added) == 2 for added in now[name]["parameters"][count:]), "it needs a default"
+def test_the_endpoints_and_their_arguments_are_the_promised_ones(client, make_host, make_site, tmp_path):
+    (folder := tmp_path / "library").mkdir()
+    now = api_routes(make_site(make_host(library=folder)).client(tmp_path))
+    assert api_routes(client) == {name: route for name, route in now.items() if name != "/library"}
+    for stored in SURFACE_FILES:
+        for name, then in json.loads(stored.read_text())["api"].items():
+            count = len(then["parameters"])
+            assert (now[name]["parameters"][:count], now[name]["returns"]) == tuple(then.values()), name
+            assert all(len(added) == 2 for added in now[name]["parameters"][count:]), "it needs a default"
 
 
 def test_each_endpoint_works_and_forget_leaves_no_file(quick, client, tmp_path, monkeypatch):

@@ -1,0 +1,68 @@
+"""The third release's library: its videos, and the cache that a server left. Never remake either."""
+
+import hashlib
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.app.rig import QuickBackbone
+from tests.app.shelves.guest import Guest, all_read, serving
+from tests.helpers import STORED
+
+RELEASE = STORED / "release-3"
+THEN = json.loads((RELEASE / "library.json").read_text())
+MARKS = {
+    "a white dog": [
+        "Right: 0:03.5 to 0:07.0 in monday/CLIP0001.mov",
+        "Not this: 0:00.0 to 0:05.0 in rabbit.mp4",
+    ],
+    "Koko": ["Right: 0:01.0 to 0:04.0 in tuesday/CLIP0001.mov"],
+}
+
+
+@pytest.fixture
+def videos(tmp_path, monkeypatch):
+    """The library's folder, with the cache as it would be had the release been run on this very path."""
+    videos, cache = shutil.copytree(RELEASE / "videos", tmp_path / "videos"), tmp_path / "cache"
+    shutil.copytree(RELEASE / "cache/visitors", tmp_path / "visitors")
+    [stored] = (RELEASE / "cache/libraries").iterdir()
+    kept = shutil.copytree(stored, cache / "libraries" / hashlib.sha256(bytes(videos)).hexdigest()[:24])
+    files = {}
+    for path, (size, changed, content) in json.loads((kept / "files.json").read_text())["files"].items():
+        here = videos / Path(path).relative_to(THEN["folder"])
+        os.utime(here, ns=(changed, changed))
+        files[str(here)] = [size, changed, content]
+    (kept / "files.json").write_text(json.dumps({"version": 1, "files": files}))
+
+    monkeypatch.setenv("DDM_VTG_CACHE", str(cache))
+    for name in ("precision", "exact"):  # An index is found by the arithmetic that made it.
+        monkeypatch.setattr(QuickBackbone, name, THEN["backbone"][name])
+    return videos
+
+
+def marks_on_show(page):
+    you, found = Guest(page, "page:new"), {}
+    for query in MARKS:
+        you.ask(query, "rabbit.mp4")
+        found[query] = you.listed_marks()
+    return found
+
+
+def test_it_opens_with_its_marks_its_ids_and_its_indexes(make_host, videos):
+    page = serving(host := make_host(library=videos))
+    assert host.backbone.encoded == 0
+    assert {video.upload.name: file for file, video in host.library.videos.items()} == THEN["ids"]
+    assert marks_on_show(page) == MARKS
+    dog = host.library.videos[THEN["ids"]["monday/CLIP0001.mov"]]
+    assert (Path(dog.index.recording.cache) / f"{dog.content}.motion").is_file()
+
+
+def test_a_visit_to_it_opens_with_its_upload_and_that_uploads_mark(make_host, videos):
+    you = Guest(serving(make_host(library=videos)), THEN["visit"])
+    all_read(you.visit)
+    you.settle()
+    assert you.listed_marks() == ["Right: 0:01.0 to 0:03.0 in mine.mp4"]
+    assert (you.answer.query, you.answer.marked) == ("my own street", True)
