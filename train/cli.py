@@ -254,16 +254,20 @@ def _add_evaluate(commands: Any) -> None:
 
 def _add_study(commands: Any) -> None:
     add = _command(commands, "study", "Repeat the paper's studies, or resume those in --out.", _study)
-    add("names", nargs="*", metavar="NAME", help=f"{', '.join(STUDIES)} (default: all but TVSum's)")
+    add("names", nargs="*", metavar="NAME", help=f"{', '.join(STUDIES)} (default: the first nine)")
     add("--out", type=Path, required=True, metavar="DIR", help="where the tables, figures and runs go")
     add("--data", type=Path, default=Path(), metavar="DIR", help="the folder that the recipe's paths are in")
-    add("--recipe", help="the recipe to vary (default: study, tvsum-i3d or tvsum-joint)")
+    add("--recipe", help="the recipe to vary (default: the study's own)")
     add("--set", action="append", default=[], metavar="TABLE.KEY=VALUE", help="change one setting")
     add("--seeds", type=int, default=3, metavar="N", help="runs of each model in the tables (default: 3)")
+    add("--mixed-precision", choices=("no", "bf16", "fp16"), help="for training (default: no)")
+    add("--test", action="store_true", help="score the Charades studies on their test videos, not on val")
 
 
 def _study(args: argparse.Namespace) -> None:
-    run_studies(args.names, args.data, args.out, args.recipe, args.set, args.seeds)
+    run_studies(
+        args.names, args.data, args.out, args.recipe, args.set, args.seeds, args.mixed_precision, args.test
+    )
 
 
 def _add_score(commands: Any) -> None:

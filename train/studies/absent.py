@@ -44,12 +44,12 @@ def absent(runs: Runs) -> Result:
     plain_run = trained(runs, FULL).measure(probes.presence, corpus, rows)
     aware = trained(runs, changes, name="with absent queries").measure(probes.presence, corpus, rows)
     detr = trained(runs, changes | DETR, name="with moment queries").measure(probes.presence, corpus, rows)
+    deciles = trained(runs, FULL).measure(probes.saliencies, corpus, rows)["saliency"]
+    usable = [row.kind != "plausible" for row in rows]
     scores = {
         "Never saw one: top saliency": plain_run["saliency"],
         "Never saw one: top foreground": plain_run["foreground"],
-        "Never saw one: SVM on the saliency": _svm(
-            trained(runs, FULL).measure(probes.saliencies, corpus, rows)["saliency"], rows
-        ),
+        "Never saw one: SVM on the saliency": svm_scores(deciles, rows, deciles, rows, usable),
         "Trained on them: top saliency": aware["saliency"],
         "Trained on them: top foreground": aware["foreground"],
         "Trained on them: presence head": aware["head"],
@@ -77,14 +77,24 @@ def absent(runs: Runs) -> Result:
     return Result(table, note, figure.update_layout(barmode="overlay"))
 
 
-def _svm(table: np.ndarray, rows: Sequence[Row]) -> np.ndarray:
-    """Each row's score is from an SVM that was fitted on the other folds' videos."""
-    folds = np.unique([row.vid for row in rows], return_inverse=True)[1] % FOLDS
-    true, scores = np.array([not row.absent for row in rows]), np.zeros(len(rows))
-    usable = np.array([row.kind != "plausible" for row in rows])
-    for fold in set(folds.tolist()):
-        if len(set(true[fitting := usable & (folds != fold)])) == 2:
-            scores[folds == fold] = fitted_svm(table[fitting], true[fitting]).decision_function(
-                table[folds == fold]
-            )
+def svm_scores(
+    known_table: np.ndarray,
+    known_rows: Sequence[Row],
+    table: np.ndarray,
+    rows: Sequence[Row],
+    usable: Sequence[bool],
+) -> np.ndarray:
+    """A score for each of `rows`, which is above 0 if an SVM takes it for a true query.
+
+    The SVM is fitted on the `usable` ones of `known_rows`. Each table has a line of inputs for each row.
+    The videos are dealt into folds, so that no row is scored by an SVM that has seen its video.
+    """
+    vids = sorted({row.vid for row in rows})
+    true, scores = np.array([not row.absent for row in known_rows]), np.zeros(len(rows))
+    for fold in range(min(FOLDS, len(vids))):
+        held_out = vids[fold::FOLDS]
+        fitting = np.array(usable) & ~np.isin([row.vid for row in known_rows], held_out)
+        if len(set(true[fitting])) == 2:
+            scored = np.isin([row.vid for row in rows], held_out)
+            scores[scored] = fitted_svm(known_table[fitting], true[fitting]).decision_function(table[scored])
     return scores

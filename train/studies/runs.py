@@ -14,7 +14,7 @@ from ddm_vtg.checkpoint import Checkpoint
 from ddm_vtg.errors import DataError
 from ddm_vtg.files import write_whole
 
-from ..data.annotations import Row
+from ..data.annotations import Row, read_annotations
 from ..data.corpus import Corpus
 from ..data.features import write_arrays
 from ..loop.fit import fit
@@ -25,6 +25,7 @@ from ..recipes.recipe import Recipe, flatten, load_recipe, setting
 Arrays = dict[str, np.ndarray]
 Changes = Mapping[str, object]
 Probe = Callable[[Checkpoint, Corpus, Sequence[Row]], Arrays]
+Watch = Callable[[int, Checkpoint], Arrays | None]
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class Runs:
     data: Path
     out: Path
     seeds: int
+    mixed_precision: str | None = None
 
     @cached_property
     def base(self) -> Recipe:
@@ -75,15 +77,17 @@ class Runs:
     def recipe(self, changes: Changes) -> Recipe:
         return load_recipe(self.source, [*self.overrides, *(setting(*change) for change in changes.items())])
 
-    def train(
-        self, name: str, changes: Changes, seed: int, watch: Callable[[int, Checkpoint], Arrays | None]
-    ) -> Run:
+    def train(self, name: str, changes: Changes, seed: int, watch: Watch | None = None) -> Run:
         """`watch` measures the network after each epoch. A finished run is not trained again."""
         recipe = self.recipe({**changes, "data.val": [], "seed": self.base.seed + seed})
         folder = (
             self.out / "runs" / self.base.name / re.sub(r"[^\w =,.+-]", "_", f"{name}, seed {recipe.seed}")
         )
-        identity = flatten(recipe) | {"rows": digest([*self.loaded[1], *self.loaded[2]])}
+        absent = [row for file in recipe.absent.files for row in read_annotations(self.data / file)]
+        identity = flatten(recipe) | {
+            "rows": digest([*self.loaded[1], *self.loaded[2]]),
+            "absent rows": digest(absent),
+        }
         finished = folder / "finished.json"
         if finished.exists():
             if changed := changed_settings(json.loads(finished.read_bytes()), identity):
@@ -93,11 +97,11 @@ class Runs:
             return Run(folder)
 
         def after_epoch(epoch: int, checkpoint: Checkpoint) -> None:
-            if (arrays := watch(epoch, checkpoint)) is not None:
+            if watch and (arrays := watch(epoch, checkpoint)) is not None:
                 write_arrays(folder / "epochs" / f"{epoch}.npz", **arrays)
 
         print(f"Training {folder.name}", file=sys.stderr)
-        fit(recipe, self.data, folder, after_epoch=after_epoch)
+        fit(recipe, self.data, folder, self.mixed_precision, after_epoch)
         write_whole(finished, json.dumps(identity).encode())
         return Run(folder)
 

@@ -12,7 +12,7 @@ from train.data.annotations import read_annotations
 from train.evaluation.official import tvsum_top5_map
 from train.sampling.corruption import swap_words
 from train.sampling.masking import Noun
-from train.studies import STUDIES, probes, stats, tables, tvsum, variants
+from train.studies import OWN_RECIPES, STUDIES, probes, stats, tables, tvsum, variants
 from train.studies.runs import Runs
 
 SMALL = ["schedule={epochs=1, batch_size=6}", "reconstruction.epochs=1"]
@@ -47,7 +47,7 @@ def test_every_study_is_written_and_no_run_is_trained_twice(tmp_path, monkeypatc
     monkeypatch.setattr(tables, "SWEEPS", {"loss.der": (1,)})
     assert study(tmp_path, "--seeds=1") == 0
     out, printed = tmp_path / "out", capsys.readouterr().out
-    names = set(STUDIES) - {"tvsum", "tvsum-joint"}
+    names = set(STUDIES) - set(OWN_RECIPES)
     assert {path.stem for path in out.glob("*.md")} == names
     assert {path.stem for path in out.glob("*.html")} == names - {"components"}
     assert len(list((out / "runs" / "tiny").iterdir())) == 10
