@@ -36,10 +36,11 @@ def pytest_collection_modifyitems(config, items):
 
 @pytest.fixture(scope="session", autouse=True)
 def _private_cache(tmp_path_factory):
-    """Keep the tests out of the user's cache. `DDM_VTG_TEST_CACHE` names a folder to reuse between runs."""
+    """Keep the tests out of the user's folders. `DDM_VTG_TEST_CACHE` names a cache to reuse between runs."""
     with pytest.MonkeyPatch.context() as patch:
         folder = os.environ.get("DDM_VTG_TEST_CACHE") or run_folder(tmp_path_factory) / "cache"
         patch.setenv("DDM_VTG_CACHE", str(folder))
+        patch.setenv("DDM_VTG_DATA", str(tmp_path_factory.mktemp("data")))
         yield
 
 

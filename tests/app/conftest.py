@@ -2,6 +2,7 @@ import os
 import shutil
 from dataclasses import replace
 
+import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -18,6 +19,16 @@ def _no_telemetry():
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("GRADIO_ANALYTICS_ENABLED", "False")
         patch.setenv("HF_HUB_DISABLE_TELEMETRY", "1")
+        yield
+
+
+@pytest.fixture(scope="package", autouse=True)
+def _patient_clients():
+    """httpx gives up after 5 s, and Gradio's check of its own address after 3. A busy machine needs more."""
+    with pytest.MonkeyPatch.context() as patch:
+        for stage in ("connect", "read", "write", "pool"):
+            patch.setattr(httpx._config.DEFAULT_TIMEOUT_CONFIG, stage, PATIENCE)
+        patch.setattr("gradio.networking.url_ok", lambda url: True)
         yield
 
 

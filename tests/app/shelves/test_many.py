@@ -128,7 +128,7 @@ def test_the_api_takes_marks_and_top_and_joins_videos_into_one_reel(quick, films
 
 
 def test_the_page_asks_many_videos_opens_a_hit_gathers_and_obeys_marks(real, visit, sample_path, tmp_path):
-    parts = {"city.mp4": (0, 7), "<b>dog.mp4": (3, 11), "bird.mp4": (12, 18)}
+    parts = {"city.mp4": (0, 7), "<b>dog.mp4": (3, 11), "bird.mp4": (11, 18)}
     you = visit(real.url)
     you.send(
         [
@@ -136,7 +136,7 @@ def test_the_page_asks_many_videos_opens_a_hit_gathers_and_obeys_marks(real, vis
             for name, span in parts.items()
         ]
     )
-    expect(you["#shelf .card small"]).to_have_text(["0:07", "0:08", "0:06"])
+    expect(you["#shelf .card small"]).to_have_text(["0:07", "0:08", "0:07"])
     you.ask("a white dog")
     expect(you["#hits h3"]).to_have_text("Found in 1 of 3 videos")
     expect(you["#status .file"]).to_contain_text("&lt;dog.mp4")

@@ -101,6 +101,13 @@ def test_each_of_six_people_is_a_confident_occurrence(grounder, shared_data):
     assert [any(m.start < t < m.end for m in empty) for t in (3, 12, 21.5, 47, 60, 89)] == [1, 0, 1, 1, 0, 1]
 
 
+@pytest.mark.xfail(strict=True, raises=AssertionError, reason="the widest band is 26 s")
+def test_the_bands_of_six_people_are_under_six_seconds_wide(grounder, shared_data):
+    room = grounder.index(shared_data / "footage/videos/one-by-one-person-detection.mp4")
+    people = grounder.find(room, "a person").occurrences
+    assert max(high - low for m in people for low, high in (m.start_band, m.end_band)) < 6
+
+
 @pytest.mark.parametrize("query", ["an empty road", "no cars"])
 def test_the_empty_road_is_where_no_car_is(grounder, shared_data, query):
     cars = grounder.index(shared_data / "footage/videos/car-detection.mp4")

@@ -67,6 +67,11 @@ def test_a_thing_appears_at_the_start_of_its_shot_and_disappears_at_the_end(grou
     assert not grounder.find(sample, "a submarine appears").found
 
 
+@pytest.mark.xfail(strict=True, raises=AssertionError, reason="the bird's first frame is taken for a horse")
+def test_a_thing_that_is_only_like_one_in_the_video_does_not_appear(grounder, sample):
+    assert not grounder.find(sample, "a horse appears").found
+
+
 @pytest.mark.ffmpeg
 def test_entering_becomes_leaving_when_the_room_is_played_backwards(grounder, shared_data, tmp_path):
     path = shared_data / "footage/videos/one-by-one-person-detection.mp4"
