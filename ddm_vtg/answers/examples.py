@@ -1,5 +1,6 @@
 """Marked spans as examples: how far each clip of any video looks like one."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -43,7 +44,7 @@ class Marked:
         ]
         for each in every:
             for start, end in each.right:
-                if any(start < high and low < end for low, high in each.wrong):
+                if overlapping(each.wrong, start, end):
                     raise DDMError(
                         f"Part of {format_time(start)}-{format_time(end)} is marked both right and wrong."
                     )
@@ -73,6 +74,12 @@ def _checked(name: str, spans: Sequence[Span], video: VideoIndex) -> tuple[Span,
             else [*apart[-1:], (start, end)]
         )
     return tuple(apart)
+
+
+def overlapping(spans: Sequence[Span], start: float, end: float) -> Sequence[Span]:
+    """Those of `spans`, which are in order and apart, that share some time with `start` to `end`."""
+    first = bisect_right(spans, start, key=lambda span: span[1])
+    return spans[first : bisect_left(spans, end, key=lambda span: span[0])]
 
 
 def clips_of(span: Span, video: VideoIndex) -> slice:

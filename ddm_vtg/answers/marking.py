@@ -13,7 +13,7 @@ from ..query import Lasting, Leaf, Nth, Pair, Plan, Seen
 from ..results import Answer, Moment
 from ..senses import EVEN, Asked, Evidence, Span, exact, nothing, seen
 from .combining import SHORTEST, merged, trimmed
-from .examples import Examples, Marked, Pull, clips_of
+from .examples import Examples, Marked, Pull, clips_of, overlapping
 from .judging import Judge
 from .question import Finding, Question, Reading
 
@@ -148,13 +148,18 @@ def _shared(m: Moment, span: Span) -> float:
     return max(min(m.end, span[1]) - max(m.start, span[0]), 0)
 
 
+def _touches(m: Moment, spans: Sequence[Span]) -> bool:
+    """`spans` are in order and apart."""
+    return any(_shared(m, span) for span in overlapping(spans, m.start, m.end))
+
+
 def _mostly_shared(m: Moment, span: Span) -> bool:
     return 2 * _shared(m, span) >= min(m.end - m.start, span[1] - span[0])
 
 
 def _outside(moment: Moment, spans: Sequence[Span]) -> list[Moment]:
     pieces = [moment]
-    for low, high in spans:
+    for low, high in overlapping(spans, moment.start, moment.end):
         if pieces and _shared(last := pieces[-1], (low, high)):
             around = (trimmed(last, 0, low), trimmed(last, high, math.inf))
             pieces[-1:] = [m for m in around if m.end - m.start >= SHORTEST]
@@ -181,7 +186,7 @@ def _without(evidence: Evidence, wrong: Sequence[Span], video: VideoIndex) -> Ev
     for span in wrong:
         curve[clips_of(span, video)] = 0
     evidence = replace(evidence, saliency=curve)
-    if not any(_shared(m, span) for m in evidence.moments for span in wrong):
+    if not any(_touches(m, wrong) for m in evidence.moments):
         return evidence
     passing, others = (
         [x for m in group for x in _outside(m, wrong) if x == m or not m.line]
@@ -197,18 +202,20 @@ def _without(evidence: Evidence, wrong: Sequence[Span], video: VideoIndex) -> Ev
 def _with(evidence: Evidence, right: Sequence[Span], video: VideoIndex) -> Evidence:
     """The right spans lead, as they were given. Whatever overlaps one was a guess at it."""
 
+    worded = [m for m in evidence.moments if m.line]
+
     def as_given(span: Span) -> Moment:
-        guess = next((m for m in evidence.moments if _shared(m, span) and m.line), exact(*span))
+        guess = next((m for m in worded if _shared(m, span)), exact(*span))
         return replace(exact(*span, 1.0), source=guess.source, line=guess.line)
 
     count = evidence.passing * evidence.there
     passing, others = (
-        [m for m in group if m.confidence and not any(_shared(m, span) for span in right)]
+        [m for m in group if m.confidence and not _touches(m, right)]
         for group in (evidence.moments[:count], evidence.moments[count:])
     )
     curve = evidence.curve(len(video.features), video.clip_seconds) * (1.0 if evidence.there else 0.4)
     for m in evidence.moments:
-        if any(_shared(m, span) for span in right):
+        if _touches(m, right):
             curve[clips_of((m.start, m.end), video)] = 0
     for span in right:
         curve[clips_of(span, video)] = 1
@@ -263,8 +270,9 @@ def _look_alikes(evidence: Evidence, up: np.ndarray, own: Marked, video: VideoIn
     found += [exact(*span, 1.0) for span in own.right]
     if not found:
         return evidence
+    taken = [(m.start, m.end) for m in merged(found)]
     passing, others = (
-        [m for m in group if m.confidence and not any(_shared(m, (x.start, x.end)) for x in found)]
+        [m for m in group if m.confidence and not _touches(m, taken)]
         for group in (evidence.moments[:count], evidence.moments[count:])
     )
     curve = evidence.curve(len(up), step) * (1.0 if evidence.there else 0.4)
