@@ -44,7 +44,7 @@ class Grounder:
         """Use `Grounder.load`."""
         if backbone.name != checkpoint.backbone:
             raise ModelError(f"This checkpoint reads {checkpoint.backbone} features, not {backbone.name}'s.")
-        self.checkpoint, self.backbone, self.senses = checkpoint, backbone, Senses()
+        self.checkpoint, self.senses = checkpoint, Senses()
         self._finder = Finder(checkpoint, backbone)
         self._stand_in: tuple[str, str | None] | None = None  # Its name and device.
         self._older: Shared[Finder] = Shared()
@@ -81,6 +81,15 @@ class Grounder:
         if name := legacy.stand_in(source):
             grounder._stand_in = name, device
         return grounder
+
+    @property
+    def backbone(self) -> Backbone:
+        return self._finder.backbone
+
+    @backbone.setter
+    def backbone(self, backbone: Backbone) -> None:
+        """A host puts one here that shares the encoder out. Every sense then goes through it."""
+        self._finder = Finder(self.checkpoint, backbone)
 
     @property
     def clip_seconds(self) -> float:

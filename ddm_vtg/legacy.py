@@ -13,7 +13,7 @@ from .video import Limits
 STAND_INS = {"default": "siglip1", "baseline": "siglip1-baseline"}
 OLDER_MODEL = (
     "An older model gave this answer, as the video was indexed by the first release. For the present one, "
-    "index the video with the cache off, or empty the cache."
+    "index the video with the cache off, or delete the cache's folder of indexes."
 )
 RETIRED = ("alike_share", "alike_gap")  # Of `Tuning`.
 

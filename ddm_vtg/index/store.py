@@ -48,7 +48,9 @@ class Store:
 
     def recording(self) -> Recording:
         recording = Recording.of(self.file, self.sha256, self.stamp, self.facts)
-        return replace(recording, cache=str(self.cache.folder.absolute())) if self.cache else recording
+        if self.cache is None:
+            return recording
+        return replace(recording, cache=str(self.cache.folder.absolute()), cache_bytes=self.cache.max_bytes)
 
     def whole(self, limits: Limits) -> VideoIndex | None:
         """What was found, if it is whole, with the shots and facts that an earlier format lacks.

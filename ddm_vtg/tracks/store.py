@@ -125,8 +125,9 @@ class Tracks:
                         write_whole(
                             path, json.dumps(stored | {"until": made.until, "whole": made.whole}).encode()
                         )
-        if path is not None:
-            IndexCache(path.parent).trim(keep=path)
+        # A cache loses only what its own limit calls for, and nothing if that limit is not known.
+        if path is not None and video.recording and video.recording.cache_bytes is not None:
+            IndexCache(path.parent, video.recording.cache_bytes).trim(keep=path)
         return made
 
 

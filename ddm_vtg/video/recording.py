@@ -34,6 +34,8 @@ class Recording:
     """How many cameras' footage it holds. Only one is searched. Cover art and thumbnails do not count."""
     created: str = ""
     """When its metadata says that it was filmed, as ISO 8601. Empty if it does not say."""
+    cache_bytes: int | None = None
+    """The size limit of that `cache`. An earlier release did not record it."""
 
     @classmethod
     def of(cls, file: Path, sha256: str, stamp: tuple[int, int], facts: dict[str, Any]) -> "Recording":

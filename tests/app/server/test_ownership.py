@@ -224,3 +224,17 @@ def test_a_long_topic_search_lets_a_short_one_in_between_its_batches(monkeypatch
     for thread in (long, short):
         thread.join(PATIENCE)
     assert order[1] == "short" and np.flatnonzero(np.array(order) == "short")[-1] < len(order) - 1
+
+
+def test_a_picture_is_encoded_in_the_queue_that_all_frames_share(make_host, tmp_path, monkeypatch):
+    host = make_host()
+    index = host.visit("a").open(clock(tmp_path / "clock.mp4")).whole()
+    encode, threads = host.backbone.encode_frames, []
+
+    def noting(frames):
+        threads.append(threading.current_thread().name)
+        return encode(frames)
+
+    monkeypatch.setattr(host.backbone, "encode_frames", noting)
+    host.models.get().find_like(index, np.random.default_rng(0).integers(0, 255, (96, 160, 3), np.uint8))
+    assert threads and all(name.startswith("encoder") for name in threads)
