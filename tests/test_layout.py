@@ -50,7 +50,7 @@ def test_no_folder_is_crowded(top):
 
 LAYERS = """
 errors console | arguments files | runtime video | backbones | index | results legacy model tracks query
-| inference export second_look | uncertainty speech | checkpoint | senses views | answers | grounder
+| inference export second_look | uncertainty speech | checkpoint writing | senses views | answers | grounder
 | lab | cli
 """
 

@@ -22,7 +22,7 @@ def test_an_index_and_its_tracks_open_whole(tmp_path):
         return track.read(track.load(tmp_path / f"stored{track.suffix}").rows)
 
     assert [line.text for line in read(Speech()).lines] == ["Łódź"]
-    assert read(WritingTrack()).passages == {"Coming\nsoon": [(1, 2)]}
+    assert [(each.text, each.start, each.end) for each in read(WritingTrack())] == [("Coming\nsoon", 1, 2)]
     assert (read(MotionTrack())["pan"].tolist(), read(MotionTrack()).left.shape) == ([0.5], (1, 6))
 
 

@@ -6,6 +6,7 @@ from ..index import VideoIndex
 from ..query import normalise
 from ..results import Answer, Hit, Moment, by_network, in_part
 from ..speech import Transcript
+from ..writing import CANNOT_READ
 
 MOST_ROWS = 10  # For a folder.
 
@@ -20,6 +21,8 @@ def one_video(answer: Answer) -> str:
         answer.moments[0].source, "in this video"
     )
     verdict = "found" if answer.found else f"not {how}; these are the nearest guesses"
+    if not answer.found and CANNOT_READ in answer.warnings:
+        verdict = "these words cannot be read"
     verdict = f"only in part: {plain(in_part(answer))}" if in_part(answer) else verdict
     parts = ", ".join(f"{plain(part.text)} {part.presence:.2f}" for part in answer.parts)
     rows = [_heading(answer), *(_row(rank, moment) for rank, moment in enumerate(answer.moments, 1))]

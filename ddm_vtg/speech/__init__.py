@@ -2,7 +2,7 @@
 
 from .matching import READ, Match, near, quotations, topics
 from .meanings import Meanings
-from .spelling import letters
+from .spelling import letters, unaccented
 from .subtitles import SUFFIXES as SUBTITLE_SUFFIXES
 from .subtitles import WORDS, read_subtitles
 from .track import Speech

@@ -5,6 +5,8 @@ import unicodedata
 from functools import cache, lru_cache
 from typing import Any
 
+from anyascii import anyascii
+
 NUMBERS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
     "sixteen seventeen eighteen nineteen"
@@ -59,8 +61,16 @@ def _plain(text: str) -> str:
 @lru_cache(2**16)
 def letters(text: str) -> str:
     """Without spelling that cannot be heard."""
-    text = re.sub(r"\d{1,9}", lambda digits: _spelt(int(digits[0])), _plain(text))
-    return "".join(c for c in unicodedata.normalize("NFKD", text) if c.isalnum())
+    return unaccented(re.sub(r"\d{1,9}", lambda digits: _spelt(int(digits[0])), _plain(text)))
+
+
+@lru_cache(2**16)
+def unaccented(text: str) -> str:
+    """Its letters and digits, in lower case, as a plain keyboard would type them: "Łódź" is "lodz"."""
+    bare = (c for c in unicodedata.normalize("NFKD", text).casefold() if c.isalnum())
+    # Unicode does not take apart letters such as ł, đ and ø. Other scripts keep their own letters.
+    plain = "".join(anyascii(c) if unicodedata.name(c, "").startswith("LATIN") else c for c in bare)
+    return "".join(filter(str.isalnum, plain.lower()))
 
 
 def _spelt(number: int) -> str:

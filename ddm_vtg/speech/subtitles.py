@@ -2,6 +2,7 @@
 
 import html
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -29,10 +30,10 @@ NOT_SPEECH |= {"forced", "foreign", "signs"}
 def subtitles_beside(video: Path) -> list[Path]:
     """Such as talk.srt or talk.en.default.vtt for talk.mp4: the plainest name first, then the default's."""
     try:
-        names = {x: x.stem.lower() for x in video.parent.iterdir()}
+        names = {x: _comparable(x.stem) for x in video.parent.iterdir()}
     except OSError:
         return []
-    own, found = video.stem.lower(), []
+    own, found = _comparable(video.stem), []
     # talk.part2.srt belongs to talk.part2.mp4.
     others = [
         f"{stem}." for x, stem in names.items() if x.suffix.lower() not in SUFFIXES and len(stem) > len(own)
@@ -44,6 +45,11 @@ def subtitles_beside(video: Path) -> list[Path]:
             if not tags & NOT_SPEECH and not f"{stem}.".startswith(tuple(others)):
                 found.append((bool(tags), "default" not in tags, not english, file))
     return [file for *_, file in sorted(found)]
+
+
+def _comparable(name: str) -> str:
+    """macOS often stores "é" as two characters, where other systems store one."""
+    return unicodedata.normalize("NFC", name.lower())
 
 
 def read_subtitles(path: Path) -> Transcript | None:

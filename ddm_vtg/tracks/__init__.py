@@ -3,4 +3,4 @@
 from .motion import STIR, Motion, motion_of
 from .progress import Report, bars, report, reporting
 from .store import Made, Track, Tracks, in_steps
-from .writing import WritingTrack
+from .writing import Area, Passage, Row, WritingTrack

@@ -1,154 +1,141 @@
-"""What is written in a video's picture, and when. RapidOCR reads only the regions that change."""
+"""What is written in a video's picture, and when. Only the regions that change are read again."""
 
 import contextlib
 import itertools
+import math
 from collections.abc import Generator, Iterator
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..errors import ModelError
 from ..index import VideoIndex
-from ..runtime import LOADING, Shared, Turns, onnx_runtime
+from ..runtime import Shared, Turns
 from ..video import Limits, frames_from
+from .layout import CELL, INK, changed_regions, in_passages, meet
+from .ocr import Box, Reader, Reading
 from .store import Made, Track, in_steps
 
-RATE, SIDE, LEAST_SIDE = 1, 1600, 640  # Pictures a second, and the bounds of their longer side in pixels.
-CELL, INK = 8, 40  # Pixels a side of what is compared, and the levels by which changed writing differs.
-MOST_REGIONS, MOST_CHANGED = 6, 0.5  # Past either, the whole picture is read again.
-SURE = 0.7  # RapidOCR's own score. What is under it is mostly a pattern that looks like letters.
+RATE = 1  # Pictures a second.
+MIN_SIDE, MAX_SIDE = 640, 1600  # Pixels, of a picture's longer side.
 
-Box = tuple[int, int, int, int]
-"""Left, top, right and bottom, in pixels."""
-Row = tuple[str, Box]
+Area = tuple[float, float, float, float]
+"""Left, top, right and bottom, as shares of the upright picture."""
 
 
-@dataclass(frozen=True)
-class Writing:
-    passages: dict[str, list[tuple[float, float]]]
-    """For each block of rows, the time of the first picture that shows it, and of the first that does not."""
+class Row(NamedTuple):
+    """Words that stand close together on one line."""
+
+    text: str
+    """Empty if they could not be read."""
+    box: Area | None = None
+    """Version 1 of the track did not keep it."""
+    clear: bool = False
+    """Whether the reader was sure of its letters."""
 
 
-class WritingTrack(Track[Writing]):
-    """A row is a picture's time, and the passages that it shows."""
+class Passage(NamedTuple):
+    """A block of rows, for as long as it stays on screen."""
 
-    suffix, version, doing = ".writing", 1, "Reading the writing on screen"
+    start: float
+    """The time of the first picture that shows it. The rows' boxes are as they were then."""
+    end: float
+    """The time of the first picture that does not, or infinity."""
+    rows: tuple[Row, ...]
+
+    @property
+    def text(self) -> str:
+        return "\n".join(row.text for row in self.rows)
+
+
+class WritingTrack(Track[tuple[Passage, ...]]):
+    """It stores a picture's time and passages whenever their words have changed.
+
+    A passage is stored as a list of [text, box, clear]. Version 1 stored it as one text, with line breaks.
+    """
+
+    suffix, version, doing = ".writing", 2, "Reading the writing on screen"
 
     def __init__(self) -> None:
-        self._engine: Shared[Any] = Shared()
+        self._reader: Shared[Reader] = Shared()
         self._turns = Turns()
 
-    def read(self, rows: tuple[Any, ...]) -> Writing:
-        passages: dict[str, list[tuple[float, float]]] = {}
-        for (start, texts), (end, _) in itertools.pairwise([*rows, (np.inf, ())]):
-            for spans in (passages.setdefault(str(text), []) for text in dict.fromkeys(texts)):
-                spans.append((spans.pop()[0] if spans and spans[-1][1] == start else float(start), end))
-        return Writing(passages)
+    def read(self, rows: tuple[Any, ...]) -> tuple[Passage, ...]:
+        """In the order in which they appear."""
+        passages: list[Passage] = []
+        on_show: dict[object, int] = {}  # Where each is in that list.
+        for (start, stored), (end, _) in itertools.pairwise([*rows, (math.inf, ())]):
+            before, on_show = on_show, {}
+            for each in stored:
+                key = each if isinstance(each, str) else _identity(each)
+                if key in on_show:
+                    continue
+                if key in before:
+                    on_show[key] = before[key]
+                    passages[before[key]] = passages[before[key]]._replace(end=float(end))
+                else:
+                    on_show[key] = len(passages)
+                    passages.append(Passage(float(start), float(end), _rows(each)))
+        return tuple(passages)
 
     def make(self, video: VideoIndex, made: Made) -> Generator[Made, None, None]:
-        with contextlib.closing(
-            frames_from(video.file(), made.until, RATE, SIDE, Limits.admitted())
-        ) as frames:
+        frames = frames_from(video.file(), made.until, RATE, MAX_SIDE, Limits.admitted())
+        with contextlib.closing(frames):
             yield from in_steps(made, self._screens(frames), every=2)
 
     def _screens(self, frames: Iterator[tuple[float, np.ndarray]]) -> Iterator[tuple[float, list[Any]]]:
+        """Each picture's time, and what there is to store for it."""
         import cv2
 
-        known: np.ndarray | None = None
-        rows, shown = list[Row](), None
+        known: np.ndarray | None = None  # Each part of the picture, as it was when it was last read.
+        readings: list[Reading] = []
+        shown = None
         for time, picture in frames:
-            if (scale := LEAST_SIDE / max(picture.shape)) > 1:
+            if (scale := MIN_SIDE / max(picture.shape)) > 1:
                 picture = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)
             grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
-            regions = _changed(known, grey, [box for _, box in rows])
-            known = grey if known is None else known
-            for left, top, right, bottom in regions:
-                rows = [row for row in rows if not _meet(row[1], (left, top, right, bottom))]
-                rows += self._rows(picture[top:bottom, left:right], left, top)
+            regions = changed_regions(known, grey, [reading.box for reading in readings])
+            if known is None:
+                known = grey
+            for region in regions:
+                left, top, right, bottom = region
+                readings = [reading for reading in readings if not meet(reading.box, region)]
+                readings += self._read_region(picture, region)
                 known[top:bottom, left:right] = grey[top:bottom, left:right]
-            passages = _passages(rows) if regions else shown
-            yield time, [[round(time, 3), passages]] * (passages != shown)
-            shown = passages
+            new = []
+            if regions:
+                passages = [[_stored(row, grey.shape) for row in rows] for rows in in_passages(readings)]
+                if (showing := set(map(_identity, passages))) != shown:
+                    shown, new = showing, [[round(time, 3), passages]]
+            yield time, new
 
-    def _rows(self, picture: np.ndarray, left: int, top: int) -> list[Row]:
-        if min(picture.shape[:2]) < CELL or np.ptp(picture) < INK:
+    def _read_region(self, picture: np.ndarray, region: Box) -> list[Reading]:
+        left, top, right, bottom = region
+        part = picture[top:bottom, left:right]
+        if min(part.shape[:2]) < CELL or np.ptp(part) < INK:
             return []
-        engine = self._engine.get(None, _load)
+        reader = self._reader.get(None, Reader)
         with self._turns:
-            result = engine(np.ascontiguousarray(picture[..., ::-1]))
-        rows = []
-        for text, corners in (
-            zip(result.txts, result.boxes, strict=True) if getattr(result, "txts", 0) else ()
-        ):
-            (x0, y0), (x1, y1) = corners.min(0).astype(int).tolist(), corners.max(0).astype(int).tolist()
-            rows.append((" ".join(text.split()), (left + x0, top + y0, left + x1, top + y1)))
-        return rows
+            readings = reader.read(part)
+        offset = np.array([left, top, left, top])
+        return [reading._replace(box=tuple((offset + reading.box).tolist())) for reading in readings]
 
 
-def _load() -> Any:
-    onnx_runtime()
-    import torch
-
-    options = {"Global.use_cls": False, "Global.log_level": "critical", "Global.text_score": SURE}
-    options |= {"Global.use_vertical_padding": False, "Det.limit_side_len": 32, "Rec.rec_batch_num": 1}
-    options |= {"EngineConfig.onnxruntime.intra_op_num_threads": torch.get_num_threads()}
-    options |= {"EngineConfig.onnxruntime.enable_cpu_mem_arena": True}
-    try:
-        with LOADING:
-            from rapidocr import RapidOCR
-
-            return RapidOCR(params=options)
-    except (ImportError, OSError) as error:
-        raise ModelError(f"RapidOCR, which reads the writing, cannot be loaded: {error}") from error
+def _stored(reading: Reading, shape: tuple[int, ...]) -> list[Any]:
+    height, width = shape
+    box = np.clip(np.divide(reading.box, (width, height, width, height)), 0, 1)
+    return [reading.text, box.round(3).tolist(), reading.clear]
 
 
-def _meet(a: Box, b: Box) -> bool:
-    return a[0] < b[2] and b[0] < a[2] and a[1] < b[3] and b[1] < a[3]
+def _identity(stored: list[Any]) -> object:
+    """What makes a passage the same as one in the picture before: its words, or else roughly its place."""
+    words = "\n".join(text for text, _, _ in stored)
+    return words or tuple(round(edge, 1) for edge in stored[0][1])
 
 
-def _changed(known: np.ndarray | None, grey: np.ndarray, boxes: list[Box]) -> list[Box]:
-    """Regions that are apart, and that hold whole every row that they touch. One changed digit counts."""
-    import cv2
-
-    height, width = grey.shape
-    if known is None:
-        return [(0, 0, width, height)]
-    mask = cv2.threshold(cv2.absdiff(known, grey), INK, 255, cv2.THRESH_BINARY)[1]
-    if not cv2.countNonZero(mask):
-        return []
-    cells = cv2.resize(mask, (-(-width // CELL), -(-height // CELL)), interpolation=cv2.INTER_AREA) > 16
-    joined = cv2.dilate(cells.astype(np.uint8), np.ones((5, 11), np.uint8))
-    regions: list[Box] = []
-    for x, y, wide, tall in (cv2.connectedComponentsWithStats(joined)[2][1:, :4] * CELL).tolist():
-        box, grown = (0, 0, 0, 0), (x, y, x + wide, y + tall)
-        while grown != box:
-            box = grown
-            touched = np.array([box, *(other for other in (*boxes, *regions) if _meet(box, other))])
-            grown = (*touched[:, :2].min(0).tolist(), *touched[:, 2:].max(0).tolist())
-        regions = [*(other for other in regions if not _meet(box, other)), box]
-    area = sum((right - left) * (bottom - top) for left, top, right, bottom in regions)
-    return (
-        [(0, 0, width, height)] if len(regions) > MOST_REGIONS or area > MOST_CHANGED * grey.size else regions
+def _rows(stored: str | list[Any]) -> tuple[Row, ...]:
+    if isinstance(stored, str):
+        return tuple(map(Row, stored.split("\n")))
+    return tuple(
+        Row(str(text), (left, top, right, bottom), bool(clear))
+        for text, (left, top, right, bottom), clear in stored
     )
-
-
-def _passages(rows: list[Row]) -> list[str]:
-    """A row goes on from the one just before it on its line, or else from the line just above."""
-    lines: list[Row] = []
-    for text, box in sorted(rows, key=lambda row: row[1]):
-        tall, middle = box[3] - box[1], (box[1] + box[3]) / 2
-        for n, (words, (left, top, right, bottom)) in enumerate(lines):
-            if top < middle < bottom and box[0] - right < tall:
-                lines[n] = f"{words} {text}", (left, min(top, box[1]), box[2], max(bottom, box[3]))
-                break
-        else:
-            lines.append((text, box))
-    blocks: list[Row] = []
-    for text, box in sorted(lines, key=lambda row: row[1][1]):
-        reach = (box[0], box[1] - round(0.8 * (box[3] - box[1])), box[2], box[3])
-        if above := next((block for block in reversed(blocks) if _meet(block[1], reach)), None):
-            blocks.remove(above)
-            text = f"{above[0]}\n{text}"
-        blocks.append((text, box))
-    return [text for text, _ in blocks]

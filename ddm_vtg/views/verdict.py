@@ -7,6 +7,7 @@ from html import escape
 from ..export import format_time
 from ..query import normalise, plain_parts
 from ..results import Answer, by_network, in_part
+from ..writing import CANNOT_READ
 from .cards import hint, percent, span, warning
 
 WEAK_MATCH = 0.85  # Of presence, which is a score and not a chance.
@@ -58,6 +59,8 @@ def verdict(
         detail = "You marked it as right." if answer.marked and best.confidence >= 1 else detail
     else:
         title = "Not found so far" if answer.partial else NOWHERE.get(best.source, "Not in this video")
+        if CANNOT_READ in answer.warnings:
+            title = "These words cannot be read"
         detail = (
             f"Its presence score is {answer.presence:.2f}, and it takes {answer.threshold:.2f} to count as "
             "found. The nearest guesses are in grey."

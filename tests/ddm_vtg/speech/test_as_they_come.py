@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import unicodedata
 from dataclasses import replace
 
 import numpy as np
@@ -40,6 +41,7 @@ def transcript(path):
         ("We opened in 2017.", "opened in two thousand and seventeen", True),
         ("We opened in twenty seventeen.", "opened in 2017", True),
         ("It costs $25.", "twenty five dollars", True),
+        ("We live in Łódź.", "lodz", True),
         ("He came 21st, in room 15.", "twenty-first", True),
         ("歡迎來到我們的學校", "欢迎来到我们的学校", True),
         ("The server isn't running today.", "the server is not running", True),
@@ -98,6 +100,15 @@ def test_a_media_servers_names_are_taken_and_another_videos_are_not(tmp_path):
         (tmp_path / name).touch()
     assert [path.name for path in subtitles_beside(tmp_path / "film.mp4")][:3] == own[:3]
     assert {path.name for path in subtitles_beside(tmp_path / "film.mp4")} == set(own)
+
+
+@pytest.mark.parametrize("forms", [("NFC", "NFD"), ("NFD", "NFC")])
+@pytest.mark.parametrize("stem", ["Café", "서울", "がっこう"])
+def test_names_in_different_unicode_forms_belong_together(tmp_path, stem, forms):
+    video, own = (unicodedata.normalize(form, stem) for form in forms)
+    for name in (f"{own}.srt", f"{own}.en.vtt", f"{video}.part2.mp4", f"{own}.part2.srt", "Cafe.srt"):
+        (tmp_path / name).touch()
+    assert [path.suffix for path in subtitles_beside(tmp_path / f"{video}.mp4")] == [".srt", ".vtt"]
 
 
 @pytest.mark.ffmpeg
