@@ -8,12 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-import pooch
 from tqdm import tqdm
 
-from ddm_vtg.errors import DataError
 from ddm_vtg.files import drafted
 from ddm_vtg.video import sha256_of
+
+from .downloads import TooManyRequests, check_mirror, download, patiently
 
 SOURCES = Path(__file__).resolve().parent / "sources"
 PUBLIC = "https://raw.githubusercontent.com"
@@ -21,7 +21,7 @@ MSR_VTT = (
     f"{PUBLIC}/HowardChen123/Video-Moment-Retrieval/c4939f789b0daa30b95a52172f5608ecf6aff468"
     "/example/MSR-VTT-1kA"
 )
-AT_ONCE, TRIES, PATIENCE_SECONDS = 4, 3, 30
+AT_ONCE = 4
 
 
 @dataclass(frozen=True)
@@ -58,20 +58,31 @@ def gather(
 ) -> None:
     """`fetch` fills a draft of each file that is not in `folder` yet, so none is ever left half written."""
     folder.mkdir(parents=True, exist_ok=True)
+    as_pinned: dict[Pinned, bool] = {}
+    refusals: list[TooManyRequests] = []
 
-    def is_as_pinned(file: Pinned) -> bool:
+    def bring(file: Pinned) -> None:
+        if refusals:  # Once the server has asked for a pause, no other request is made.
+            raise refusals[0]
         target = folder / file.name
         if not target.exists() or (overwrite and sha256_of(target) != file.sha256):
-            with drafted(target) as draft:
-                fetch(file, draft)
-        return sha256_of(target) == file.sha256
+            try:
+                with drafted(target) as draft:
+                    fetch(file, draft)
+            except TooManyRequests as refusal:
+                refusals.append(refusal)
+                raise
+        as_pinned[file] = sha256_of(target) == file.sha256
+        bar.update()
 
-    with ThreadPoolExecutor(AT_ONCE) as pool:  # After an error, `map` drops the files that it has not begun.
-        done = tqdm(
-            pool.map(is_as_pinned, files), str(folder), len(files), unit="file", disable=len(files) < 2
-        )
-        other = [file.name for file, same in zip(files, list(done), strict=True) if not same]
-    if other:
+    def bring_the_rest() -> None:
+        refusals.clear()
+        with ThreadPoolExecutor(AT_ONCE) as pool:  # After an error, `map` drops what it has not begun.
+            list(pool.map(bring, [file for file in files if file not in as_pinned]))
+
+    with tqdm(desc=str(folder), total=len(files), unit="file", disable=len(files) < 2) as bar:
+        patiently(bring_the_rest, progress=lambda: len(as_pinned))
+    if other := [file.name for file in files if not as_pinned[file]]:
         warnings.warn(
             f"{len(other)} of the files in {folder}, such as {other[0]}, are not the very ones that were "
             "labelled, so the figures may differ a little. --overwrite, without --from, downloads those.",
@@ -89,26 +100,12 @@ def copying(found: dict[str, list[Path]]) -> Callable[[Pinned, Path], None]:
 
 
 def downloading(mirror: str = PUBLIC) -> Callable[[Pinned, Path], None]:
-    if not mirror.startswith(("http://", "https://")):
-        raise DataError(f"--mirror takes an address that begins with https:// or http://, not {mirror}.")
+    address = check_mirror(mirror)
 
-    def download(file: Pinned, draft: Path) -> None:
-        url = mirror.rstrip("/") + file.url.removeprefix(PUBLIC)
-        for _ in range(TRIES):
-            try:
-                pooch.HTTPDownloader(timeout=PATIENCE_SECONDS)(url, str(draft), None)
-            except OSError as error:
-                if not error.__class__.__module__.startswith("requests"):  # The disk's, not the network's.
-                    raise
-                answer = getattr(error, "response", None)
-                cause = "the connection failed" if answer is None else f"the server says {answer.status_code}"
-            else:
-                if sha256_of(draft) == file.sha256:
-                    return
-                cause = "what came has another SHA-256"
-        raise DataError(
-            f"{url} could not be downloaded: {cause}. The same command goes on from here, or --from takes a "
-            "copy of MSR-VTT."
+    def fetch(file: Pinned, draft: Path) -> None:
+        url = address + file.url.removeprefix(PUBLIC)
+        download(
+            url, draft, file.sha256, advice="The same command goes on from here, or --from takes a copy."
         )
 
-    return download
+    return fetch
