@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from huggingface_hub import HfApi, SpaceHardware, get_token
+from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, SpaceHardware, get_token
 from huggingface_hub.errors import HFValidationError
 from huggingface_hub.repocard import metadata_load
 from huggingface_hub.utils import validate_repo_id
@@ -51,7 +51,7 @@ def deploy(space: str, hardware: str, private: bool, root: Path = ROOT) -> str:
     with tempfile.TemporaryDirectory() as folder:
         stage(Path(folder), root)
         try:
-            return _upload(folder, space, HARDWARE[hardware], private)
+            return _upload(Path(folder), space, HARDWARE[hardware], private)
         except Refusal:
             raise
         except Exception as error:  # The Hub's client lets its HTTP library's own errors through.
@@ -59,20 +59,22 @@ def deploy(space: str, hardware: str, private: bool, root: Path = ROOT) -> str:
             raise Refusal(f"The upload to {space} failed: {cause}.") from error
 
 
-def _upload(folder: str, space: str, hardware: SpaceHardware, private: bool) -> str:
+def _upload(folder: Path, space: str, hardware: SpaceHardware, private: bool) -> str:
     api = HfApi()
     url = api.create_repo(
         space, repo_type="space", space_sdk="gradio", space_hardware=hardware, private=private, exist_ok=True
     )
     if private and not api.space_info(url.repo_id).private:
         raise Refusal(f"{url.repo_id} exists and is public, so nothing was uploaded: make it private first.")
-    api.upload_folder(
-        repo_id=url.repo_id,
-        repo_type="space",
-        folder_path=folder,
-        delete_patterns=[f"{name}/*" for name in FOLDERS],
-        commit_message="Deploy DDM-VTG",
-    )
+    # `upload_folder` would split the files among commits, and the Space would be built from half of them.
+    files = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if path.is_file()}
+    operations: list[CommitOperationAdd | CommitOperationDelete] = [
+        CommitOperationAdd(name, path) for name, path in sorted(files.items())
+    ]
+    for name in api.list_repo_files(url.repo_id, repo_type="space"):
+        if name.partition("/")[0] in FOLDERS and name not in files:
+            operations.append(CommitOperationDelete(name))
+    api.create_commit(url.repo_id, operations, repo_type="space", commit_message="Deploy DDM-VTG")
     return str(url)
 
 

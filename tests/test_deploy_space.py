@@ -1,10 +1,9 @@
 import shutil
-from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import create_autospec
 
 import pytest
-from huggingface_hub import HfApi, RepoUrl
+from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, RepoUrl
 from huggingface_hub.repocard import metadata_load
 from packaging.requirements import Requirement
 
@@ -43,31 +42,31 @@ def test_the_staged_folder_is_a_space_that_zerogpu_can_build(tmp_path, hub):
     assert not hub.mock_calls
 
 
-def test_one_command_creates_the_space_and_uploads_the_product(hub, capsys):
-    sent = set()
-
-    def upload(folder_path, **_):
-        sent.update(path.relative_to(folder_path).as_posix() for path in Path(folder_path).rglob("*"))
-
-    hub.upload_folder.side_effect = upload
+def test_one_command_creates_the_space_and_replaces_the_product_in_one_commit(hub, capsys):
+    hub.list_repo_files.return_value = [".gitattributes", "notes.md", "app/page.py", "app/retired.py"]
     deploy_space.main(["finder"])
     created = hub.create_repo.call_args.kwargs
     assert (created["repo_type"], created["space_hardware"]) == ("space", "zero-a10g")
-    assert hub.upload_folder.call_args.kwargs["repo_id"] == "me/finder"
+    hub.create_commit.assert_called_once()
+    space, operations = hub.create_commit.call_args.args
+    sent = {each.path_in_repo for each in operations if isinstance(each, CommitOperationAdd)}
+    deleted = [each.path_in_repo for each in operations if isinstance(each, CommitOperationDelete)]
+    assert (space, deleted) == ("me/finder", ["app/retired.py"])
     assert {
         "app.py",
+        "requirements.txt",
         "app/ui/page.js",
         "assets/default/model.safetensors",
         "assets/samples/sample.mp4",
     } <= sent
-    assert not {"tests", "train", ".git"} & sent
+    assert not {"tests", "train", ".git"} & {name.partition("/")[0] for name in sent}
     assert capsys.readouterr().out.strip().endswith("spaces/me/finder")
 
 
 def test_private_code_never_goes_to_a_public_space(hub):
     hub.space_info.return_value = SimpleNamespace(private=False)
     assert "is public" in refusal("me/finder", "--private")
-    hub.upload_folder.assert_not_called()
+    hub.create_commit.assert_not_called()
 
 
 def test_each_failure_is_a_sentence(hub, tmp_path, monkeypatch):
