@@ -10,6 +10,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 from tests.app.rig import fetched, free_port, until
 from tests.helpers.made_up import write_data
@@ -74,3 +75,8 @@ def test_a_space_gets_every_dependency_and_users_get_none_of_trainings():
     lines = (ROOT / "requirements.txt").read_text().splitlines()
     assert set(PROJECT["dependencies"]) <= set(lines)
     assert not set(PROJECT["dependencies"]) & set(PROJECT["optional-dependencies"]["train"])
+
+
+def test_no_gradio_is_allowed_that_lets_another_site_use_a_visitors_cookie():
+    [gradio] = [x for x in map(Requirement, PROJECT["dependencies"]) if x.name == "gradio"]
+    assert "6.32.99" not in gradio.specifier and "6.33.0" in gradio.specifier

@@ -18,8 +18,10 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from ddm_vtg.files import is_disk_full
+
 from .host import Host
-from .problems import DISK_FULL, is_disk_full
+from .problems import DISK_FULL
 from .settings import is_loopback
 
 SPARE_BYTES = 50_000_000  # An upload must leave this much free, for indexes and cuts.

@@ -1,13 +1,13 @@
 """Find a model's files, in a folder, in the Hub's cache, and only then on the network; and load them."""
 
 import contextlib
-import errno
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from ..errors import ModelError
+from ..files import is_disk_full
 from .lazy import Turns
 from .pins import Pin, digest, shipped
 
@@ -91,7 +91,7 @@ def _download(name: str, files: Sequence[str], weights: bool, pin: Pin | None) -
         try:
             return fetch(pin.revision if pin else None)
         except Exception as error:  # Mirrors that serve only `main` refuse a commit each in their own way.
-            if pin is None or getattr(error, "errno", None) == errno.ENOSPC:
+            if pin is None or is_disk_full(error):
                 raise
             return fetch(None)
     except Exception as error:  # The Hub's client lets its HTTP library's own errors through.
@@ -115,7 +115,7 @@ def _missing(folder: Path, files: Sequence[str], weights: bool) -> str | None:
 
 
 def download_error(name: str, error: Exception) -> ModelError:
-    if getattr(error, "errno", None) == errno.ENOSPC:
+    if is_disk_full(error):
         return ModelError(f"The model {name} could not be downloaded: the disk is full.")
     return ModelError(
         f"The model {name} could not be downloaded: check its name and the connection to huggingface.co."

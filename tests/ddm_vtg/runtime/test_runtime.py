@@ -3,10 +3,13 @@
 import os
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import pytest
 
 from ddm_vtg.backbones import DEFAULT_BACKBONE, siglip
+from ddm_vtg.errors import ModelError
+from ddm_vtg.runtime import model_folder
 from ddm_vtg.runtime.devices import Placement
 from tests.helpers import ROOT
 
@@ -79,3 +82,22 @@ def test_the_device_check_runs_every_path_and_notices_a_wrong_one(monkeypatch):
     )
     results = list(check("cpu", blocks=1))
     assert len(results) == 6 and [x.name for x in results if not x.cosine >= AGREES] == ["OpenCLIP's frames"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="these are the codes of Linux and macOS")
+@pytest.mark.parametrize(
+    ("said", "cause", "tries"),
+    [
+        ("CAS service error : IO Error: No space left on device (os error 28)", "the disk is full", 1),
+        ('IoError(Os { code: 28, kind: StorageFull, message: "No space left" })', "the disk is full", 1),
+        ("CAS service error : IO Error: Connection reset by peer (os error 104)", "the connection", 2),
+    ],
+)
+def test_a_disk_that_fills_under_xet_is_named_and_not_tried_again(monkeypatch, said, cause, tries):
+    download = Mock(side_effect=RuntimeError(f"Data processing error: {said}"))
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_, **__: None)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_, **__: None)
+    monkeypatch.setattr("huggingface_hub.snapshot_download", download)
+    with pytest.raises(ModelError, match=cause):
+        model_folder(DEFAULT_BACKBONE, ["config.json"])
+    assert download.call_count == tries
