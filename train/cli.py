@@ -136,6 +136,7 @@ def _add_extract(commands: Any) -> None:
         "--backbone",
         help="a SigLIP model, or open_clip:ARCH:PRETRAINED (default: the bundled checkpoint's)",
     )
+    add("--sentence-column", metavar="NAME", help="the column with the sentences, if several could be")
     add("--clip-seconds", type=float, default=1.0, metavar="S", help="between frames (default: 1)")
     add("--hold-out", type=float, default=0.15, metavar="SHARE", help="for val, and for test (default: 0.15)")
     add("--fast", action="store_true", help="use the machine's fastest arithmetic, not float32")
@@ -147,7 +148,8 @@ def _extract(args: argparse.Namespace) -> None:
     from .data.extract import extract
     from .processes import leave_processes
 
-    options = {name: getattr(args, name) for name in ("backbone", "clip_seconds", "hold_out", "overwrite")}
+    names = ("backbone", "clip_seconds", "hold_out", "overwrite", "sentence_column")
+    options = {name: getattr(args, name) for name in names}
     fast = args.fast or os.environ.get("ACCELERATE_MIXED_PRECISION", "no") != "no"
     extract(args.videos, args.annotations, args.out, fast=fast, reuse=not args.no_cache, **options)
     leave_processes()

@@ -62,14 +62,17 @@ class Row:
         return self.parts or (self.vid,)
 
 
-def read_annotations(path: str | Path, *, labelled: bool = True) -> list[Row]:
+def read_annotations(
+    path: str | Path, *, labelled: bool = True, sentence_column: str | None = None
+) -> list[Row]:
     """Read any form that docs/annotations.md lists. One DataError names all the bad rows.
 
     With `labelled=False` rows need no times, as in a test split whose labels are withheld.
+    `sentence_column` names the column that holds the sentences, where the header leaves a doubt.
     """
     path = Path(path)
     problems = Problems.in_file(path)
-    form, records = read_records(path, problems)
+    form, records = read_records(path, problems, sentence_column)
     if labelled and records and not any(_has_labels(fields) for _, fields in records):
         raise DataError(f"{path} gives no times: it needs start and end columns, or relevant_windows.")
     marks = decimal_marks(

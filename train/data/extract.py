@@ -36,6 +36,7 @@ def extract(
     fast: bool = False,
     overwrite: bool = False,
     reuse: bool = True,
+    sentence_column: str | None = None,
 ) -> None:
     """Write `out`/features/<vid>.npz, and split the annotations into train.jsonl, val.jsonl and test.jsonl.
 
@@ -44,7 +45,8 @@ def extract(
     if not 0.01 <= clip_seconds <= 3600:
         raise DataError("--clip-seconds must be from 0.01 to 3600.")
     files = find_videos(videos)
-    rows = _with_real_names(read_annotations(annotations), files, videos) if annotations else []
+    rows = read_annotations(annotations, sentence_column=sentence_column) if annotations else []
+    rows = _with_real_names(rows, files, videos)
     if rows:
         files = {vid: files[vid] for row in rows for vid in row.videos}
     parts, val = split_by_video(rows, hold_out), out / "val.jsonl"

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from ftfy import guess_bytes
 
 from ddm_vtg.errors import DataError
 
-from .exports import WORKBOOKS, Record, activitynet, elan, sheets
+from .exports import WORKBOOKS, Record, activitynet, boris_columns, boris_events, elan, sheets
 from .problems import Problems
 
 _SEPARATORS = ",;\t| "
@@ -25,14 +26,14 @@ _NAMES = {
     "vid": [
         "vid",
         "video(?:id|name|file|filename|path)?",
-        "file(?:name|path)?|path",
+        "(?:media)?file(?:name|path)?|path",
         "(?:clip|movie)(?:id|name)?",
     ],
     "query": [
         "query",
         "sentence|caption|querytext",
-        "description|desc|text|prompt",
-        "annotation|event|action|label",
+        # Any of these may hold a note or a class instead, so none of them outranks another.
+        "description|desc|text|prompt|narration|annotation|event|action|label|behaviou?r",
     ],
     "start": [f"(?:start|begin){_UNIT}|t(?:ime)?start", f"(?:from|in|onset){_UNIT}"],
     "end": [f"(?:end|stop|finish){_UNIT}|t(?:ime)?end", f"(?:to|out|until|offset){_UNIT}"],
@@ -82,88 +83,117 @@ def _json_object(line: str) -> dict[str, Any]:
     return value
 
 
-def read_records(path: Path, problems: Problems) -> tuple[str, list[Record]]:
-    """The file's form ("json", "charades", or a table's separator) and its records under standard names."""
+def read_records(path: Path, problems: Problems, sentence_column: str | None) -> tuple[str, list[Record]]:
+    """The file's form ("json", "charades", or a table's separator) and its records under standard names.
+
+    Without a `sentence_column`, the sentences' column is told by its name.
+    """
     if path.suffix.lower() in WORKBOOKS:
-        return "\t", _workbook(path, problems)
+        return "\t", _workbook(path, problems, sentence_column)
     lines = read_lines(path)
     filled = [line.strip() for line in lines if line.strip()]
     if not filled:
         raise DataError(f"{path} is empty.")
     if (captions := activitynet("".join(lines), problems)) is not None:
+        _refuse_a_choice(path, sentence_column)
         return "json", captions
     if any(re.match(r'\{\s*".*"\s*:', line) for line in filled[:_HEADER_WITHIN]):
-        return "json", list(_named_json(lines, problems))
+        return "json", list(_named_json(lines, problems, sentence_column))
     if re.match(r"\{|\[\s*(?:\{|$)", filled[0]):
         raise DataError(
             f"{path} is not in JSON lines: write one whole object a line, with no list around them."
         )
     if (annotations := elan(lines, path)) is not None:
+        _refuse_a_choice(path, sentence_column)
         return "\t", annotations
     for start, line in enumerate(lines[:_HEADER_WITHIN]):
         if _CHARADES.match(line):
+            _refuse_a_choice(path, sentence_column)
             return "charades", list(_charades(lines, problems))
         for separator in _SEPARATORS:
-            if _is_header(line, separator):
-                return separator, list(_table(lines, start, separator, problems))
-    raise _no_header(path)
+            if _is_header(line, separator, sentence_column):
+                return separator, _table(lines, start, separator, problems, sentence_column)
+    raise _no_header(path, sentence_column)
 
 
-def _no_header(path: Path) -> DataError:
+def _refuse_a_choice(path: Path, sentence_column: str | None) -> None:
+    if sentence_column is not None:
+        raise DataError(f"The layout of {path} settles where its sentences are: leave out --sentence-column.")
+
+
+def _no_header(path: Path, sentence_column: str | None) -> DataError:
+    if sentence_column is not None:
+        return DataError(f"{path} has no header that names both its video column and {sentence_column!r}.")
     return DataError(
         f"{path} has no header that names its video and sentence columns: "
         "start it with a line such as video,sentence,start,end."
     )
 
 
-def _workbook(path: Path, problems: Problems) -> list[Record]:
+def _workbook(path: Path, problems: Problems, sentence_column: str | None) -> list[Record]:
     """Every sheet that has a header."""
     tables = []
     for rows in sheets(path):
         text = io.StringIO()
         csv.writer(text, "excel-tab").writerows([" ".join(cell.split()) for cell in row] for row in rows)
         lines = text.getvalue().splitlines()
-        starts = [n for n, line in enumerate(lines[:_HEADER_WITHIN]) if _is_header(line, "\t")]
-        tables += [list(_table(lines, start, "\t", problems)) for start in starts[:1]]
+        for start, line in enumerate(lines[:_HEADER_WITHIN]):
+            if _is_header(line, "\t", sentence_column):
+                tables.append(_table(lines, start, "\t", problems, sentence_column))
+                break
     if not tables:
-        raise _no_header(path)
+        raise _no_header(path, sentence_column)
     return [record for table in tables for record in table]
 
 
-def _candidates(names: Sequence[str]) -> dict[str, list[int]]:
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFC", name).casefold())
+
+
+def _candidates(names: Sequence[str], sentence_column: str | None) -> dict[str, list[int]]:
     """For each field that is named, the columns with its best name."""
-    plain = [re.sub(r"[\W_]", "", name.casefold()) for name in names]
+    plain = list(map(_plain, names))
+    patterns_of = boris_columns(plain) or _NAMES
+    if sentence_column is not None:
+        patterns_of = patterns_of | {"query": [re.escape(_plain(sentence_column))]}
     found: dict[str, list[int]] = {}
-    for name, patterns in _NAMES.items():
+    for name, patterns in patterns_of.items():
         for pattern in patterns:
-            if columns := [i for i, text in enumerate(plain) if re.fullmatch(pattern, text)]:
+            if columns := [i for i, text in enumerate(plain) if text and re.fullmatch(pattern, text)]:
                 found[name] = columns
                 break
     return found
 
 
-def _columns(names: Sequence[str]) -> dict[str, int]:
-    found = _candidates(names)
+def _columns(names: Sequence[str], sentence_column: str | None) -> dict[str, int]:
+    found = _candidates(names, sentence_column)
+    if sentence_column is not None and "query" not in found:
+        raise DataError(f"It has no field named {sentence_column!r}.")
     if "start" not in found or "end" in found:
         found.pop("length", None)
     elif found.get("duration") == found.get("length"):  # Beside a start and no end, it is the span's.
         found.pop("duration", None)
     for name, columns in found.items():
+        rivals = " and ".join(repr(names[i]) for i in columns)
+        if len(columns) > 1 and name == "query":
+            raise DataError(
+                f"Both {rivals} could hold the sentence: choose with `extract --sentence-column NAME`, "
+                "or rename the right one to 'query'."
+            )
         if len(columns) > 1:
-            rivals = " and ".join(repr(names[i]) for i in columns)
             raise DataError(
                 f"Both {rivals} could hold the {name}: give the name {name!r} to just one of them."
             )
     return {name: columns[0] for name, columns in found.items()}
 
 
-def _named_json(lines: Sequence[str], problems: Problems) -> Iterator[Record]:
+def _named_json(lines: Sequence[str], problems: Problems, sentence_column: str | None) -> Iterator[Record]:
     known: dict[tuple[str, ...], dict[str, int]] = {}
     for number, record in json_records(lines, problems):
         with problems.at(number):
             keys = tuple(record)
             if keys not in known:
-                known[keys] = _columns(keys)
+                known[keys] = _columns(keys, sentence_column)
             yield number, {name: record[keys[i]] for name, i in known[keys].items()}
 
 
@@ -175,20 +205,33 @@ def _charades(lines: Sequence[str], problems: Problems) -> Iterator[Record]:
             problems.add(number, "It is not in the form 'vid start end##sentence'.")
 
 
-def _is_header(line: str, separator: str) -> bool:
+def _is_header(line: str, separator: str, sentence_column: str | None) -> bool:
     cells = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True), [])
-    found = _candidates(cells)
+    found = _candidates(cells, sentence_column)
     # A title such as "Video annotation" would pass for a header with spaces between its columns.
     if separator == " " and not ({"start", "end"} <= found.keys() and len(cells) <= len(found) + 1):
         return False
     return {"vid", "query"} <= found.keys()
 
 
-def _table(lines: Sequence[str], start: int, separator: str, problems: Problems) -> Iterator[Record]:
+def _table(
+    lines: Sequence[str], start: int, separator: str, problems: Problems, sentence_column: str | None
+) -> list[Record]:
+    """`start` counts the lines above its header."""
+    records = list(_rows(lines, start, separator, problems, sentence_column))
+    if any("event_type" in fields for _, fields in records):
+        above = csv.reader(lines[:start], delimiter=separator)
+        return boris_events(records, {_plain(row[0]): row[1] for row in above if len(row) > 1}, problems)
+    return records
+
+
+def _rows(
+    lines: Sequence[str], start: int, separator: str, problems: Problems, sentence_column: str | None
+) -> Iterator[Record]:
     reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
     header = [cell.strip() for cell in next(reader)]
     with problems.at(start + 1):
-        columns = _columns(header)
+        columns = _columns(header, sentence_column)
     problems.check()
     width = max(i for i, name in enumerate(header) if name) + 1
     needed = max(columns.get(name, 0) for name in ("vid", "query", "start", "end", "relevant_windows")) + 1

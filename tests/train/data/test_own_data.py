@@ -164,6 +164,16 @@ def test_extract_reports_rows_and_replaces_no_annotations(command, tmp_path):
     assert "would share one feature file" in command(line, 1)
 
 
+@pytest.mark.usefixtures("mean_colour")
+def test_extract_is_told_which_column_holds_the_sentences(command, tmp_path):
+    write_video(tmp_path / "videos" / "a.mp4", ["red", "green"])
+    (tmp_path / "labels.csv").write_text("video,label,description,start,end\na,red,checked twice,0,1")
+    line = "extract videos labels.csv --out data"
+    assert "Both 'label' and 'description'" in command(line, 1)
+    command(f"{line} --sentence-column label")
+    assert [row.query for row in read_annotations(tmp_path / "data" / "train.jsonl")] == ["red"]
+
+
 @pytest.mark.slow
 def test_two_processes_share_the_videos(tmp_path):
     write_video(tmp_path / "videos" / "0.mp4", ["red"])
