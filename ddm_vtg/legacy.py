@@ -35,7 +35,7 @@ def without_retired(tuning: Mapping[str, Any]) -> dict[str, Any]:
 
 def first_index(store: Store, backbone: Backbone, limits: Limits) -> VideoIndex | None:
     """The whole index that the first release left of this file, if `backbone` has made none."""
-    if store.find(backbone) is not None:
+    if store.find(backbone) or store.find(backbone, backbone.name):
         return None
     entry = store.find(backbone, FIRST_SIGLIP)
     return store.whole(limits) if entry is not None and entry.first_release else None

@@ -23,16 +23,17 @@ GPU_SECONDS, GPU_FRAMES_A_SECOND = 10, 100  # What a call asks for: to start, an
 NO_GPU = "No GPU was granted, perhaps because your daily quota is spent, so this video is read more slowly."
 LOG = logging.getLogger("ddm_vtg.app")
 
-Encode = Callable[[np.ndarray], np.ndarray]
+Encoded = tuple[np.ndarray, np.ndarray | None]
+Encode = Callable[[np.ndarray], Encoded]
 
 
 class GpuRefused(Exception):
     pass
 
 
-def encode(backbone: Backbone, frames: np.ndarray) -> np.ndarray:
+def encode(backbone: Backbone, frames: np.ndarray) -> Encoded:
     """All that crosses a ZeroGPU call. A backbone pickles as its name, and the fork already holds it."""
-    return backbone.encode_frames(frames)
+    return backbone.encode_with_cells(frames)
 
 
 class SharedBackbone(Backbone):
@@ -41,7 +42,7 @@ class SharedBackbone(Backbone):
     def __init__(self, plain: Backbone, encode: Encode, batch_size: int = 0) -> None:
         self.plain, self._encode = plain, encode
         self.name, self.dim, self.exact = plain.name, plain.dim, plain.exact
-        self.pin = plain.pin
+        self.pin, self.has_cells = plain.pin, plain.has_cells
         self.frame_size, self.frame_fit = plain.frame_size, plain.frame_fit
         self.frame_resample, self.batch_size = plain.frame_resample, batch_size or plain.batch_size
 
@@ -50,6 +51,9 @@ class SharedBackbone(Backbone):
         return self.plain.precision
 
     def encode_frames(self, frames: np.ndarray) -> np.ndarray:
+        return self._encode(frames)[0]
+
+    def encode_with_cells(self, frames: np.ndarray) -> Encoded:
         return self._encode(frames)
 
     def encode_texts(self, texts: Sequence[str]) -> list[EncodedText]:
@@ -121,7 +125,7 @@ class Models:
             LOG.warning("The GPU could not be prepared, so the CPU is used until a restart: %s", error)
             return
 
-        def on_gpu(frames: np.ndarray) -> np.ndarray:
+        def on_gpu(frames: np.ndarray) -> Encoded:
             try:
                 return call(backbone, frames)  # On the visitor's own thread, so their wait is theirs alone.
             except Exception as error:  # A spent quota, an expired token or a closed page: each has its own.
@@ -160,6 +164,6 @@ class Models:
         plain.prepare()
         # One chunk at a time, first come first served, so that a long video cannot starve a short one.
         grounder.backbone = SharedBackbone(
-            plain, lambda x: self._turns.submit(plain.encode_frames, x).result()
+            plain, lambda x: self._turns.submit(plain.encode_with_cells, x).result()
         )
         return grounder

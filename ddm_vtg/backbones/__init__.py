@@ -1,13 +1,21 @@
 """Frozen encoders, each with its own preprocessing."""
 
 from ..runtime import Pin, Shared, shipped
-from .base import Backbone, EncodedText, unit
+from .base import DEFAULT_BACKBONE, FIRST_SIGLIP, SIGLIP_2, Backbone, EncodedText, unit
+from .cells import (
+    CELLS,
+    CODE_SIZE,
+    GRID,
+    LOGIT_SCALE,
+    SMALL,
+    SQUARES,
+    TOKENS_A_SIDE,
+    WINDOWS,
+    Codebook,
+    everyday_nouns,
+    load_codebook,
+)
 from .sights import load_sights
-
-FIRST_SIGLIP = "google/siglip-base-patch16-224"
-"""What made the features that do not say. It stays, whatever the default becomes."""
-SIGLIP_2 = "google/siglip2-base-patch16-224"
-DEFAULT_BACKBONE = SIGLIP_2
 
 _loaded: Shared[Backbone] = Shared()
 

@@ -8,6 +8,11 @@ import numpy as np
 
 from ..runtime import Pin
 
+FIRST_SIGLIP = "google/siglip-base-patch16-224"
+"""What made the features that do not say. It stays, whatever the default becomes."""
+SIGLIP_2 = "google/siglip2-base-patch16-224"
+DEFAULT_BACKBONE = SIGLIP_2
+
 
 def unit(vectors: np.ndarray) -> np.ndarray:
     """Scale the last axis to length 1, in float32. Zeros stay zeros."""
@@ -38,7 +43,10 @@ class Backbone(ABC):
     frame_size: tuple[int, int] = (224, 224)
     """The height and width that `encode_frames` takes."""
     frame_fit: str = "squash"
-    """How a picture gets that size: "squash" it, "crop" its middle, or "pad" it."""
+    """How a picture gets that size: "squash" it, "crop" its middle, "pad" it, or "trim" its flat
+    borders and squash the rest."""
+    has_cells: bool = False
+    """Whether `encode_with_cells` gives any."""
     frame_resample: str = "bicubic"
     """Or "bilinear": the filter that it was trained with."""
     batch_size: int = 16
@@ -64,6 +72,10 @@ class Backbone(ABC):
     @abstractmethod
     def encode_frames(self, frames: np.ndarray) -> np.ndarray:
         """(N, H, W, 3) uint8 RGB at `frame_size` to (N, D) float32, not normalised."""
+
+    def encode_with_cells(self, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        """The same, and (N,) of `CELLS` from the same pass."""
+        return self.encode_frames(frames), None
 
     @abstractmethod
     def encode_texts(self, texts: Sequence[str]) -> list[EncodedText]:

@@ -56,7 +56,7 @@ class OpenClip(TwoTowers):
 
         def tower(pixels: torch.Tensor) -> torch.Tensor:
             scaled = (pixels / 255 - mean[:, None, None]) / std[:, None, None]
-            return self.model.encode_image(scaled.to(dtype), normalize=False)
+            return self.model.encode_image(scaled.to(dtype), normalize=False)[:, None]
 
         return TorchFrames(tower, device, self.batch_size)
 

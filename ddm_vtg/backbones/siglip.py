@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -14,12 +15,13 @@ from safetensors import safe_open
 from ..errors import ModelError
 from ..runtime import WEIGHTS, Pin, Session, Shared, loading, model_folder, reporting_damage
 from ..runtime.devices import Placement
-from .base import EncodedText
+from .base import SIGLIP_2, EncodedText
+from .cells import token_weights
 from .int8 import Shape, converted, each_on_a_thread
 from .tokens import FIRST_FILE, SECOND_FILE, Tokeniser
 from .towers import FrameEncoder, TextEncoder, TorchFrames, TwoTowers
 
-PRECISION = "int8, graph 2"  # Names caches: count up whenever the graph changes.
+PRECISION = "int8, graph 2"  # Names caches: count up whenever the graph gives other features.
 DESCRIPTION, PREPROCESSOR = ("config.json", "tokenizer_config.json"), "preprocessor_config.json"
 FRAMES_PER_THREAD = 4
 MOST_TEXT_THREADS = 4
@@ -49,6 +51,9 @@ class Siglip(TwoTowers):
         self.shape, self.text_shape = Shape.of(vision), Shape.of(config.get("text_config", {}))
         if second:  # SigLIP 2's first block would make 90% of the error.
             self.shape = replace(self.shape, delicate_blocks=1)
+        if name == SIGLIP_2:
+            self.has_cells, self.frame_fit = True, "trim"
+            self.shape = replace(self.shape, cells=True)
         self.dim = self.shape.hidden_size
         self.frame_size = (self.shape.image_size, self.shape.image_size)
         if (preprocessor := self.folder / PREPROCESSOR).is_file():
@@ -69,14 +74,19 @@ class Siglip(TwoTowers):
     def _load_frames(self) -> FrameEncoder:
         if self.int8:
             session = self._session("frames", self.shape, threads=1)
-            return lambda frames: np.concatenate(each_on_a_thread(session, frames))
+            return lambda frames: np.stack(each_on_a_thread(session, frames))
         dtype = self.dtype
         with loading(self.name, self.folder) as transformers:
             model = transformers.SiglipVisionModel.from_pretrained(self.folder, dtype=dtype)
         model = model.eval().to(self.place.device)
+        head = next(module for name, module in model.named_modules() if name.endswith("head"))
 
         def tower(pixels: torch.Tensor) -> torch.Tensor:
-            return model(pixel_values=(pixels / 127.5 - 1).to(dtype)).pooler_output
+            outputs = model(pixel_values=(pixels / 127.5 - 1).to(dtype))
+            vectors = [outputs.pooler_output[:, None]]
+            if self.has_cells:
+                vectors.append(_cells(head, outputs.last_hidden_state))
+            return torch.cat(vectors, 1)
 
         return TorchFrames(tower, self.place.device, self.batch_size)
 
@@ -141,3 +151,12 @@ class Siglip(TwoTowers):
 
         with reporting_damage(self.name, self.folder):
             return Session(converted(self.weights, tower, f"{PRECISION} {shape}", convert), threads)
+
+
+def _cells(head: Any, tokens: torch.Tensor) -> torch.Tensor:
+    """(N, tokens, D) to (N, cells, D), by the pooling head with even attention inside each cell."""
+    means = torch.from_numpy(token_weights()).to(tokens) @ tokens
+    _, _, weights = head.attention.in_proj_weight.chunk(3)
+    _, _, biases = head.attention.in_proj_bias.chunk(3)
+    summary = head.attention.out_proj(torch.nn.functional.linear(means, weights, biases))
+    return summary + head.mlp(head.layernorm(summary))

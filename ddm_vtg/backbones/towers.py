@@ -13,11 +13,13 @@ from ..errors import ModelError
 from ..runtime import Pin, Shared
 from ..runtime.devices import Placement, fast_dtype, out_of_memory
 from .base import Backbone, EncodedText
+from .cells import load_codebook
 
 GPU_BATCH = 128
 
 TextEncoder = Callable[[Sequence[str]], list[EncodedText]]
 FrameEncoder = Callable[[np.ndarray], np.ndarray]
+"""Gives (N, vectors, D): for each frame its own vector, and then those of any cells."""
 
 
 class TorchFrames:
@@ -29,7 +31,7 @@ class TorchFrames:
         device: torch.device,
         batch_size: int,
     ) -> None:
-        """`tower` maps (N, 3, H, W) float32 pixels from 0 to 255 to (N, D)."""
+        """`tower` maps (N, 3, H, W) float32 pixels from 0 to 255 to (N, vectors, D)."""
         self.tower, self.device, self.batch_size = tower, device, batch_size
 
     @torch.inference_mode()
@@ -89,11 +91,19 @@ class TwoTowers(Backbone):
             self._frame_encoder()
 
     def encode_frames(self, frames: np.ndarray) -> np.ndarray:
+        return self.frame_vectors(frames)[:, 0].copy()
+
+    def encode_with_cells(self, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        vectors = self.frame_vectors(frames)
+        return vectors[:, 0].copy(), load_codebook().pack(vectors[:, 1:]) if self.has_cells else None
+
+    def frame_vectors(self, frames: np.ndarray) -> np.ndarray:
+        """What a `FrameEncoder` gives."""
         if frames.dtype != np.uint8 or frames.shape[1:] != (*self.frame_size, 3):
             height, width = self.frame_size
             raise ModelError(f"{self.name} takes uint8 frames of shape (N, {height}, {width}, 3).")
         if not len(frames):
-            return np.empty((0, self.dim), np.float32)
+            return np.empty((0, 1, self.dim), np.float32)
         self._mind_fork()
         return self.place.run(partial(self._frame_encoder(), frames))
 

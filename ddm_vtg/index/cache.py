@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import json
 import os
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,14 +13,17 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
+from ..backbones import CELLS
 from ..files import cache_dir, write_whole
 from ..video import sha256_of
 from .video_index import VideoIndex
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
+SHOTS_VERSION = 3  # The first whose shots and facts are complete.
 KEY_VERSION = 1  # It stays, so that entries of every version are found.
 SUFFIX = ".index"
 STORED_FIELDS = ("duration", "backbone", "clip_seconds", "partial", "expected_duration")
+MAPPED_BYTES = 2**19  # A larger entry is mapped into memory, so that only what is asked about is read.
 
 
 @dataclass(frozen=True)
@@ -40,10 +44,10 @@ class Entry:
 class IndexCache:
     """A folder of indexes, one file each, which threads and processes can share.
 
-    Past `max_bytes`, the least recently used go. An hour of video takes about 11 MB.
+    Past `max_bytes`, the least recently used go. An hour of video takes about 58 MB.
     """
 
-    def __init__(self, folder: str | os.PathLike[str] | None = None, max_bytes: int = 2 * 10**9) -> None:
+    def __init__(self, folder: str | os.PathLike[str] | None = None, max_bytes: int = 10 * 10**9) -> None:
         self.folder = cache_dir() / "indexes" if folder is None else Path(folder)
         self.max_bytes = max_bytes
 
@@ -64,38 +68,52 @@ class IndexCache:
         """None if the entry is missing, damaged or of a later version."""
         path = self.path(key)
         try:
-            with safe_open(path, "np") as file:
-                stored, features = file.metadata() or {}, file.get_tensor("features")
+            status = path.stat()
+            stored, arrays = _read(path, mapped=status.st_size > MAPPED_BYTES)
             header = json.loads(stored["header"])
-            if stored["sha256"] != _checksum(stored["header"], features):
+            # Whatever writes to a file changes its time, so a large one that has kept it is not read through.
+            sealed = header.get("sealed")
+            trusted = status.st_size > MAPPED_BYTES and status.st_mtime == sealed
+            if not trusted and stored["sha256"] != _checksum(stored["header"], arrays):
                 return None
             if header["version"] > FORMAT_VERSION or header["key"] != key:
                 return None
             fields = {name: header[name] for name in STORED_FIELDS}
             shots = None if header.get("shots") is None else tuple(header["shots"])
-            index = VideoIndex(features, warnings=tuple(header["warnings"]), shots=shots, **fields)
+            cells = arrays["cells"].view(CELLS)[:, 0] if "cells" in arrays else None
+            index = VideoIndex(
+                arrays["features"], warnings=tuple(header["warnings"]), shots=shots, cells=cells, **fields
+            )
             first = header.get("first_release", True)
             entry = Entry(index, tuple(header["picture"]), header.get("facts"), first, header["version"])
-        except (OSError, SafetensorError, KeyError, ValueError, TypeError):
+        except (OSError, SafetensorError, RuntimeError, KeyError, ValueError, TypeError):
             return None
-        with contextlib.suppress(OSError):
-            os.utime(path)
+        _mark_as_used(path, sealed)
         return entry
 
     def save(self, key: str, entry: Entry) -> None:
         """Replace the entry in one step. Raises `OSError` if the disk refuses."""
         index = entry.index
-        features = np.ascontiguousarray(index.features, np.float32)
+        arrays = {"features": np.ascontiguousarray(index.features, np.float32)}
+        if index.cells is not None:
+            arrays["cells"] = np.ascontiguousarray(index.cells)[:, None].view(np.uint8)
+        sealed = 2 * int(time.time() / 2) - 2  # Just past, and even, as some disks keep no finer time.
         header = json.dumps(
             {"version": entry.version, "key": key, "picture": entry.size, "warnings": index.warnings}
-            | {"shots": index.shots, "facts": entry.facts, "first_release": entry.first_release}
+            | {
+                "shots": index.shots,
+                "facts": entry.facts,
+                "first_release": entry.first_release,
+                "sealed": sealed,
+            }
             | {name: getattr(index, name) for name in STORED_FIELDS}
         )
-        data = save({"features": features}, {"header": header, "sha256": _checksum(header, features)})
+        data = save(arrays, {"header": header, "sha256": _checksum(header, arrays)})
         if len(data) > self.max_bytes:
             return
         path = self.path(key)
         write_whole(path, data)
+        _mark_as_used(path, sealed)
         self.trim(keep=path)
 
     def beside(self, content: str, suffix: str) -> Path:
@@ -107,7 +125,7 @@ class IndexCache:
         for path in self.folder.glob("[0-9a-f]" * 64 + ".*"):
             with contextlib.suppress(OSError):  # Another process may be trimming too.
                 status = path.stat()
-                entries.append((path == keep, status.st_mtime, status.st_size, path))
+                entries.append((path == keep, max(status.st_atime, status.st_mtime), status.st_size, path))
         total = 0
         for *_, size, path in sorted(entries, reverse=True):
             total += size
@@ -116,7 +134,23 @@ class IndexCache:
                     path.unlink()
 
 
-def _checksum(header: str, features: np.ndarray) -> str:
+def _read(path: Path, mapped: bool) -> tuple[dict[str, str], dict[str, np.ndarray]]:
+    """PyTorch maps a file without holding it open, so that any number can be mapped."""
+    with safe_open(path, "pt" if mapped else "np") as file:
+        names = file.keys()
+        return file.metadata() or {}, {name: np.asarray(file.get_tensor(name)) for name in names}
+
+
+def _mark_as_used(path: Path, sealed: float | None) -> None:
+    now = time.time()
+    with contextlib.suppress(OSError):
+        os.utime(path, (now, sealed or now))
+
+
+def _checksum(header: str, arrays: dict[str, np.ndarray]) -> str:
+    features = arrays["features"]
     digest = hashlib.sha256(f"{header}{features.shape}{features.dtype}".encode())
-    digest.update(features.tobytes())
+    digest.update(features.data)
+    if "cells" in arrays:
+        digest.update(arrays["cells"].data)
     return digest.hexdigest()

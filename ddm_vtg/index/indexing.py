@@ -14,7 +14,8 @@ from PIL import Image
 from ..backbones import Backbone
 from ..errors import VideoError
 from ..video import Limits, Recording, child, fit, sha256_of, stamp_of
-from .cache import FORMAT_VERSION, IndexCache
+from .cache import SHOTS_VERSION, IndexCache
+from .rows import Rows
 from .skim import Aim, Skim
 from .stills import RUN_ROWS
 from .store import FACTS, Store
@@ -39,9 +40,10 @@ def index_chunks(
 ) -> Generator[VideoIndex, None, None]:
     """Yield a growing partial index after each chunk, and the whole one last. Closing it cancels.
 
-    A child process decodes the next chunk while `backbone.encode_frames` works on this one. If
+    A child process decodes the next chunk while the backbone works on this one. If
     `elsewhere` has an index of the file, that is yielded instead. While `aim` has a question, each partial
-    index is followed by a skimmed one.
+    index is followed by a skimmed one. An index from before cells were kept is yielded at once, as a skimmed
+    one, and stands for the partial ones until the file has been read again.
     """
     if reader not in READERS:
         raise VideoError(f"There is no reader named {reader!r}: choose {' or '.join(READERS)}.")
@@ -56,7 +58,22 @@ def index_chunks(
     if stored is not None:
         yield stored
         return
+    older = store.without_cells(backbone, limits)
+    with contextlib.closing(_read(store, backbone, limits, None if older else aim)) as chunks:
+        if older is None:
+            yield from chunks
+            return
+        rough = replace(older, partial=True, skimmed=True, expected_duration=older.duration)
+        yield rough
+        for index in chunks:
+            yield rough if index.partial else index
 
+
+def _read(
+    store: Store, backbone: Backbone, limits: Limits, aim: Aim | None
+) -> Generator[VideoIndex, None, None]:
+    """Decode and encode what the `store` lacks."""
+    file, clip_seconds, reader = store.file, store.clip_seconds, store.reader
     done = store.saved_rows
     most_rows = RUN_ROWS * math.ceil(backbone.batch_size / RUN_ROWS)
     chunk_rows = min(FIRST_ROWS, most_rows)
@@ -71,20 +88,22 @@ def index_chunks(
         store.size, store.facts = tuple(start["shape"]), {name: start[name] for name in FACTS}
         recording, resumed = store.recording(), done * clip_seconds - SHOTS_LAG
         known = store.found.index.shots if store.found else ()
-        known = None if store.found and store.found.version < FORMAT_VERSION else known
+        known = None if store.found and store.found.version < SHOTS_VERSION else known
         shots = None if known is None else [time for time in known if time < resumed]
-        features = np.empty((start["rows"], backbone.dim), np.float32)
+        every = Rows.empty(start["rows"], backbone)
 
         def so_far() -> VideoIndex:
-            rows = features[:done]
-            rows.flags.writeable = False  # Every partial index is a view of the one array.
+            rows = every[:done]
+            rows.features.flags.writeable = False  # Every partial index is a view of the one array.
             index = VideoIndex(
-                rows, done * clip_seconds, backbone.name, clip_seconds, file, True, start["duration"]
+                rows.features, done * clip_seconds, backbone.name, clip_seconds, file, True, start["duration"]
             )
-            return replace(index, shots=None if shots is None else tuple(shots), recording=recording)
+            return replace(
+                index, shots=None if shots is None else tuple(shots), recording=recording, cells=rows.cells
+            )
 
         if store.found is not None:
-            features[:done] = store.found.index.features
+            every[:done] = store.found.index.rows
             yield so_far()
         resumable, skim = None, Skim(backbone, aim, limits)
         try:
@@ -93,11 +112,8 @@ def index_chunks(
                 last = start["rows"] - done <= chunk_rows
                 messages = list(itertools.islice(job, None if last else chunk_rows))
                 chunk_rows = min(8 * chunk_rows, most_rows)
-                pixels = [payload for header, payload in messages if header["kind"] == "frame"]
-                if pixels:
-                    frames = np.frombuffer(bytearray().join(pixels), np.uint8)
-                    frames = frames.reshape(len(pixels), *backbone.frame_size, 3)
-                    features[done : done + len(frames)] = skim.encode(frames)
+                if frames := [message for message in messages if message[0]["kind"] == "frame"]:
+                    every[done : done + len(frames)] = skim.encode(frames)
                     done += len(frames)
                 if shots is not None:
                     shots += [time for header, _ in messages for time in header["shots"] if time >= resumed]
@@ -117,13 +133,13 @@ def index_chunks(
 
     whole = replace(
         so_far(),
-        features=features[:done].copy(),
+        features=every.features[:done].copy(),
         duration=closing["duration"],
         warnings=tuple(closing["warnings"]),
     )
     whole = replace(whole, partial=False, expected_duration=None)
     whole = with_shots(whole, limits) if whole.shots is None else whole
-    yield replace(whole, warnings=whole.warnings + store.save(whole))
+    yield store.finish(whole)
 
 
 def with_shots(index: VideoIndex, limits: Limits | None = None) -> VideoIndex:
@@ -137,11 +153,9 @@ def with_shots(index: VideoIndex, limits: Limits | None = None) -> VideoIndex:
 def index_frames(frames: list[np.ndarray], duration: float, backbone: Backbone, seconds: float) -> VideoIndex:
     """An index of RGB pictures that are `seconds` apart. Every one is encoded."""
     size, step = backbone.frame_size[::-1], backbone.batch_size
-    pixels = np.array(
-        [
-            fit(x, x.size, size, backbone.frame_fit, backbone.frame_resample)
-            for x in map(Image.fromarray, frames)
-        ]
-    )
-    parts = [backbone.encode_frames(pixels[n : n + step]) for n in range(0, len(pixels), step)]
-    return VideoIndex(np.concatenate(parts), duration, backbone.name, seconds)
+    images = map(Image.fromarray, frames)
+    fitted = [fit(x, x.size, size, backbone.frame_fit, backbone.frame_resample) for x in images]
+    pixels, boxes = np.array([each.image for each in fitted]), [each.box for each in fitted]
+    starts = range(0, len(pixels), step)
+    rows = Rows.joined([Rows.encoded(pixels[n : n + step], boxes[n : n + step], backbone) for n in starts])
+    return VideoIndex(rows.features, duration, backbone.name, seconds, cells=rows.cells)

@@ -3,14 +3,16 @@
 import contextlib
 import hashlib
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from ..backbones import Backbone, unit
-from ..errors import ModelError, VideoError
+from ..errors import VideoError
 from ..video import Limits, child, stop_if_cancelled
+from .rows import Rows
 from .stills import RUN_ROWS, stand_ins
 from .video_index import VideoIndex
 
@@ -26,25 +28,27 @@ class Skim:
 
     def __init__(self, backbone: Backbone, aim: Aim | None, limits: Limits) -> None:
         self._backbone, self._aim, self._limits = backbone, aim, limits
-        self._rows: dict[int, np.ndarray] = {}
-        self._by_pixels: dict[bytes, np.ndarray] = {}
+        self._rows: dict[int, Rows] = {}
+        self._by_pixels: dict[bytes, Rows] = {}
         self._aimed: set[bytes] = set()
 
-    def encode(self, frames: np.ndarray, keep: bool = False) -> np.ndarray:
-        chosen, rows = np.unique(stand_ins(frames, exact=self._backbone.exact), return_inverse=True)
+    def encode(self, messages: Sequence[tuple[dict[str, Any], bytes]], keep: bool = False) -> Rows:
+        """One row for each of the decoder's frames."""
+        frames = np.frombuffer(bytearray().join(pixels for _, pixels in messages), np.uint8)
+        frames = frames.reshape(len(messages), *self._backbone.frame_size, 3)
+        chosen, places = np.unique(stand_ins(frames, exact=self._backbone.exact), return_inverse=True)
         keys = [hashlib.blake2b(frames[n]).digest() if keep or self._by_pixels else b"" for n in chosen]
-        new, features = (
-            np.array([x not in self._by_pixels for x in keys]),
-            np.empty((len(keys), self._backbone.dim), np.float32),
-        )
+        new = np.array([key not in self._by_pixels for key in keys])
+        rows = Rows.empty(len(chosen), self._backbone)
         if new.any():
-            features[new] = self._backbone.encode_frames(frames[chosen[new]])
-        for n in np.flatnonzero(~new):
-            features[n] = self._by_pixels[keys[n]]
-        if not np.isfinite(features).all():
-            raise ModelError(f"The backbone {self._backbone.name} gave features that are not numbers.")
-        self._by_pixels |= zip(keys, features, strict=True) if keep else ()
-        return features[rows]
+            boxes = [messages[n][0]["box"] for n in chosen[new]]
+            rows[new] = Rows.encoded(frames[chosen[new]], boxes, self._backbone)
+        for n, key in enumerate(keys):
+            if not new[n]:
+                rows[[n]] = self._by_pixels[key]
+            elif keep:
+                self._by_pixels[key] = rows[[n]]
+        return rows[places]
 
     def across(self, read: VideoIndex, rows: int) -> Iterator[VideoIndex]:
         """`read` again after each batch, so that the work can be stopped, and last the skimmed index."""
@@ -61,21 +65,20 @@ class Skim:
             stop_if_cancelled()
             self._aim = None
             return
-        features, unread = np.empty((rows, self._backbone.dim), np.float32), np.arange(rows) >= done
-        features[:done] = read.features
+        every, unread = Rows.empty(rows, self._backbone), np.arange(rows) >= done
+        every[:done] = read.rows
         for row in (row for row in self._rows if row >= done):
-            features[row], unread[row] = self._rows[row], False
+            every[[row]], unread[row] = self._rows[row], False
         known = np.flatnonzero(~unread)
         nearest = known[np.searchsorted((known[1:] + known[:-1]) / 2, np.arange(rows))]
-        yield replace(
-            read, features=features[nearest], duration=read.expected_duration or read.duration, skimmed=True
-        )
+        duration = read.expected_duration or read.duration
+        yield replace(read.with_rows(every[nearest]), duration=duration, skimmed=True)
 
     def _closer(self, aim: np.ndarray, done: int, rows: int) -> list[int]:
         if not (ahead := [row for row in self._rows if row >= done]):
             return []
         wanted: set[int] = set()
-        for scores in aim @ unit(np.array([self._rows[row] for row in ahead])).T:
+        for scores in aim @ unit(np.vstack([self._rows[row].features for row in ahead])).T:
             for n in np.argsort(-scores, kind="stable")[:PLACES].tolist():
                 wanted.update(range(max(ahead[n] - AROUND, done), min(ahead[n] + AROUND + 1, rows)))
         return sorted(wanted - self._rows.keys())
@@ -96,7 +99,7 @@ class Skim:
         )
         with contextlib.closing(job):
             while batch := list(itertools.islice(job, RUN_ROWS)):
-                frames = np.frombuffer(bytearray().join(pixels for _, pixels in batch), np.uint8)
-                features = self.encode(frames.reshape(len(batch), *backbone.frame_size, 3), keep=True)
-                self._rows |= zip((int(header["time"] / step) for header, _ in batch), features, strict=True)
+                encoded = self.encode(batch, keep=True)
+                for n, (header, _) in enumerate(batch):
+                    self._rows[int(header["time"] / step)] = encoded[[n]]
                 yield read

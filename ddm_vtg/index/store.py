@@ -1,5 +1,7 @@
 """One video's place in the cache. Without a cache it finds and saves nothing."""
 
+import contextlib
+import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,7 +10,7 @@ from ..backbones import Backbone
 from ..errors import VideoError
 from ..files import cause_of
 from ..video import Limits, Recording, child, sha256_of, stamp_of
-from .cache import FORMAT_VERSION, Entry, IndexCache
+from .cache import SHOTS_VERSION, Entry, IndexCache
 from .video_index import VideoIndex
 
 FACTS = (
@@ -32,19 +34,48 @@ class Store:
         self.found: Entry | None = None
         self.size: tuple[int, int] = (0, 0)
         self.facts: dict[str, Any] = {}
+        self._outdated = ""
 
-    def find(self, backbone: Backbone, name: str = "") -> Entry | None:
-        """The entry of this backbone, or of the one with that `name` and the same arithmetic."""
-        self.key = IndexCache.key(
+    def _key(self, backbone: Backbone, name: str, cells: bool) -> str:
+        precision = backbone.precision if backbone.exact else f"{backbone.precision}, stills shared"
+        precision += backbone.revision
+        if cells:
+            precision += ", cells"
+        return IndexCache.key(
             self.sha256,
-            backbone=name or backbone.name,
-            precision=backbone.precision + ", stills shared" * (not backbone.exact) + backbone.revision,
+            backbone=name,
+            precision=precision,
             clip_seconds=self.clip_seconds,
             reader=self.reader,
         )
+
+    def find(self, backbone: Backbone, name: str = "") -> Entry | None:
+        """The entry of this backbone. Given a `name`, that one's with the same arithmetic and no cells."""
+        self.key = self._key(backbone, name or backbone.name, backbone.has_cells and not name)
         self.found = self.cache.load(self.key) if self.cache else None
         self.saved_rows = len(self.found.index.features) if self.found else 0
         return self.found
+
+    def without_cells(self, backbone: Backbone, limits: Limits) -> VideoIndex | None:
+        """The whole index that was stored before cells were kept. It stays until `finish` replaces it."""
+        if not backbone.has_cells:
+            return None
+        older = copy.copy(self)
+        older.find(backbone, backbone.name)
+        self._outdated = older.key
+        return older.whole(limits)
+
+    def finish(self, index: VideoIndex) -> VideoIndex:
+        """Save a whole index. What comes back has its cells on disk, or a warning that it was not saved."""
+        if warnings := self.save(index):
+            return replace(index, warnings=index.warnings + warnings)
+        saved = self.cache.load(self.key) if self.cache and index.cells is not None else None
+        if self.cache is None or saved is None or saved.index.partial:
+            return index
+        if self._outdated:
+            with contextlib.suppress(OSError):
+                self.cache.path(self._outdated).unlink()
+        return index.with_rows(saved.index.rows)
 
     def recording(self) -> Recording:
         recording = Recording.of(self.file, self.sha256, self.stamp, self.facts)
@@ -64,7 +95,7 @@ class Store:
         limits.check_seconds(index.expected_duration or index.duration)
         if index.partial:
             return None
-        if self.found.facts and self.found.version == FORMAT_VERSION:
+        if self.found.facts and self.found.version >= SHOTS_VERSION:
             self.facts = self.found.facts
             return replace(index, recording=self.recording())
         try:

@@ -1,13 +1,15 @@
 """An encoded video, as a plain value."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
 from ..errors import VideoError
 from ..video import Recording, probe, when_filmed
+from .rows import Rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,18 @@ class VideoIndex:
     recording: Recording | None = None
     skimmed: bool = False
     """True for a partial index that spans the whole video: a row not yet read repeats the nearest that is."""
+    cells: np.ndarray | None = field(default=None, repr=False)
+    """(L,) of `CELLS`, if the backbone has them. Those of a long video stay on disk until they are read."""
+
+    @property
+    def rows(self) -> Rows:
+        """Without the cells if a program has since cut or joined the features."""
+        if self.cells is None or len(self.cells) != len(self.features):
+            return Rows(self.features)
+        return Rows(self.features, self.cells)
+
+    def with_rows(self, rows: Rows) -> Self:
+        return replace(self, features=rows.features, cells=rows.cells)
 
     @property
     def recorded(self) -> datetime | None:

@@ -188,10 +188,10 @@ class Lab:
         """The whole video's index with these frames as its stretch. No other row is ever read."""
         grounder, whole = self.models(setup.model), footage.shown(setup)
         step, backbone = grounder.clip_seconds, grounder.backbone
-        rows, first = index_frames(frames, 0, backbone, step).features, round(footage.stretch[0] / step)
+        rows, first = index_frames(frames, 0, backbone, step).rows, round(footage.stretch[0] / step)
         rest = max(round(whole.duration / step) - first - len(rows), 0)
-        features = np.pad(rows, ((first, rest), (0, 0)), mode="edge")
-        return replace(whole, features=features, backbone=backbone.name, clip_seconds=step)
+        nearest = np.pad(np.arange(len(rows)), (first, rest), mode="edge")
+        return replace(whole.with_rows(rows[nearest]), backbone=backbone.name, clip_seconds=step)
 
     def path(self, video: str, wait: float = LONG_WAIT) -> Path:
         """Of a sample."""

@@ -15,5 +15,5 @@ from .api import (
 from .child import Supervisor, stop_if_cancelled
 from .dates import when_filmed
 from .limits import Limits
-from .pixels import fit, write_frames
+from .pixels import WHOLE, Box, fit, write_frames
 from .recording import Recording, sha256_of, stamp_of

@@ -15,7 +15,16 @@ from ddm_vtg.files import write_whole
 from ddm_vtg.index import VideoIndex
 
 FORMAT_VERSION = 1
-_BESIDE = ("format_version", "backbone", "clip_seconds", "duration", "sha256", "pooler_output")
+_BESIDE = (
+    "format_version",
+    "backbone",
+    "clip_seconds",
+    "duration",
+    "sha256",
+    "pooler_output",
+    "cells",
+    "shots",
+)
 
 
 class Stored(NamedTuple):
@@ -60,9 +69,12 @@ def write_arrays(path: Path, **arrays: Any) -> None:
     write_whole(path, content.getvalue())
 
 
-def write_features(path: Path, video: VideoIndex, sha256: str) -> None:
-    """`sha256` is the video file's."""
+def write_features(path: Path, video: VideoIndex, sha256: str = "") -> None:
+    """`sha256` is the video file's, if there is one."""
     made = {name: getattr(video, name) for name in ("backbone", "clip_seconds", "duration")}
+    made["shots"] = np.array(video.known_shots, float)
+    if video.cells is not None:
+        made["cells"] = video.cells
     write_arrays(
         path, features=video.features.astype(np.float16), format_version=FORMAT_VERSION, sha256=sha256, **made
     )

@@ -17,6 +17,8 @@ class Shape:
     hidden_act: str = "gelu_pytorch_tanh"
     delicate_blocks: int = 0
     """In this many of the first blocks, the two products after attention stay in float32."""
+    cells: bool = False
+    """Whether the vision tower gives a vector for each cell too."""
 
     @classmethod
     def of(cls, config: dict[str, Any]) -> Self:

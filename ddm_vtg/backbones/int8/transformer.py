@@ -17,12 +17,16 @@ from safetensors import safe_open
 from tqdm import tqdm
 
 from ...runtime import INPUT
+from ..cells import token_weights
 from .graph import Affine, Graph, ints
 from .shape import Shape
 
 
 def convert_frames(weights: Path, shape: Shape, prefix: str = "vision_model", pooled: bool = True) -> bytes:
-    """The model that maps a (H, W, 3) uint8 frame to (1, D), or if not `pooled`, to (patches, D)."""
+    """The model that maps a (H, W, 3) uint8 frame to (1 + cells, D).
+
+    If it is not `pooled`, it gives (patches, D).
+    """
     with _opened(weights, prefix, shape) as tower:
         tokens = tower.blocks(tower.embed(INPUT))
         result = tower.pool(tokens) if pooled else tower.unturned(tokens, "post_layernorm")
@@ -119,7 +123,12 @@ class _Tower:
         attention = op("Softmax", op("Gemm", (key * query).reshape(by_head).sum(2).T, tokens, transB=1))
         pooled = op("Unsqueeze", op("MatMul", attention, tokens), ints(1))
         mixed = op("Reshape", op("MatMul", pooled, value.reshape(by_head).transpose(1, 0, 2)), ints(1, -1))
-        summary = op.linear(op("Add", mixed, value_bias), self.layer("head.attention.out_proj"))
+        out, out_bias = self.layer("head.attention.out_proj")
+        summary = op.linear(op("Add", mixed, value_bias), (out, out_bias))
+        if self.shape.cells:  # With even attention, the two projections are one.
+            means = op("MatMul", token_weights(), tokens)
+            cells = op.linear(means, (value @ out, value_bias @ out + out_bias))
+            summary = op("Concat", summary, cells, axis=0)
         norm = self.layer("head.layernorm")
         normal = op("LayerNormalization", summary, *norm, epsilon=self.shape.layer_norm_eps)
         hidden = op("FastGelu", op.linear_by_row(normal, self.layer("head.mlp.fc1")))

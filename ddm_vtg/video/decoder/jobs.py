@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image
 
 from ..dates import date_in_tags
-from ..pixels import fit
+from ..pixels import Fitted, fit
 from . import decord_reader, writer
 from .container import picture_tracks
 from .display import HLG_TRANSFER, Display
@@ -199,9 +199,9 @@ def clips(
     source.hold_last_frame(found.picture_end, found.duration)
     frames, count = watcher.watching(source.frames()), first_row
     read = _decord_frames if reader == "decord" else _pyav_frames
-    for pixels in read(source, frames, found, times, (size[1], size[0]), mode):
+    for image, box in read(source, frames, found, times, (size[1], size[0]), mode):
         count += 1
-        yield {"kind": "frame", "damaged": source.damaged, "shots": new_shots()}, pixels
+        yield {"kind": "frame", "damaged": source.damaged, "shots": new_shots(), "box": box}, image.tobytes()
     deque(frames, maxlen=0)
 
     duration = found.duration if count == rows else min(source.end, found.duration)
@@ -220,9 +220,8 @@ def some_clips(source: Source, times: Sequence[float], size: Sequence[int], mode
         near = Source(source.path, source.limits, source.beat)
         near.skip_to(run[0] - NEAR)
         read = _pyav_frames(near, near.frames(), None, run, (size[1], size[0]), mode)
-        yield from (
-            ({"kind": "frame", "time": time}, pixels) for time, pixels in zip(run, read, strict=False)
-        )
+        for time, (image, box) in zip(run, read, strict=False):
+            yield {"kind": "frame", "time": time, "box": box}, image.tobytes()
         near.container.close()
 
 
@@ -233,9 +232,9 @@ def _pyav_frames(
     times: np.ndarray,
     size: tuple[int, int],
     mode: Sequence[str],
-) -> Iterator[bytes]:
+) -> Iterator[Fitted]:
     display = previous = None
-    resizing: deque[Future[Image.Image]] = deque()
+    resizing: deque[Future[Fitted]] = deque()
     with ThreadPoolExecutor(THREADS // 2 or 1) as pool:  # Resizing a large picture would hold up the decoder.
         for frame, begun in source.sample(times.tolist(), frames):
             display = display or Display(source.stream, frame)
@@ -245,8 +244,8 @@ def _pyav_frames(
                 fitted = pool.submit(fit, image, display.size(frame), size, *mode)
             resizing.append(fitted)
             if len(resizing) > THREADS // 2:
-                yield resizing.popleft().result().tobytes()
-        yield from (fitted.result().tobytes() for fitted in resizing)
+                yield resizing.popleft().result()
+        yield from (fitted.result() for fitted in resizing)
 
 
 def _decord_frames(
@@ -256,8 +255,8 @@ def _decord_frames(
     times: np.ndarray,
     size: tuple[int, int],
     mode: Sequence[str],
-) -> Iterator[bytes]:
+) -> Iterator[Fitted]:
     _, first = next(frames)
     shown = Display(source.stream, first).size(first)
     for image in decord_reader.read_images(source, found, times):
-        yield fit(image or Image.new("RGB", size), shown, size, *mode).tobytes()
+        yield fit(image or Image.new("RGB", size), shown, size, *mode)

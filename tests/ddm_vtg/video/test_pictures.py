@@ -97,7 +97,8 @@ def test_a_backbone_may_crop_or_pad_rather_than_squash():
     image = Image.new("RGB", (60, 20), "red")
     image.paste("blue", (15, 0, 45, 20))
     corners = {
-        mode: fit(image, image.size, (30, 30), mode).getpixel((0, 0)) for mode in ("squash", "crop", "pad")
+        mode: fit(image, image.size, (30, 30), mode).image.getpixel((0, 0))
+        for mode in ("squash", "crop", "pad")
     }
     assert corners == {"squash": (255, 0, 0), "crop": (0, 0, 255), "pad": (0, 0, 0)}
 

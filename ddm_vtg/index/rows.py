@@ -1,0 +1,54 @@
+"""What the encoder makes of some frames: a vector for each, and their cells if the backbone has any."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ..backbones import CELLS, Backbone
+from ..errors import ModelError
+from ..video import Box
+
+Places = slice | np.ndarray | list[int]
+
+
+@dataclass(frozen=True)
+class Rows:
+    features: np.ndarray
+    """(L, D)"""
+    cells: np.ndarray | None = None
+    """(L,) of `CELLS`."""
+
+    @classmethod
+    def empty(cls, count: int, backbone: Backbone) -> Self:
+        cells = np.empty(count, CELLS) if backbone.has_cells else None
+        return cls(np.empty((count, backbone.dim), np.float32), cells)
+
+    @classmethod
+    def encoded(cls, frames: np.ndarray, boxes: Sequence[Box], backbone: Backbone) -> Self:
+        """`frames` are as the backbone takes them, and `boxes` the parts of the picture that they show."""
+        features, cells = backbone.encode_with_cells(frames)
+        if not np.isfinite(features).all():
+            raise ModelError(f"The backbone {backbone.name} gave features that are not numbers.")
+        if cells is not None:
+            cells["picture"] = boxes
+        return cls(features, cells)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Rows"]) -> Self:
+        """They have cells only if every part has."""
+        cells = [part.cells for part in parts if part.cells is not None]
+        features = np.concatenate([part.features for part in parts])
+        return cls(features, np.concatenate(cells) if len(cells) == len(parts) else None)
+
+    def __len__(self) -> int:
+        return len(self.features)
+
+    def __getitem__(self, places: Places) -> "Rows":
+        return Rows(self.features[places], None if self.cells is None else self.cells[places])
+
+    def __setitem__(self, places: Places, rows: "Rows") -> None:
+        self.features[places] = rows.features
+        if self.cells is not None:
+            self.cells[places] = rows.cells
