@@ -1,0 +1,6 @@
+"""The labelled pictures that the scoreboard's videos are made of, and their features."""
+
+from .clips import COMMON, frames_in
+from .coco import LARGE, area
+from .part import Part, encode_scenes
+from .scene import SPLITS, Scene, seeded, worded
