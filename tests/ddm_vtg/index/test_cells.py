@@ -9,7 +9,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageOps
 
 from ddm_vtg.backbones import CELLS, SMALL, Backbone, load_backbone, load_codebook, unit
-from ddm_vtg.index import IndexCache, index_chunks, index_frames
+from ddm_vtg.index import IndexCache, Rows, index_chunks, index_frames
 from ddm_vtg.index.cache import Entry
 from ddm_vtg.video import WHOLE, Limits, fit, frames_at
 from tests.helpers.videos import Quarters, index, write_film
@@ -83,9 +83,10 @@ def test_cells_are_stored_resumed_and_pickled(film, tmp_path):
 
 def test_an_hour_takes_under_60_mb_and_damage_to_it_is_noticed(film, tmp_path):
     video, cache = index(film, WithCells()), IndexCache(tmp_path)
-    hour = video.with_rows(video.rows[np.zeros(3600, int)])
-    cache.save("hour", Entry(hour.with_rows(type(hour.rows)(np.ones((3600, 768)), hour.cells)), (96, 64)))
-    assert (path := cache.path("hour")).stat().st_size < 60e6
+    hour = video.with_rows(Rows(np.ones((3600, 768)), video.cells[np.zeros(3600, int)]))
+    cache.save("hour", Entry(hour, (96, 64)))
+    path = cache.path("hour")
+    assert path.stat().st_size < 60e6
     assert cache.load("hour").index.cells[-1] == video.cells[0]
     with path.open("r+b") as file:
         file.seek(-1, os.SEEK_END)
