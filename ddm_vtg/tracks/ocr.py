@@ -12,6 +12,7 @@ MIN_SCORE = 0.7  # Under it, a reading is mostly of a pattern that looks like le
 MIN_TURNED_SCORE = 0.85  # A script that it does not know can pass the first bar once it is upside down.
 CLEAR_SCORE = 0.98  # From here up, a reading seldom has a wrong letter.
 
+MIN_ANGLE_SCORE = 0.9  # For taking a row to be upside down. It is RapidOCR's own bar.
 TALL = 1.5  # RapidOCR lays a row on its side if it is this many times as tall as it is wide.
 MIN_TURNED_LETTERS = 3  # One or two upright letters make a tall row too.
 
@@ -85,11 +86,13 @@ class Reader:
         """Its text, the score of that, and whether it was upside down.
 
         The model that tells which way up a row is takes a tenth as long as reading it, but is often wrong.
-        So a row that it doubts is read both ways.
+        So a row that it takes to be upside down is read both ways.
         """
         text, score = self._recognise(crop)
-        [(angle, _)] = self._engine.cls_and_rotate([crop])[1].cls_res
-        if angle == "180":
+        if score >= CLEAR_SCORE:
+            return text, score, False
+        [(angle, angle_score)] = self._engine.cls_and_rotate([crop])[1].cls_res
+        if angle == "180" and angle_score >= MIN_ANGLE_SCORE:
             turned_text, turned_score = self._recognise(np.rot90(crop, 2))
             if turned_score >= MIN_TURNED_SCORE and turned_score > score:
                 return turned_text, turned_score, True

@@ -2,13 +2,13 @@
 
 import bisect
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 from ..index import VideoIndex, pieces_of
 from ..speech import letters
-from ..tracks import Passage, Tracks, WritingTrack
+from ..tracks import Area, Passage, Tracks, WritingTrack
 from .matching import matches
 from .places import MATCHES, Place, Stretch, box_around, joined
 from .words import Word, continued, split, words_of
@@ -16,9 +16,10 @@ from .words import Word, continued, split, words_of
 MAX_GUESSES = 10  # Places that are listed although they do not match.
 
 # Prominent writing covers this much of the picture, and its middle lies between these heights. Above and
-# below them are a camera's clock, a channel's logo and subtitles.
+# below them are a camera's clock, a channel's logo and subtitles, so there only large letters count.
 MIN_PROMINENT_AREA = 0.01
 PROMINENT_TOP, PROMINENT_BOTTOM = 0.1, 0.8
+LARGE_LETTERS = 0.12  # A row's height, as a share of the picture's.
 MIN_PROMINENT_LETTERS = 2
 
 
@@ -61,14 +62,12 @@ class Writing:
         return sorted([*found, *guesses], key=lambda place: (-place.score, place.start - place.end))
 
     def prominent(self) -> list[Stretch]:
-        """Titles, credits, slides and large signs, read or not, in time order. Each has its largest words."""
-        largest_first = sorted(filter(_is_prominent, self.passages), key=_area, reverse=True)
-        return joined(map(_stretch, largest_first))
+        """Titles, credits, slides and large signs, read or not, in time order."""
+        return _as_stretches(filter(_is_prominent, self.passages))
 
     def unread(self) -> list[Stretch]:
         """Writing that is in a script which the reader does not know, or too blurred, in time order."""
-        largest_first = sorted((each for each in self.passages if not each.text), key=_area, reverse=True)
-        return joined(map(_stretch, largest_first))
+        return _as_stretches(passage for passage in self.passages if not passage.text)
 
 
 def _edge(time: float, shots: Sequence[float]) -> float:
@@ -126,9 +125,20 @@ def _overlap(a: Stretch, b: Stretch) -> bool:
     return a.start < b.end and b.start < a.end
 
 
+def _as_stretches(passages: Iterable[Passage]) -> list[Stretch]:
+    """Each has the words that fill the most of its picture, for the longest."""
+    ranked = sorted(
+        passages, key=lambda passage: _area(passage) * (passage.end - passage.start), reverse=True
+    )
+    return joined(map(_stretch, ranked))
+
+
+def _boxes(passage: Passage) -> list[Area]:
+    return [row.box for row in passage.rows if row.box is not None]
+
+
 def _area(passage: Passage) -> float:
-    boxes = (row.box for row in passage.rows if row.box is not None)
-    return sum((right - left) * (bottom - top) for left, top, right, bottom in boxes)
+    return sum((right - left) * (bottom - top) for left, top, right, bottom in _boxes(passage))
 
 
 def _is_prominent(passage: Passage) -> bool:
@@ -136,6 +146,8 @@ def _is_prominent(passage: Passage) -> bool:
         return False
     box = box_around(passage.rows)
     if box is None:  # A track of version 1 does not say where or how large it is.
+        return True
+    if any(min(right - left, bottom - top) >= LARGE_LETTERS for left, top, right, bottom in _boxes(passage)):
         return True
     middle = (box[1] + box[3]) / 2
     return _area(passage) >= MIN_PROMINENT_AREA and PROMINENT_TOP <= middle <= PROMINENT_BOTTOM

@@ -65,7 +65,7 @@ def test_a_plate_and_two_captions(tmp_path):
     assert spans(writing, "kx58 bdf") == about(0, 1)
     assert spans(writing, "kx58 bdp") == spans(writing, "ky58 bdf") == []
     assert spans(writing, "never feed the ducks") == about(3, 5)
-    assert [stretch.line for stretch in writing.prominent()] == ["KX58 BDF", "never feed"]
+    assert [(stretch.start, stretch.end) for stretch in writing.prominent()] == about(0, 1) + about(3, 5)
 
 
 def test_a_ticker(tmp_path):

@@ -129,10 +129,15 @@ def test_prominent_writing_is_not_a_clock_a_logo_or_a_subtitle():
             shown(2, 5, "THE LONG WAY"),
             shown(3, 6, "a film", (0.4, 0.6, 0.6, 0.66)),
             shown(10, 12, "We came by train", FOOT),
+            shown(15, 17, "PART TWO", (0.1, 0.8, 0.9, 0.97)),
             shown(20, 24, ""),
         )
     )
-    assert [(x.start, x.end, x.line) for x in writing.prominent()] == [(2, 6, "THE LONG WAY"), (20, 24, "")]
+    assert [(x.start, x.end, x.line) for x in writing.prominent()] == [
+        (2, 6, "THE LONG WAY"),
+        (15, 17, "PART TWO"),
+        (20, 24, ""),
+    ]
     assert [(x.start, x.end, x.box) for x in writing.unread()] == [(20, 24, MIDDLE)]
 
 
