@@ -17,7 +17,7 @@ from ...data.problems import Problems
 from ...data.splits import as_json_lines
 from ...evaluation.metrics import auroc
 from ...evaluation.official import recall_at_one
-from ...recipes.recipe import flatten, load_recipe
+from ...recipes.recipe import Recipe, flatten, load_recipe
 from .. import probes
 from ..absent import DETR, svm_scores
 from ..output import Result, mean_of
@@ -76,7 +76,7 @@ def charades_absent(benchmark: Benchmark) -> Result:
         seeds.append(outcome(run, by_svm(*saliencies)))
     table.append({"Model": "SVM on the full model's saliency"} | _columns(seeds, asked))
 
-    aware = _absent_recipe()
+    aware = _absent_recipe(benchmark.runs.base)
     for name, changes in {"Presence head": aware, "Moment queries": {**aware, **WITH_QUERIES}}.items():
         runs = benchmark.trained(changes, name.lower())
         seeds = [outcome(run, measure(run, probes.presence, asked, "head")) for run in runs]
@@ -91,10 +91,10 @@ def charades_absent(benchmark: Benchmark) -> Result:
     return Result(table, note)
 
 
-def _absent_recipe() -> Changes:
-    """What the recipe `charades-absent` changes in `charades`."""
-    plain, aware = flatten(load_recipe("charades")), flatten(load_recipe("charades-absent"))
-    return {key: value for key, value in aware.items() if key != "name" and value != plain[key]}
+def _absent_recipe(base: Recipe) -> Changes:
+    """What the recipe `charades-absent` changes in `charades`, but for what `base` has set in its own way."""
+    plain, aware, own = map(flatten, (load_recipe("charades"), load_recipe("charades-absent"), base))
+    return {key: value for key, value in aware.items() if value != plain[key] and own[key] == plain[key]}
 
 
 def _columns(seeds: Sequence[Outcome], asked: Sequence[Row]) -> dict[str, str]:
