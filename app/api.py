@@ -2,8 +2,7 @@
 
 import contextlib
 import secrets
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Sized
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -13,11 +12,14 @@ import gradio as gr
 from ddm_vtg.arguments import listed, number
 from ddm_vtg.errors import DDMError, QueryError, VideoError
 from ddm_vtg.export import highlights, summarise
+from ddm_vtg.index import VideoIndex
 from ddm_vtg.results import Answer, Hit
 
+from .server.folders import Files
 from .server.host import Host
 from .server.problems import sentence
-from .server.videos import Video
+from .server.videos import Video, working_on
+from .server.visit import Visit
 from .ui import downloads
 
 Spans = list[tuple[float, float]]
@@ -97,7 +99,7 @@ class Api:
                 own = self.host.visit(f"api:{video}", page=False).open(path, cache=self.host.resumable)
             index = own.whole()
         except Exception:
-            self.forget(video)
+            self.host.forget(f"api:{video}")
             raise
         return {"video": video, "duration": index.duration, "warnings": list(index.warnings)}
 
@@ -111,7 +113,7 @@ class Api:
     def find_like(self, video: str, picture: Any, level: float, strictness: float) -> dict[str, Any]:
         """The same, with a picture as the query."""
         with self.host.uploads.claim(picture) as path:
-            index = self._video(video).whole()
+            index = self._whole(self._video(video))
             return self.host.models.get().find_like(index, path, level=level, strictness=strictness).to_dict()
 
     def search(
@@ -129,15 +131,16 @@ class Api:
 
     def gather(
         self, videos: list[str], query: str, format: str, strictness: float,
-        verify: bool, literal: bool, everywhere: bool, right: Any, wrong: Any, top: Any,
+        verify: bool, literal: bool, everywhere: bool, right: Any, wrong: Any, top: Any, request: gr.Request,
     ) -> Path:  # fmt: skip
         """Every time that it happens in a list of videos, as one MP4 or one timeline."""
         if format not in ("mp4", *downloads.SUFFIXES):
             raise DDMError(f"format must be mp4, or one of {', '.join(downloads.SUFFIXES)}.")
         hits = self._search(videos, query, top, 0.9, strictness, verify, literal, everywhere, right, wrong)
-        return downloads.gathered(
-            [(self._video(x), hit) for x, hit in hits if hit.moment in hit.answer.occurrences], format
-        )
+        found = [(video, hit) for video, hit in hits if hit.moment in hit.answer.occurrences]
+        chosen = [(self._video(video), hit) for video, hit in found]
+        with working_on([video for video, _ in chosen], self.host):
+            return downloads.gathered(self._files((found or hits)[0][0], request), chosen, format)
 
     def library(self) -> list[dict[str, Any]]:
         """The library's videos, with the ids that the other routes take."""
@@ -149,17 +152,17 @@ class Api:
         with contextlib.nullcontext() if file is None else self.host.uploads.claim(file) as path:
             self._video(video).use_subtitles(path)
 
-    def transcript(self, video: str) -> tuple[Path, list[dict[str, Any]]]:
+    def transcript(self, video: str, request: gr.Request) -> tuple[Path, list[dict[str, Any]]]:
         """What is said, as an .srt file and as a list of lines."""
         own = self._video(video)
         with own.supervisor.watching():
-            said = self.host.models.get().transcribe(own.whole())
+            said = self.host.models.get().transcribe(self._whole(own))
         lines = [{"start": line.start, "end": line.end, "text": line.text} for line in said.lines]
-        return downloads.transcript_file(own, said), lines
+        return downloads.transcript_file(self._files(video, request), own, said), lines
 
     def moments(
         self, video: str, queries: str, format: str, level: float, strictness: float,
-        verify: bool, literal: bool, everywhere: bool, right: Any, wrong: Any,
+        verify: bool, literal: bool, everywhere: bool, right: Any, wrong: Any, request: gr.Request,
     ) -> Path:  # fmt: skip
         """The moments for each line of `queries`, as a list, as subtitles or as an editor's timeline."""
         if format not in downloads.SUFFIXES:
@@ -169,57 +172,74 @@ class Api:
         answers = [
             self._ask(video, x, level, strictness, verify, literal, everywhere, right, wrong) for x in lines
         ]
-        return downloads.moments_file(self._video(video), answers, format)
+        return downloads.moments_file(self._files(video, request), self._video(video), answers, format)
 
     def cut_all(
         self, video: str, query: str, strictness: float,
-        verify: bool, literal: bool, everywhere: bool, right: Any, wrong: Any,
+        verify: bool, literal: bool, everywhere: bool, right: Any, wrong: Any, request: gr.Request,
     ) -> tuple[Path, Spans]:  # fmt: skip
         """An MP4 of every time that it happens, and the spans that it joins."""
         answer = self._found(video, query, strictness, verify, literal, everywhere, right, wrong)
         spans = [(moment.start, moment.end) for moment in answer.occurrences]
-        return self._cut(video, spans, query), spans
+        return self._cut(request, video, spans, query), spans
 
-    def cut(self, video: str, start: float, end: float) -> Path:
+    def cut(self, video: str, start: float, end: float, request: gr.Request) -> Path:
         """An MP4 of the video from `start` to `end`, in seconds."""
-        return self._cut(video, [(number("start", start), number("end", end))])
+        return self._cut(request, video, [(number("start", start), number("end", end))])
 
     def highlights(
         self, video: str, query: str, seconds: float, strictness: float,
-        verify: bool, literal: bool, everywhere: bool, right: Any, wrong: Any,
+        verify: bool, literal: bool, everywhere: bool, right: Any, wrong: Any, request: gr.Request,
     ) -> tuple[Path, Spans]:  # fmt: skip
         """An MP4 of the best `seconds` for a query, and the spans that it joins."""
         spans = highlights(
             self._found(video, query, strictness, verify, literal, everywhere, right, wrong), seconds
         )
-        return self._cut(video, spans, "highlights"), spans
+        return self._cut(request, video, spans, "highlights"), spans
 
-    def summary(self, video: str, seconds: float) -> tuple[Path, Spans]:
+    def summary(self, video: str, seconds: float, request: gr.Request) -> tuple[Path, Spans]:
         """An MP4 of the `seconds` that best cover the video, and the spans that it joins."""
-        spans = summarise(self._video(video).whole(), seconds)
-        return self._cut(video, spans, "summary"), spans
+        spans = summarise(self._whole(self._video(video)), seconds)
+        return self._cut(request, video, spans, "summary"), spans
 
-    def forget(self, video: str) -> None:
-        """Delete a video and its cuts now."""
-        self.host.forget(f"api:{video}")
+    def forget(self, video: str, request: gr.Request) -> None:
+        """Delete a video and its cuts now. Of a library's video, only your own cuts are deleted."""
+        self.host.forget(self._visit_key(video, request))
+
+    def _shared(self, video: str) -> Video | None:
+        return self.host.library.videos.get(str(video)) if self.host.library else None
 
     def _video(self, video: str) -> Video:
-        if (library := self.host.library) is not None and (shared := library.videos.get(str(video))):
-            while shared.waiting:
-                library.first = shared
-                library.advance(shared)
-                time.sleep(0.05)
-            return shared
+        return self._shared(video) or self._uploader(video).need_video()
+
+    def _uploader(self, video: str) -> Visit:
         visit = self.host.known(f"api:{video}")
         if visit is None:
             raise VideoError("No video has that id, or it has expired: send the file to /upload first.")
         visit.touch()
-        return visit.need_video()
+        return visit
 
-    def _cut(self, video: str, spans: Spans, name: str = "") -> Path:
+    def _visit_key(self, video: str, request: gr.Request) -> str:
+        """Everyone has the ids of a library's videos, so each client gets a visit of its own to one."""
+        if self._shared(video) is None:
+            return f"api:{video}"
+        return f"client:{request.session_hash or secrets.token_hex(16)}:{video}"
+
+    def _files(self, video: str, request: gr.Request) -> Files:
+        if (shared := self._shared(video)) is not None:
+            return self.host.visit(self._visit_key(video, request), page=False).files_for(shared)
+        visit = self._uploader(video)
+        return visit.files_for(visit.need_video())
+
+    def _whole(self, video: Video) -> VideoIndex:
+        if self.host.library is not None and video.upload.shared:
+            return self.host.library.read(video)
+        return video.whole()
+
+    def _cut(self, request: gr.Request, video: str, spans: Spans, name: str = "") -> Path:
         own = self._video(video)
         with own.supervisor.watching():
-            return downloads.cut(own, spans, self.host.settings.limits, name)
+            return downloads.cut(self._files(video, request), own, spans, self.host.settings.limits, name)
 
     def _found(self, video: str, query: str, *options: Any) -> Answer:
         answer = self._ask(video, query, 0.9, *options)
@@ -230,12 +250,15 @@ class Api:
     def _ask(self, video: str, query: str, *values: Any) -> Answer:
         """`values` are those of `OPTIONS`."""
         query, own = self.host.settings.check_query(query), self._video(video)
+        options = self._options(values)
         with own.supervisor.watching():
-            return self.host.models.get().find(own.whole(), query, **_options(values))
+            return self.host.models.get().find(self._whole(own), query, **options)
 
     def _search(self, videos: Any, query: str, top: Any, *values: Any) -> list[tuple[str, Hit]]:
-        indexes = {str(video): self._video(video).whole() for video in listed("videos", videos)}
-        options, ids = _options(values), {index: video for video, index in indexes.items()}
+        query, options = self.host.settings.check_query(query), self._options(values)
+        own = {str(video): self._video(video) for video in listed("videos", videos)}
+        indexes = {video: self._whole(each) for video, each in own.items()}
+        ids = {index: video for video, index in indexes.items()}
         for kind in ("right", "wrong"):
             marks, options[kind] = listed(kind, options[kind]), {}
             for video, *span in (listed(f"Each of {kind}", mark) or [None] for mark in marks):
@@ -243,12 +266,12 @@ class Api:
                     raise DDMError(f"Each of {kind} must be [id, start, end], with an id from videos.")
                 options[kind].setdefault(indexes[video], []).append(span)
         top = int(top) if isinstance(top, float) and top.is_integer() else top
-        hits = self.host.models.get().search(
-            ids, self.host.settings.check_query(query), top=top or None, **options
-        )
+        with working_on(list(own.values()), self.host):
+            hits = self.host.models.get().search(ids, query, top=top or None, **options)
         return [(ids[hit.video], hit) for hit in hits]
 
-
-def _options(values: Sequence[Any]) -> dict[str, Any]:
-    options = dict(zip(OPTIONS, values, strict=True))
-    return options | {kind: options[kind] or () for kind in ("right", "wrong")}
+    def _options(self, values: Sequence[Any]) -> dict[str, Any]:
+        options = dict(zip(OPTIONS, values, strict=True))
+        marks = {kind: options[kind] or () for kind in ("right", "wrong")}
+        self.host.settings.check_marks(sum(len(each) for each in marks.values() if isinstance(each, Sized)))
+        return options | marks

@@ -42,7 +42,8 @@ class Bench(Lab):
         """What a player shows for the run."""
         if not run.frames:
             return self._own().playable if run.setup.video == OWN else run.footage.path
-        with self._keeper(run.setup).files.new("lab film", "film.mp4") as film:
+        files = self.visit.files_for(self._own()) if run.setup.video == OWN else self.visit.files
+        with files.new("lab film", "film.mp4") as film:
             write_frames(run.frames, *run.footage.stretch, film)
         return film
 

@@ -119,7 +119,8 @@ class LabTools:
         def report(_: object) -> Path:
             notes = {"words": [views.hint(WORDS)], "sweep": [views.hint(self.sweep_note)], "inside": []}
             sections = {title(*asked): [*notes[asked[0]], *parts] for asked, parts in done.items()}
-            with (visit.video or visit).files.new("report", "finding.html") as path:
+            files = visit.files_for(visit.video) if visit.video else visit.files
+            with files.new("report", "finding.html") as path:
                 path.write_text(finding.html(sections), "utf-8", "replace")
             return path
 

@@ -7,6 +7,10 @@ import threading
 import time
 from collections import deque
 
+from ddm_vtg.files import data_dir
+
+from ..shelves.book import MarkBook
+from ..shelves.earlier import bring_marks_over
 from ..shelves.library import Library
 from .services import Services
 from .settings import Settings
@@ -19,7 +23,9 @@ class Host(Services):
         self._visits: dict[str, Visit] = {}
         self._expired: deque[str] = deque(maxlen=1000)
         self._lock = threading.Lock()
-        self.library = Library(settings.library, self) if settings.library else None
+        book = MarkBook(data_dir().absolute())
+        bring_marks_over(book, settings)  # Without a library too, as the cache may be emptied at any time.
+        self.library = Library(settings.library, self, book) if settings.library else None
 
     def visit(self, key: str, page: bool = True) -> Visit:
         """The visit that `key` opens. Its folders are named by a hash, so a key is never part of a path."""
@@ -68,7 +74,7 @@ class Host(Services):
     def _end(self, name: str) -> None:
         with self._lock:
             visit = self._visits.pop(name, None)
-        (visit or Visit(self, name)).remove()
+        (visit or Visit(self, name)).end()
 
 
 def _name(key: str) -> str:

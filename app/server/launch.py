@@ -50,6 +50,7 @@ def serve(settings: Settings, host: str | None, port: int | None, open_browser: 
     threading.Thread(target=shared.sweep_for_ever, daemon=True).start()
     if shared.library is not None:
         threading.Thread(target=shared.library.watch_for_ever, daemon=True).start()
+        threading.Thread(target=shared.library.watch_marks_for_ever, daemon=True).start()
     launch(shared, host, port, open_browser).block_thread()
 
 

@@ -36,6 +36,8 @@ class Settings:
     """In one visit."""
     library: Path | None = None
     password: str = field(default="", repr=False)
+    max_marks: int = 1000
+    """For one query."""
 
     @classmethod
     def from_env(
@@ -70,6 +72,7 @@ class Settings:
             max_videos=math.ceil(_positive("DDM_VTG_MAX_VIDEOS", cls.max_videos)),
             library=Path(library).expanduser().resolve() if library else None,
             password=env.get("DDM_VTG_PASSWORD", ""),
+            max_marks=math.ceil(_positive("DDM_VTG_MAX_MARKS", cls.max_marks)),
         )
 
     @property
@@ -81,6 +84,11 @@ class Settings:
     def files(self) -> Path:
         """Each visit's videos, and what is made from them."""
         return self.folder / "files"
+
+    @property
+    def visits(self) -> Path:
+        """Each visit's state, marks and indexes."""
+        return self.folder / "visits"
 
     def check_address(self, host: str | None) -> None:
         host = host or os.environ.get("GRADIO_SERVER_NAME", "127.0.0.1")
@@ -97,6 +105,12 @@ class Settings:
         if len(lines) > MOST_QUERIES:
             raise QueryError(f"There are {len(lines)} queries and the limit is {MOST_QUERIES}.")
         return tuple(map(self.check_query, lines or rows[:1] or [""]))
+
+    def check_marks(self, count: int) -> None:
+        if count > self.max_marks:
+            raise QueryError(
+                f"That makes {count:,} marks for one query, and the limit is {self.max_marks:,}."
+            )
 
     def check_query(self, query: object) -> str:
         """The query, if it can be asked."""

@@ -5,7 +5,7 @@ import math
 import shutil
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextvars import copy_context
 from pathlib import Path
 
@@ -18,7 +18,7 @@ from ddm_vtg.index import IndexCache, VideoIndex
 from ddm_vtg.speech import read_subtitles
 from ddm_vtg.video import Supervisor, VideoInfo, frames_at, probe, write_preview
 
-from .folders import Files, OwnCache
+from .folders import OwnCache
 from .problems import sentence
 from .services import Services
 from .state import Upload
@@ -41,12 +41,16 @@ class Video:
     ) -> None:
         """Nothing is written but in `folder`."""
         self.upload, self.path = upload, path
-        self.files = Files(folder, host.rubbish)
-        """What is made from it, and goes with it."""
+        self.folder = folder
+        """It goes with the video. A library's is everyone's, so use `Visit.files_for` for what one asks."""
+        self.joined: list[Path] = []
+        """The folders of files that join it with other videos, and so go with any of them."""
         self.memo: dict[object, VideoIndex] = {}
         """The lab's latest indexes of it, under filters."""
         self._host, self._cache, self._changed = host, cache, changed
         self.supervisor = Supervisor(host.decoders)
+        self.requests: set[Supervisor] = set()
+        """Those of work on several videos, which ends when any of them goes."""
         self.info: VideoInfo | None = None
         self.playable: Path | None = None
         self.poster = folder / "poster.png"
@@ -71,12 +75,17 @@ class Video:
         if self.info is None:
             with self.supervisor.watching():
                 self.info = probe(self.path, self._host.settings.limits)
-        preview = self.files.folder / "preview.mp4"
+        preview = self.folder / "preview.mp4"
         self.playable = self.path if self.info.plays_in_browser else preview if preview.exists() else None
 
     @property
     def waiting(self) -> bool:
-        return not (self.indexing or self.complete or self.problem or self.supervisor.stopped.is_set())
+        return not (self.indexing or self.ended)
+
+    @property
+    def ended(self) -> bool:
+        """Whether there is no more to wait for: it has been read, has failed, or is gone."""
+        return self.complete or bool(self.problem) or self.supervisor.stopped.is_set()
 
     @property
     def widest(self) -> VideoIndex | None:
@@ -129,6 +138,10 @@ class Video:
         """When it returns, no decoder has the file open, and nothing that was worked out from it is kept."""
         self.stop()
         self.supervisor.stop()
+        for request in self.requests.copy():
+            request.stop()
+        for folder in self.joined:
+            self._host.rubbish.delete(folder)
         if isinstance(self._cache, OwnCache):
             self._cache.delete()
         if self.index is not None:
@@ -162,9 +175,11 @@ class Video:
         raise VideoError("Reading the video was cancelled.")
 
     def whole(self) -> VideoIndex:
-        """The index once indexing has ended."""
+        """The index of all of it, once indexing has ended. A part never stands in for that."""
         self._idle.wait()
-        return self.so_far()
+        if self.index is None or self.index.partial:
+            raise VideoError(self.problem or "Reading the video was cancelled.")
+        return self.index
 
     def growing(self, wanted: Callable[[], bool], aim: np.ndarray | None = None) -> Iterator[VideoIndex]:
         """Now and then a partial index, and the last one when indexing ends, for as long as `wanted`.
@@ -240,10 +255,25 @@ class Video:
         try:
             self.check()
             with self.supervisor.watching():
-                out = self.files.folder / "preview.mp4"
+                out = self.folder / "preview.mp4"
                 self.playable = self.playable or write_preview(self.path, out, self._host.settings.limits)
         except Exception as error:
             self.preview_problem = "" if self.supervisor.stopped.is_set() else sentence(error)
         finally:
             self.converting = False
             self._changed()
+
+
+@contextlib.contextmanager
+def working_on(videos: Sequence[Video], host: Services) -> Iterator[None]:
+    """The block's work is cancelled if any of the videos goes."""
+    supervisor = Supervisor(host.decoders)
+    try:
+        for video in videos:
+            video.requests.add(supervisor)
+            video.supervisor.check()
+        with supervisor.watching():
+            yield
+    finally:
+        for video in videos:
+            video.requests.discard(supervisor)

@@ -17,8 +17,8 @@ from ddm_vtg.lab import OWN, SAMPLE
 from ddm_vtg.speech import SUBTITLE_SUFFIXES
 
 from ..shelves.library import Library
-from ..shelves.marks import MarkBook
-from ..shelves.shelf import Shelf
+from ..shelves.marks import VisitMarks
+from ..shelves.shelf import Shelf, distinct_names
 from .folders import Files, OwnCache, link_or_copy
 from .services import Services
 from .state import Choice, Speech, State, Upload
@@ -41,17 +41,18 @@ class Visit:
         self.page = True
         """False for a video of the API, which has no page to work for."""
         self.folder = host.settings.files / name
-        self.private = host.settings.folder / "visits" / name
-        """Its state and its indexes."""
+        self.private = host.settings.visits / name
+        """Its state, its marks and its indexes."""
         self.files = Files(self.folder, host.rubbish)
-        """The lab's, which may need no video of the visitor's."""
+        """What is made from none of the visitor's own videos, or from several."""
+        self._files_by_video: dict[Video, Files] = {}
         self.memo: dict[object, VideoIndex] = {}
         self.lock = threading.RLock()
         self.state = State()
         self.shelf = Shelf(host.admit)
         self.video: Video | None = None
         """The one that is open."""
-        self.book = library.book if library else MarkBook(self.private / "marks.json")
+        self.marks = VisitMarks(self.private, library, name, lambda: self.videos.values())
         self.opening = 0
         """How many uploads are being checked."""
         self.work = Work(host.decoders, host.heavy_turn, self.changed)
@@ -75,8 +76,9 @@ class Visit:
             for upload in self.state.videos:
                 if (self.folder / upload.file).is_file():
                     self.shelf.put(self._video(upload))
+            self.marks.restore()
             if self.library is not None:
-                self.library.watchers[self] = Visit.changed  # type: ignore[assignment]
+                self.library.watchers[self] = self.changed
             if (last := self.state.video) is not None:
                 self.video = self.videos.get(last.file)
                 if self.video is not None:
@@ -92,6 +94,18 @@ class Visit:
     @property
     def several(self) -> bool:
         return len(self.videos) > 1
+
+    @property
+    def names(self) -> dict[Video, str]:
+        """What the visitor is shown for each video. No two uploads have the same."""
+        return distinct_names(self.videos.values())
+
+    def files_for(self, video: Video) -> Files:
+        """The place for what this visitor has made from a video. No other visitor's files are there."""
+        if video.upload.shared:
+            self.folder.mkdir(exist_ok=True)
+            return self.files
+        return self._files_by_video.setdefault(video, Files(video.folder, self.host.rubbish))
 
     def touch(self) -> None:
         self.used = time.monotonic()
@@ -122,7 +136,7 @@ class Visit:
                 if self.video is not None:
                     self.state = replace(self.state, **self._turned_to(self.video))
                     self._bring_forward(self.video)
-            self.shelf.advance(self.video, self.state.paused)
+            self.shelf.advance([self.video] if self.video else [], self.state.paused)
             with self.work.planning():
                 for plan in self.host.planners if self.page else ():
                     plan(self)
@@ -179,7 +193,10 @@ class Visit:
     def resume(self) -> None:
         with self.lock:
             video = self.need_video()
-            if not (video.indexing or video.complete):
+            if video.upload.shared:
+                video.problem = ""
+                self._bring_forward(video)
+            elif not (video.indexing or video.complete):
                 video.start(self.host.admit())
             self.update(paused=False)
 
@@ -203,6 +220,16 @@ class Visit:
                 self._delete(video)
             for folder in (self.folder, self.private):
                 self.host.rubbish.delete(folder)
+            self.marks.own.refresh()
+
+    def end(self) -> None:
+        """Remove everything, and take no more part in the library."""
+        with self.lock:
+            library, self.library = self.library, None
+            self.remove()
+        if library is not None:
+            library.watchers.pop(self, None)
+            library.want(self, None)
 
     def remove_one(self, video: Video) -> None:
         with self.lock:
@@ -217,10 +244,10 @@ class Visit:
 
     def _delete(self, video: Video) -> None:
         video.abandon()
-        if all(video.content != other.content for other in self.videos.values()):
-            with contextlib.suppress(OSError, DDMError):
-                self.book.change(lambda marks: marks.without_video(video.content))
-        self.host.rubbish.delete(video.files.folder)
+        self._files_by_video.pop(video, None)
+        with contextlib.suppress(DDMError):  # They go with the visit at the latest.
+            self.marks.own.change(lambda marks: marks.without_video(video.content))
+        self.host.rubbish.delete(video.folder)
 
     @contextlib.contextmanager
     def _opening(self) -> Iterator[None]:
@@ -244,9 +271,8 @@ class Visit:
 
     def _bring_forward(self, video: Video) -> None:
         video.convert()
-        if self.library is not None and video.upload.shared:
-            self.library.first = video
-            self.library.advance(video)
+        if self.library is not None:
+            self.library.want(self, video if video.upload.shared else None)
 
     def _turned_to(self, video: Video) -> dict[str, Any]:
         """The changes to the state, when another video is opened."""

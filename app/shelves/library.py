@@ -2,68 +2,46 @@
 
 import contextlib
 import hashlib
-import json
 import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from pathlib import Path
-from weakref import WeakKeyDictionary
 
 from ddm_vtg.errors import VideoError
-from ddm_vtg.files import cache_dir, write_whole
-from ddm_vtg.index import IndexCache, list_videos
-from ddm_vtg.video import sha256_of, stamp_of
+from ddm_vtg.index import VideoIndex, list_videos
+from ddm_vtg.video import stamp_of
 
 from ..server.services import Services
 from ..server.state import Upload
 from ..server.videos import Video
-from .marks import MarkBook
+from .book import MarkBook
+from .earlier import bring_indexes_over
+from .known_files import KnownFiles, libraries_dir
 from .shelf import Shelf
 
-FORMAT_VERSION = 1
 LOOK_EVERY, LOOKING_SHARE = 3.0, 0.02  # Seconds between two looks at the folder, and the most of the time.
+MARKS_EVERY = 1.0  # Seconds between two looks for the marks that another server has made.
 PREFIX = "library/"
 
 
-class KnownFiles(IndexCache):
-    """It remembers each file's checksum, so that a start does not read every video, and drops no index."""
-
-    def __init__(self, folder: Path) -> None:
-        super().__init__(folder / "indexes", max_bytes=10**15)
-        self._path, self._lock = folder / "files.json", threading.Lock()
-        self._known: dict[str, list[object]] = {}
-        with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
-            stored = json.loads(self._path.read_bytes())
-            self._known = dict(stored["files"]) if stored["version"] <= FORMAT_VERSION else {}
-
-    def knows(self, file: Path) -> bool:
-        return self._known.get(str(file), [])[:2] == list(stamp_of(file))
-
-    def content(self, file: Path) -> str:
-        if not self.knows(file):
-            entry = [*stamp_of(file), sha256_of(file)]
-            with self._lock, contextlib.suppress(OSError):
-                self._known[str(file)] = entry
-                write_whole(
-                    self._path, json.dumps({"version": FORMAT_VERSION, "files": self._known}).encode()
-                )
-        return str(self._known[str(file)][2])
-
-
 class Library(Shelf):
-    def __init__(self, folder: Path, host: Services) -> None:
+    def __init__(self, folder: Path, host: Services, book: MarkBook) -> None:
         super().__init__(lambda: lambda: None)
-        self.folder, self._host = folder, host
-        self.kept = cache_dir().absolute() / "libraries" / _digest(folder)
-        """All that is made from it, and its marks."""
-        self.kept.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self.book, self._cache = MarkBook(self.kept / "marks.json"), KnownFiles(self.kept)
+        self.folder, self.book, self._host = folder, book, host
+        self.kept = libraries_dir() / _digest(folder)
+        """Its previews, and its files' checksums."""
+        for own in (libraries_dir(), self.kept):
+            own.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._cache = KnownFiles(self.kept)
+        bring_indexes_over(self._cache.folder)
         self.left_out: dict[str, str] = {}
         self.problem = ""
-        self.first: Video | None = None
-        """The one that somebody is waiting for."""
-        self.watchers: WeakKeyDictionary[object, Callable[[object], None]] = WeakKeyDictionary()
+        self.watchers: dict[Hashable, Callable[[], None]] = {}
+        """Each visit, and what to call when the videos or the marks change."""
+        self._wanted: dict[Hashable, Video] = {}
+        """The video that each visit or request is waiting for. The latest to ask is last."""
+        book.refresh()
         self.look(begin=False)
         for made in self.kept.glob("made/*") if self.videos else ():  # Of files that went between two runs.
             if PREFIX + made.name not in self.videos:
@@ -71,7 +49,7 @@ class Library(Shelf):
 
     def look(self, begin: bool = True) -> None:
         """Notice new, changed and removed files."""
-        own = (self.kept, self._host.settings.folder)
+        own = (libraries_dir(), self._host.settings.folder)
         try:
             listing, problem = list_videos(self.folder, False, self._cache.content), ""
             left_out = listing.left_out
@@ -89,7 +67,7 @@ class Library(Shelf):
         self.left_out, self.problem = left_out, problem
         for video in (old[file] for file in old.keys() - files.keys()):
             video.abandon()
-            self._host.rubbish.delete(video.files.folder)
+            self._host.rubbish.delete(video.folder)
         if begin:
             self.changed()
 
@@ -100,15 +78,54 @@ class Library(Shelf):
                 self.look()
             time.sleep(max(LOOK_EVERY, (time.monotonic() - began) / LOOKING_SHARE))
 
+    def watch_marks_for_ever(self) -> None:
+        while True:
+            time.sleep(MARKS_EVERY)
+            self.refresh_marks()
+
+    def refresh_marks(self) -> None:
+        """Notice what another server has marked."""
+        if self.book.refresh():
+            self.marks_changed()
+
+    def marks_changed(self) -> None:
+        """The visits are told from another thread, as whoever made the mark holds their own visit's lock."""
+        threading.Thread(target=self.changed, daemon=True).start()
+
     def changed(self) -> None:
         """It takes each visit's lock, so its caller must hold none."""
-        self.advance(self.first)
-        for watcher, tell in self.watchers.copy().items():
-            tell(watcher)
+        self._advance()
+        for tell in self.watchers.copy().values():
+            tell()
+
+    def want(self, who: Hashable, video: Video | None) -> None:
+        """Read `video` ahead of the others, for as long as `who` does not want another, or None."""
+        self._wanted.pop(who, None)
+        if video is not None:
+            self._wanted[who] = video
+        self._advance()
+
+    def read(self, video: Video) -> VideoIndex:
+        """Its whole index, after any wait. Others may have their turn meanwhile, and it then goes on."""
+        request = object()
+        try:
+            if not video.ended:
+                self.want(request, video)
+            while not video.ended:
+                time.sleep(0.05)
+        finally:
+            self._wanted.pop(request, None)
+        try:
+            return video.whole()
+        except VideoError as error:
+            raise VideoError(f"{video.upload.name}: {error}") from None
+
+    def _advance(self) -> None:
+        self.advance(list(dict.fromkeys(reversed(self._wanted.copy().values()))))
 
     def _video(self, file: str, name: str, path: Path) -> Video:
         (folder := self.kept / "made" / file.removeprefix(PREFIX)).mkdir(parents=True, exist_ok=True)
-        for cut in (each for each in folder.iterdir() if each.is_dir()):  # An earlier run's.
+        for cut in (each for each in folder.iterdir() if each.is_dir()):  # An earlier release kept cuts here.
             self._host.rubbish.delete(cut)
         upload = Upload(file, name.encode(errors="replace").decode(), shared=True)
         video = Video(upload, path, self._host, self._cache, self.changed, folder)

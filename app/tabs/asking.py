@@ -35,14 +35,13 @@ class Asking:
 
     def options(self, query: str, verify: bool = False, literal: bool = False) -> dict[str, Any]:
         """The tracks that a video has are searched unasked, and marks count in whichever video they are."""
-        indexes = {video.content: index for video in self.visit.videos.values() if (index := video.widest)}
         return {
             "level": self.level,
             "strictness": self.strictness,
             "verify": verify,
             "literal": literal,
             "everywhere": Among(() if literal else (AT_HAND, *self.tracks)),
-        } | self.visit.book.marks.options(query, indexes)
+        } | self.visit.marks.options(query)
 
     def find(self, model: Grounder, index: VideoIndex, query: str, **options: bool) -> Answer:
         return model.find(index, query, **self.options(query, **options))

@@ -73,7 +73,7 @@ class ChaptersTab:
                     if (second := asking.with_second_look(model, index, quick, state)) is not quick:
                         yield (found := [*found[:n], second, *found[n + 1 :]])
 
-        again = (video.starts, looks_asked(state), visit.book.marks)
+        again = (video.starts, looks_asked(state), tuple(map(visit.marks.of, queries)))
         job = visit.work.need(ANSWERS, (video.upload, queries, asking), answers, again)
         self.saving.plan(visit, job.latest[0], state.chapters.save)
 

@@ -176,7 +176,8 @@ class FindTab:
             sum(each.complete for each in visit.videos.values() if each is not video),
             visit.work[TRANSCRIPT],
         )
-        again = (video.starts, read, visit.book.marks, state.speech.wanted and said.value is not None)
+        marked = visit.marks.of(question.query)
+        again = (video.starts, read, marked, state.speech.wanted and said.value is not None)
         key, quick = visit.work.need(ANSWER, origin, answers, again).latest
         if quick and not question.like and not question.literal and (index := video.index):
             visit.work.need(OFFERS, key, lambda _: offers(self.host.models.get().senses, index, quick))

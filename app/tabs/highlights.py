@@ -72,9 +72,8 @@ class HighlightsTab:
             else:
                 spans, notes = summarise(index, reel.seconds), []
             notes += shortfall(spans, reel.seconds, index.duration)
-            path = downloads.cut(
-                video, spans, self.host.settings.limits, "highlights" if reel.query else "summary"
-            )
+            kind = "highlights" if reel.query else "summary"
+            path = downloads.cut(visit.files_for(video), video, spans, self.host.settings.limits, kind)
             return Made(path, spans, duration, views.partial_note(index) + "".join(map(views.warning, notes)))
 
         origin = (video.upload, reel, reel.query and asking)
@@ -82,7 +81,7 @@ class HighlightsTab:
             REEL,
             origin,
             made,
-            (video.starts, video.complete, reel.query and (looks_asked(state), visit.book.marks)),
+            (video.starts, video.complete, reel.query and (looks_asked(state), visit.marks.of(reel.query))),
         )
 
     def draw(self, visit: Visit) -> Parts:

@@ -89,7 +89,8 @@ class HitsPanel:
             return hits
 
         read = tuple((x.upload.file, x.complete, x.index is None) for x in videos)
-        origin, again = (question.query, question.like, question.literal, asking), (read, visit.book.marks)
+        origin = (question.query, question.like, question.literal, asking)
+        again = (read, visit.marks.of(question.query))
         _, hits = visit.work.need(HITS, origin, search, (*again, partial_answer, visit.state.tracks)).latest
         if hits := [pair for pair in hits or () if pair[0] in videos]:
             pictured, known = hits[:MOST_STILLS], visit.work[STILLS].value or {}
@@ -98,7 +99,7 @@ class HitsPanel:
             if suffix := question.gather:
                 chosen = ticked(hits, question)
                 made = (suffix, tuple(key_of(*pair) for pair in chosen))
-                visit.work.need(GATHERED, made, lambda _: downloads.gathered(chosen, suffix))
+                visit.work.need(GATHERED, made, lambda _: downloads.gathered(visit.files, chosen, suffix))
 
     def _search(self, visit: Visit, question: Question, asking: Asking, videos: list[Video]) -> Hits:
         if not (indexes := {index: video for video in videos if (index := video.widest)}):
@@ -135,7 +136,8 @@ class HitsPanel:
             visit.state.question,
             visit.videos,
         )
-        hits = [pair for pair in job.value or () if pair[0].upload.file in videos]
+        names = visit.names
+        hits = [pair for pair in job.value or () if pair[0] in names]
         if question is None or not hits:
             return {self.hits: notice(visit, "open", job, "Asking all the videos…"), self.gathered: ""}
         unread, open_one = sum(not (x.complete or x.problem) for x in videos.values()), visit.video
@@ -157,9 +159,7 @@ class HitsPanel:
             result += links.download(
                 visit.link(path), f"Download {path.name}", None if reel else visit.stamps.get("gather")
             )
-        listing = Lazy(
-            key, lambda: _ranking(hits, stills.value or {}, question, open_one, unread, len(videos))
-        )
+        listing = Lazy(key, lambda: _ranking(hits, stills.value or {}, question, open_one, unread, names))
         return {
             self.hits: listing,
             self.gathered: views.chips(title, *buttons) + result if chosen else result,
@@ -172,9 +172,9 @@ def _ranking(
     question: Question,
     open_one: Video | None,
     unread: int,
-    total: int,
+    names: dict[Video, str],
 ) -> str:
-    found, rows = hits[0][1].answer.found, []
+    found, rows, total = hits[0][1].answer.found, [], len(names)
     for rank, (video, hit) in enumerate(hits, 1):
         m, key = hit.moment, key_of(video, hit)
         kind = "moment" + " guess" * (not found) + " open" * (video is open_one)
@@ -184,7 +184,7 @@ def _ranking(
             f'<div class="row-of"><button class="{kind}" {views.act("hit", key[0], m.start)}>'
             f'<span class="thumb">{views.image(stills.get(key))}<span class="rank">{rank}</span></span>'
             f"<span><b>{views.span(m.start, m.end)}</b> <span>{sure}</span>{line}"
-            f"<small>{escape(video.upload.name)}</small></span></button>"
+            f"<small>{escape(names[video])}</small></span></button>"
             f"{views.chip('Tick', 'tick', *key, pressed=key in question.ticked)}</div>"
         )
     among = len({video for video, _ in hits})

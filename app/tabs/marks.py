@@ -9,13 +9,13 @@ from ddm_vtg import views
 from ddm_vtg.answers import Mark, Marks
 from ddm_vtg.arguments import flag, number
 from ddm_vtg.errors import DDMError, QueryError
-from ddm_vtg.export import write_text
 from ddm_vtg.results import Moment
 
 from ..server.state import Choice
+from ..server.videos import Video
 from ..server.visit import Visit
 from ..server.work import Slot
-from ..ui import links
+from ..ui import downloads, links
 from ..ui.wiring import Parts, Wiring, notice, panel
 
 TABLE = Slot[Path]("table of marks")
@@ -41,48 +41,58 @@ class MarksPanel:
             wiring.on_act(name, "marks", action)
 
     def mark(self, visit: Visit, start: object, end: object, right: object) -> None:
-        mark = _mark(visit, start, end, flag("right", right))
-        _change(visit, lambda marks: marks.add(mark))
+        mark, video = _mark(visit, start, end, flag("right", right)), visit.need_video()
+        others = [x for own, x in visit.marks.of(mark.query) if own is not video or not _overlap(x, mark)]
+        visit.host.settings.check_marks(len(others) + 1)
+        visit.marks.change(video, added=mark)
+        _changed(visit)
 
     def here(self, visit: Visit, time: object) -> None:
         self.mark(visit, (now := number("time", time)) - AROUND, now + AROUND, True)
 
     def move(self, visit: Visit, start: object, end: object, new_start: object, new_end: object) -> None:
-        old, new = _mark(visit, start, end, True), _mark(visit, new_start, new_end, True)
-        _change(visit, lambda marks: marks.add(new, old) if old in marks.all else marks)
+        new = _mark(visit, new_start, new_end, True)
+        if found := _listed(visit, visit.need_video().upload.file, start, end):
+            video, old = found
+            visit.marks.change(video, added=new, removed=old)
+        _changed(visit)
 
-    def remove(self, visit: Visit, video: object, start: object, end: object) -> None:
-        own = [x for x in visit.book.marks.of(_query(visit), str(video)) if (x.start, x.end) == (start, end)]
-        _change(visit, lambda marks: marks.remove(own[0]) if own else marks)
+    def remove(self, visit: Visit, file: object, start: object, end: object) -> None:
+        if found := _listed(visit, file, start, end):
+            video, mark = found
+            visit.marks.change(video, removed=mark)
+        _changed(visit)
 
     def undo(self, visit: Visit) -> None:
-        _change(visit, lambda marks: marks.undo(_query(visit)))
+        visit.marks.undo(_query(visit))
+        _changed(visit)
 
     def table(self, visit: Visit) -> None:
         visit.work.retry(TABLE)
         visit.update(marks_table=True)
 
     def plan(self, visit: Visit) -> None:
-        marks, video = visit.book.marks, visit.video
-        if video is None or not marks or not visit.state.marks_table:
+        if not visit.state.marks_table or not (marks := visit.marks.all()):
             return
-        names = {each.content: each.upload.name for each in visit.videos.values()}
+        names = visit.names
 
         def save(_: object) -> Path:
-            with video.files.new("marks", "marks.csv") as path:
-                return write_text(path, marks.table(names, visit.host.models.get().clip_seconds), False)
+            named = Marks.given(replace(mark, video=names[video]) for video, mark in marks if video in names)
+            table = named.table({name: name for name in names.values()}, visit.host.models.get().clip_seconds)
+            return downloads.marks_file(visit.files, [video for video, _ in marks], table)
 
-        visit.work.need(TABLE, (marks, video.upload), save)
+        visit.work.need(TABLE, marks, save)
 
     def draw(self, visit: Visit, answered: bool) -> Parts:
-        question, video, marks = visit.state.question, visit.video, visit.book.marks
-        if question is None or question.like or video is None:
+        question = visit.state.question
+        if question is None or question.like or visit.video is None:
             return {self.panel: ""}
-        names, rows = {each.content: each.upload.name for each in visit.videos.values()}, []
-        for mark in (mark for mark in marks.of(question.query) if mark.video in names):
+        marks, names, rows = visit.marks.of(question.query), visit.names, []
+        for video, mark in marks:
             a, b = mark.start, mark.end
             label = f"{'Right' if mark.right else 'Not this'}: {_time(a)} to {_time(b)}"
-            label += f" in {names[mark.video]}" * visit.several
+            if len(names) > 1:
+                label += f" in {names.get(video, video.upload.name)}"
             moves: dict[str, tuple[object, object]] = {
                 "Start earlier": (a - STEP, b),
                 "Start later": (a + STEP, b),
@@ -93,17 +103,17 @@ class MarksPanel:
                 "End later": (a, b + STEP),
                 "End at the player": (a, "now"),
             }
-            movable = mark.right and mark.video == video.content
+            movable = mark.right and video is visit.video
             edges = (views.chip(text, "edge", a, b, *new) for text, new in moves.items() if movable)
             rows.append(
                 views.chips(
-                    f"<b>{escape(label)}</b>", *edges, views.chip("Remove", "unmark", mark.video, a, b)
+                    f"<b>{escape(label)}</b>", *edges, views.chip("Remove", "unmark", video.upload.file, a, b)
                 )
             )
         job = visit.work[TABLE]
         tools = views.chips(
             views.chip("Mark what the player shows as right", "here", "now") * answered,
-            views.chip("Undo", "undo") * marks.can_undo(question.query),
+            views.chip("Undo", "undo") * visit.marks.can_undo(question.query),
             views.chip("Save the marks as a table", "table") * bool(rows),
             links.download(visit.link(job.value), "Download marks.csv", visit.stamps.get("marks")),
         )
@@ -128,8 +138,19 @@ def _mark(visit: Visit, start: object, end: object, right: bool) -> Mark:
     return Mark(_query(visit), video.content, low, high, right)
 
 
-def _change(visit: Visit, how: Callable[[Marks], Marks]) -> None:
+def _overlap(a: Mark, b: Mark) -> bool:
+    return a.start < b.end and b.start < a.end
+
+
+def _listed(visit: Visit, file: object, start: object, end: object) -> tuple[Video, Mark] | None:
+    """The mark that a button names. Someone else may have changed it since the button was drawn."""
+    for video, mark in visit.marks.of(_query(visit)):
+        if (video.upload.file, mark.start, mark.end) == (file, start, end):
+            return video, mark
+    return None
+
+
+def _changed(visit: Visit) -> None:
     """A clip that was chosen or cut was of the answer before."""
-    visit.book.change(how)
     question = visit.state.question
     visit.update(marks_table=False, question=question and replace(question, choice=Choice(), cut=None))

@@ -43,14 +43,13 @@ class PhotoButtons:
 
 
 def photo_of(visit: Visit, question: Question) -> Path:
-    return visit.videos.get(question.like_from, visit.need_video()).files.folder / question.like
+    return visit.files_for(visit.videos.get(question.like_from, visit.need_video())).folder / question.like
 
 
 def _ask(visit: Visit, video: Video, pixels: np.ndarray, name: str, stamp: float) -> None:
     with visit.lock:
         if visit.video is video and visit.is_newest("question", stamp):
-            with video.files.new("photo", f"{secrets.token_hex(4)}.png") as path:
+            files = visit.files_for(video)
+            with files.new("photo", f"{secrets.token_hex(4)}.png") as path:
                 Image.fromarray(pixels).save(path, compress_level=1)
-            visit.update(
-                question=Question(f"like {name}", like=path.relative_to(video.files.folder).as_posix())
-            )
+            visit.update(question=Question(f"like {name}", like=path.relative_to(files.folder).as_posix()))

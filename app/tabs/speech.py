@@ -63,7 +63,9 @@ class SpeechPanel:
 
         key, said = visit.work.need(TRANSCRIPT, origin, transcribe).latest
         if said and said.lines:
-            visit.work.need(SAVED, key, lambda _: downloads.transcript_file(video, said))
+            visit.work.need(
+                SAVED, key, lambda _: downloads.transcript_file(visit.files_for(video), video, said)
+            )
 
     def draw(self, visit: Visit) -> Parts:
         job, saved = visit.work[TRANSCRIPT], visit.work[SAVED].value

@@ -143,7 +143,9 @@ class TakeAway:
                 )
         if (cut := question.cut) and cut.level in (None, visit.state.level):
             visit.work.need(
-                CUT, (video.upload, cut), lambda _: downloads.cut(video, cut.spans, limits, question.query)
+                CUT,
+                (video.upload, cut),
+                lambda _: downloads.cut(visit.files_for(video), video, cut.spans, limits, question.query),
             )
 
     def draw(self, visit: Visit) -> Parts:

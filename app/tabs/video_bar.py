@@ -128,8 +128,13 @@ class VideoBar:
         }
         opening = views.working("Opening the video…") if visit.opening else ""
         status = notice(visit, "video") + notice(visit, "indexing") + opening
-        status += self._about(video) if video else "" if status else self._greeting(visit)
-        cards = "".join(_card(visit, each) for each in visit.videos.values()) if visit.several else ""
+        status += "".join(map(views.problem, visit.marks.problems))
+        names = visit.names
+        if video is not None:
+            status += self._about(video, names.get(video, video.upload.name))
+        elif not status:
+            status = self._greeting(visit)
+        cards = "".join(_card(visit, each, name) for each, name in names.items()) if visit.several else ""
         return {
             self.status: status,
             self.shelf: f'<div class="shelf">{cards}</div>' * bool(cards),
@@ -147,7 +152,7 @@ class VideoBar:
         loading = views.working("Loading the model. The first start downloads about 1.5 GB.")
         return views.problem(models.problem) if models.problem else loading
 
-    def _about(self, video: Video) -> str:
+    def _about(self, video: Video, name: str) -> str:
         done, total = video.index.duration if video.index else 0.0, video.duration
         part = format_time(done) + (f" of {format_time(total)}" if total else "")
         bar = (
@@ -167,7 +172,7 @@ class VideoBar:
             state = f"read {part}" + (f", about {format_time(left)} left" if left and left < math.inf else "")
         note = views.warning(video.notice) if video.notice and not video.complete else ""
         kind = "file" if video.upload.bundled else "file own"
-        return f'<p class="{kind}"><b>{escape(video.upload.name)}</b> <span>{state}</span></p>{bar}{note}'
+        return f'<p class="{kind}"><b>{escape(name)}</b> <span>{state}</span></p>{bar}{note}'
 
     def _invitation(self) -> str:
         minutes = self.host.settings.keep_minutes
@@ -180,9 +185,9 @@ class VideoBar:
         )
 
 
-def _card(visit: Visit, video: Video) -> str:
+def _card(visit: Visit, video: Video, name: str) -> str:
     name, file, done = (
-        escape(video.upload.name),
+        escape(name),
         video.upload.file,
         video.index.duration if video.index else 0,
     )

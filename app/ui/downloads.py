@@ -1,7 +1,8 @@
 """Files that a visitor takes away. Their names hold only letters and digits of what a visitor wrote."""
 
+import contextlib
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,11 +11,12 @@ import gradio as gr
 
 from ddm_vtg import views
 from ddm_vtg.errors import QueryError
-from ddm_vtg.export import chapters, format_time, save_moments, write_cut, write_reel
+from ddm_vtg.export import chapters, format_time, save_moments, write_cut, write_reel, write_text
 from ddm_vtg.results import Answer, Hit
 from ddm_vtg.speech import Transcript
 from ddm_vtg.video import Limits
 
+from ..server.folders import Files
 from ..server.state import Span
 from ..server.videos import Video
 from ..server.visit import Visit
@@ -37,11 +39,11 @@ def _plain(text: str) -> str:
     return re.sub(r"[\W_]+", "-", text.encode(errors="replace")[:60].decode(errors="ignore")).strip("-")
 
 
-def cut(video: Video, spans: Sequence[Span], limits: Limits, name: str = "") -> Path:
+def cut(files: Files, video: Video, spans: Sequence[Span], limits: Limits, name: str = "") -> Path:
     """Reels are kept apart from cuts, so that neither takes the place of the other."""
     reel = name in ("highlights", "summary")
     when = "" if reel else "all" if len(spans) > 1 else format_time(spans[0][0])
-    with video.files.new(name if reel else "cut", file_name(video, f"{name[:40]} {when}", "mp4")) as path:
+    with files.new(name if reel else "cut", file_name(video, f"{name[:40]} {when}", "mp4")) as path:
         return write_cut(video.path, spans, path, limits=limits)
 
 
@@ -52,11 +54,12 @@ def as_known(video: Video, answer: Answer) -> Answer:
     return replace(answer, recording=replace(answer.recording, path=video.upload.name))
 
 
-def gathered(hits: Sequence[tuple[Video, Hit]], suffix: str) -> Path:
+def gathered(files: Files, hits: Sequence[tuple[Video, Hit]], suffix: str) -> Path:
     """Hits in several videos as one reel, or as one timeline or list."""
     if not hits:
         raise QueryError("There is nothing to put together: nothing was found, or none is ticked.")
-    with hits[0][0].files.new("gathered", f"{_plain(hits[0][1].answer.query) or 'hits'}.{suffix}") as path:
+    name = f"{_plain(hits[0][1].answer.query) or 'hits'}.{suffix}"
+    with _joining(files, [video for video, _ in hits], "gathered", name) as path:
         if suffix == "mp4":
             return write_reel([(hit.video, (hit.moment.start, hit.moment.end)) for _, hit in hits], path)
         answers, names = list[Answer](), set[str]()
@@ -71,16 +74,31 @@ def gathered(hits: Sequence[tuple[Video, Hit]], suffix: str) -> Path:
         return save_moments(answers, path)
 
 
-def moments_file(video: Video, answers: Sequence[Answer], suffix: str) -> Path:
+def moments_file(files: Files, video: Video, answers: Sequence[Answer], suffix: str) -> Path:
     named = [as_known(video, answer) for answer in answers]
     what = answers[0].query if len(answers) == 1 else "chapters"
-    with video.files.new("moments", file_name(video, what, suffix)) as path:
+    with files.new("moments", file_name(video, what, suffix)) as path:
         return save_moments(named, path)
 
 
-def transcript_file(video: Video, transcript: Transcript) -> Path:
-    with video.files.new("transcript", file_name(video, "transcript", "srt")) as path:
+def transcript_file(files: Files, video: Video, transcript: Transcript) -> Path:
+    with files.new("transcript", file_name(video, "transcript", "srt")) as path:
         return transcript.save(path)
+
+
+def marks_file(files: Files, videos: Iterable[Video], table: str) -> Path:
+    with _joining(files, videos, "marks", "marks.csv") as path:
+        return write_text(path, table, overwrite=False)
+
+
+@contextlib.contextmanager
+def _joining(files: Files, videos: Iterable[Video], kind: str, name: str) -> Iterator[Path]:
+    """A path to fill from several videos. It is deleted when any upload among them is."""
+    with files.new(kind, name) as path:
+        for video in set(videos):
+            if not video.upload.shared:
+                video.joined.append(path.parent)
+        yield path
 
 
 class SaveButtons:
@@ -119,7 +137,9 @@ class SaveButtons:
         video, answers = visit.video, self.answers(visit)
         if video and answers and suffix:
             visit.work.need(
-                self.slot, (result, suffix), lambda _: moments_file(video, _check(answers, suffix), suffix)
+                self.slot,
+                (result, suffix),
+                lambda _: moments_file(visit.files_for(video), video, _check(answers, suffix), suffix),
             )
 
     def draw(self, visit: Visit) -> Parts:

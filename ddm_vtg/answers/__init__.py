@@ -6,7 +6,7 @@ from .everywhere import AT_HAND, Among, Offer, check_everywhere, offers
 from .examples import Marked, Spans
 from .judging import Judge, check_options
 from .marking import Marking
-from .marks import Mark, Marks
+from .marks import Mark, Marks, MarkStep
 from .question import Question, reading_of
 from .ranking import rank_videos, ranked
 from .suggesting import suggestions

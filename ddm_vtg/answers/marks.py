@@ -3,20 +3,21 @@
 import csv
 import io
 import json
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
-from functools import cached_property
+from bisect import bisect_left, bisect_right
+from collections.abc import Container, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from ..arguments import instance, span_of
 from ..errors import DataError, DDMError
-from ..index import VideoIndex
 from ..query import normalise
-from ..senses import Span
 
-FORMAT_VERSION = 1
+JSON_VERSION = 1  # Of the `marks.json` that earlier releases wrote.
 COLUMNS = ("video", "sentence", "start", "end", "kind", "keep")
 MARKED_WRONG = "marked_wrong"
+
+_sentence = lru_cache(4096)(normalise)  # Many marks share one query.
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Mark:
     right: bool
 
     def __post_init__(self) -> None:
-        normalise(instance("query", self.query, str))
+        _sentence(instance("query", self.query, str))
         instance("video", self.video, str)
         instance("right", self.right, bool)
         for name, time in zip(("start", "end"), span_of("A mark", (self.start, self.end)), strict=True):
@@ -37,84 +38,92 @@ class Mark:
 
     @property
     def subject(self) -> tuple[str, str]:
-        return normalise(self.query), self.video
+        return _sentence(self.query), self.video
 
 
-class Step(NamedTuple):
+class MarkStep(NamedTuple):
     added: Mark | None
     removed: Mark | None
+    author: str = ""
+    """Who may undo it. Empty for anyone, as earlier releases did not record it."""
+    time: float = 0.0
+    """When it was taken, in seconds since 1970. Earlier releases did not record it."""
 
     @property
     def subject(self) -> tuple[str, str]:
-        return next(filter(None, self)).subject
+        mark = self.added or self.removed
+        assert mark is not None
+        return mark.subject
 
 
 @dataclass(frozen=True)
 class Marks:
-    steps: tuple[Step, ...] = ()
+    steps: tuple[MarkStep, ...] = ()
     """All that was done, in order. The marks in force follow from it."""
 
-    @cached_property
-    def all(self) -> tuple[Mark, ...]:
-        """Those in force. A later mark replaces any of its query and video that it overlaps."""
-        held: dict[tuple[str, str], list[Mark]] = {}
-        for step in self.steps:
-            own, new = [x for x in held.get(step.subject, ()) if x != step.removed], step.added
-            held[step.subject] = (
-                [*(x for x in own if x.end <= new.start or new.end <= x.start), new] if new else own
-            )
-        return tuple(mark for own in held.values() for mark in sorted(own, key=lambda x: x.start))
-
-    def __bool__(self) -> bool:
-        return bool(self.all)
-
-    def add(self, mark: Mark, instead_of: Mark | None = None) -> "Marks":
-        return self if mark in self.all else Marks((*self.steps, Step(mark, instead_of)))
-
-    def remove(self, mark: Mark) -> "Marks":
-        return Marks((*self.steps, Step(None, mark))) if mark in self.all else self
-
-    def can_undo(self, query: str) -> bool:
-        return self.undo(query) is not self
-
-    def undo(self, query: str) -> "Marks":
-        """Take back the last thing that was done for this query."""
-        own = [n for n, step in enumerate(self.steps) if step.subject[0] == normalise(query)]
-        return Marks(self.steps[: own[-1]] + self.steps[own[-1] + 1 :]) if own else self
-
-    def without_video(self, video: str) -> "Marks":
-        return Marks(tuple(step for step in self.steps if step.subject[1] != video))
-
-    def of(self, query: str, video: str | None = None) -> tuple[Mark, ...]:
-        return tuple(
-            x for x in self.all if x.subject == (normalise(query), x.video if video is None else video)
-        )
-
-    def options(self, query: str, videos: Mapping[str, VideoIndex]) -> dict[str, Any]:
-        """`right` and `wrong`, for `find` or `search`. The marks of any other video are left out."""
-        options: dict[str, dict[VideoIndex, list[Span]]] = {"right": {}, "wrong": {}}
-        for mark in self.of(query):
-            if mark.video in videos:
-                own = options["right" if mark.right else "wrong"].setdefault(videos[mark.video], [])
-                own.append((mark.start, mark.end))
-        return options
-
-    def to_json(self) -> dict[str, Any]:
-        steps = [{name: x and asdict(x) for name, x in step._asdict().items()} for step in self.steps]
-        return {"version": FORMAT_VERSION, "steps": steps}
+    @classmethod
+    def given(cls, marks: Iterable[Mark]) -> "Marks":
+        return cls(tuple(MarkStep(mark, None) for mark in marks))
 
     @classmethod
     def from_json(cls, stored: Any) -> "Marks":
         try:
-            if stored["version"] <= FORMAT_VERSION:
-                steps = (
-                    Step(*(None if x[name] is None else Mark(**x[name]) for name in Step._fields))
-                    for x in stored["steps"]
-                )
-                return cls(tuple(filter(any, steps)))
+            if stored["version"] <= JSON_VERSION:
+                steps = (MarkStep(_mark(x["added"]), _mark(x["removed"])) for x in stored["steps"])
+                return cls(tuple(step for step in steps if step.added or step.removed))
         except (DDMError, KeyError, TypeError):
             raise DataError("The stored marks are damaged.") from None
         raise DataError("The marks were stored by a later release: upgrade to open them.")
+
+    @cached_property
+    def _in_force(self) -> dict[tuple[str, str], list[Mark]]:
+        """By sentence and video, in time order. A later mark replaces any that it overlaps."""
+        in_force: dict[tuple[str, str], list[Mark]] = {}
+        for step in self.steps:
+            own = in_force.setdefault(step.subject, [])
+            if step.removed and step.removed in own[_overlapped(own, step.removed)]:
+                del own[_overlapped(own, step.removed)]
+            if step.added:
+                own[_overlapped(own, step.added)] = [step.added]
+        return in_force
+
+    @property
+    def all(self) -> tuple[Mark, ...]:
+        """Those in force."""
+        return tuple(mark for own in self._in_force.values() for mark in own)
+
+    def __bool__(self) -> bool:
+        return any(self._in_force.values())
+
+    def of(self, query: str, video: str) -> tuple[Mark, ...]:
+        return tuple(self._in_force.get((_sentence(query), video), ()))
+
+    def after(self, step: MarkStep) -> "Marks":
+        """A step that changes nothing is left out, unless it makes someone else's mark its author's too.
+
+        That mark then stays when the other person takes theirs back.
+        """
+        if step.removed and step.removed not in self._in_force.get(step.subject, ()):
+            return self
+        if step.added in self._in_force.get(step.subject, ()):
+            latest = next(each for each in reversed(self.steps) if each.added == step.added)
+            if latest.author == step.author:
+                return self
+        return Marks((*self.steps, step))
+
+    def latest(self, query: str, author: str, videos: Container[str]) -> MarkStep | None:
+        """The last step that `author` may undo for this query, in one of the `videos`."""
+        for step in reversed(self.steps):
+            sentence, video = step.subject
+            if sentence == _sentence(query) and step.author in (author, "") and video in videos:
+                return step
+        return None
+
+    def without(self, step: MarkStep) -> "Marks":
+        return Marks(tuple(each for each in self.steps if each is not step))
+
+    def without_video(self, video: str) -> "Marks":
+        return Marks(tuple(step for step in self.steps if step.subject[1] != video))
 
     def table(self, names: Mapping[str, str], clip_seconds: float = 1.0) -> str:
         """As docs/annotations.md has tables, for the videos that have `names`.
@@ -133,6 +142,16 @@ class Marks:
             elif clips:
                 writer.writerow([*cells, "", "", MARKED_WRONG, json.dumps(clips)])
         return "\N{BYTE ORDER MARK}" + text.getvalue()
+
+
+def _mark(stored: Any) -> Mark | None:
+    return None if stored is None else Mark(**stored)
+
+
+def _overlapped(marks: list[Mark], mark: Mark) -> slice:
+    """Where it overlaps `marks`, which are in order and apart; or else where it would go."""
+    first = bisect_right(marks, mark.start, key=lambda each: each.end)
+    return slice(first, bisect_left(marks, mark.end, key=lambda each: each.start))
 
 
 def _as_text(cell: str, guard: str) -> str:

@@ -42,10 +42,11 @@ def options(args: Namespace, names: Mapping[VideoIndex, str]) -> dict[str, Any]:
 
 
 def save(args: Namespace, query: str, names: Mapping[VideoIndex, str]) -> None:
-    marks = Marks()
-    for kind, videos in options(args, names).items():
-        for video, spans in videos.items():
-            for start, end in spans:
-                marks = marks.add(Mark(query, names[video], start, min(end, video.duration), kind == "right"))
+    marks = Marks.given(
+        Mark(query, names[video], start, min(end, video.duration), kind == "right")
+        for kind, videos in options(args, names).items()
+        for video, spans in videos.items()
+        for start, end in spans
+    )
     table = marks.table({name: name for name in names.values()}, next(iter(names)).clip_seconds)
     write_text(args.marks_table, table, args.overwrite)

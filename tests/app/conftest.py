@@ -67,8 +67,9 @@ def _serve(host):
 
 
 @pytest.fixture
-def make_host(tmp_path):
+def make_host(tmp_path, monkeypatch):
     """A `Host` with the bundled networks and a quick encoder."""
+    monkeypatch.setenv("DDM_VTG_DATA", str(tmp_path / "data"))
     hosts = []
 
     def make(**changes):

@@ -197,7 +197,7 @@ def test_what_is_idle_is_deleted_and_what_is_in_use_is_not(make_host, tmp_path, 
     for seed, visitor in enumerate((idle, active)):
         video = visitor.open(clock(tmp_path / f"{seed}.mp4", seed=seed))
         video.whole()
-        with video.files.new("cut", "cut.mp4") as path:
+        with visitor.files_for(video).new("cut", "cut.mp4") as path:
             path.write_bytes(b"cut")
     (host.settings.files / "left by an earlier run").write_bytes(b"old")
     everything = files_under(host.settings.folder)
@@ -295,11 +295,11 @@ def test_two_visitors_who_send_one_file_each_keep_their_own(quick, client, tmp_p
 
 
 def test_refused_cuts_evict_no_good_one(make_host, tmp_path):
-    video = make_host().visit("a").open(clock(tmp_path / "clock.mp4"))
-    good = downloads.cut(video, [(1, 2)], Limits())
+    video = (visit := make_host().visit("a")).open(clock(tmp_path / "clock.mp4"))
+    good = downloads.cut(visit.files_for(video), video, [(1, 2)], Limits())
     for _ in range(9):
         with pytest.raises(VideoError, match="not a stretch"):
-            downloads.cut(video, [(5, 2)], Limits())
+            downloads.cut(visit.files_for(video), video, [(5, 2)], Limits())
     assert list(video.path.parent.glob("*/*")) == [good]
 
 

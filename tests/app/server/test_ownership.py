@@ -138,9 +138,9 @@ def test_an_upload_is_claimed_once_while_it_is_fresh_and_is_never_served(quick, 
 def test_two_links_of_one_video_share_no_secret_and_a_page_is_never_shown(quick, tmp_path):
     visit, you = quick.host.visit("links"), Caller(quick)
     video = visit.open(clock(tmp_path / "a.mp4", seed=33))
-    with video.files.new("report", "finding.html") as page:
+    with (files := visit.files_for(video)).new("report", "finding.html") as page:
         page.write_text("<script>alert(1)</script>")
-    links = [visit.link(path) for path in (video.path, downloads.cut(video, [(1, 2)], Limits()), page)]
+    links = [visit.link(path) for path in (video.path, downloads.cut(files, video, [(1, 2)], Limits()), page)]
     secrets = [each for link in links for each in re.findall("[0-9a-f]{32,}", unquote(address(link)))]
     assert len(set(secrets)) == len(secrets) == 3 and not [x for x in secrets if x in str(page)]
     assert you.get(links[0].token).content == video.path.read_bytes()

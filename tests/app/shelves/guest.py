@@ -5,8 +5,10 @@ import itertools
 import re
 
 from app.page import Page
+from app.tabs.marks import TABLE
+from app.tabs.take_away import CUT
 from app.ui.wiring import Lazy, perform
-from tests.app.rig import until
+from tests.app.rig import files_under, until
 
 STAMPS = itertools.count(1000, 1000)
 
@@ -14,6 +16,11 @@ STAMPS = itertools.count(1000, 1000)
 def all_read(holder):
     """Wait until every video of a library or a visit is indexed."""
     return until(lambda: all(video.complete for video in holder.videos.values()), 0.01)
+
+
+def holding(text, *folders):
+    """The files under those folders that have the text in them."""
+    return [path for each in folders for path in files_under(each) if text.encode() in path.read_bytes()]
 
 
 def serving(host):
@@ -62,6 +69,15 @@ class Guest:
 
     def undo(self):
         return self.do("marks", self.find.marks.undo)
+
+    def cut(self, nudge=0.0):
+        """The file of the best moment, which ends `nudge` seconds later."""
+        assert not self.do("cut", self.find.take.cut, "", 0, nudge, False)
+        return self.visit.work[CUT].value
+
+    def marks_table(self):
+        self.do("marks", self.find.marks.table)
+        return self.visit.work[TABLE].value
 
     @property
     def answer(self):

@@ -10,9 +10,8 @@ from gradio_client import Client
 from playwright.sync_api import expect
 
 from app.server.settings import Settings
-from app.shelves.marks import MarkBook
 from app.ui.links import address
-from ddm_vtg import DataError, DDMError, VideoError, write_cut
+from ddm_vtg import DDMError, VideoError, write_cut
 from ddm_vtg.answers import Mark
 from tests.app.rig import clock, files_under, length, until, upload
 
@@ -37,25 +36,22 @@ def test_videos_are_added_read_in_turn_limited_and_restored(make_host, films, tm
         visit.open(clock(tmp_path / "more.mp4", seed=9))
     host.backbone.release()
     read(visit)
-    visit.book.change(lambda marks: marks.add(Mark("rex", first.content, 1, 2, True)))
+    visit.marks.change(first, added=Mark("rex", first.content, 1, 2, True))
     again = (restarted := make_host()).visit("a")
     assert read(again) and (again.video.upload.name, len(again.videos), restarted.backbone.encoded) == (
         "1.mp4",
         3,
         0,
     )
-    assert len(again.book.marks.all) == 1
+    assert len(again.marks.all()) == 1
     again.remove_one(again.videos[first.upload.file])
-    assert not first.path.exists() and not again.book.marks and len(list(again.private.rglob("*.index"))) == 2
+    assert (
+        not first.path.exists()
+        and not again.marks.own.marks
+        and len(list(again.private.rglob("*.index"))) == 2
+    )
     again.remove()
     assert not files_under(restarted.settings.folder)
-
-
-def test_marks_that_cannot_be_read_are_never_written_over(tmp_path):
-    (path := tmp_path / "marks.json").write_text('{"version": 99}')
-    with pytest.raises(DataError, match="later release"):
-        MarkBook(path).change(lambda marks: marks.add(Mark("rex", "v", 1, 2, True)))
-    assert path.read_text() == '{"version": 99}'
 
 
 def test_a_library_is_followed_kept_and_never_changed(make_host, make_site, films, tmp_path):

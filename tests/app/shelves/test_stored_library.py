@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.app.rig import QuickBackbone
-from tests.app.shelves.guest import Guest, all_read, serving
+from tests.app.shelves.guest import Guest, all_read, holding, serving
 from tests.helpers import STORED
 
 RELEASE = STORED / "release-3"
@@ -24,7 +24,7 @@ MARKS = {
 
 
 @pytest.fixture
-def videos(tmp_path, monkeypatch):
+def videos(tmp_path, monkeypatch, no_pictures):
     """The library's folder, with the cache as it would be had the release been run on this very path."""
     videos, cache = shutil.copytree(RELEASE / "videos", tmp_path / "videos"), tmp_path / "cache"
     shutil.copytree(RELEASE / "cache/visitors", tmp_path / "visitors")
@@ -66,3 +66,46 @@ def test_a_visit_to_it_opens_with_its_upload_and_that_uploads_mark(make_host, vi
     you.settle()
     assert you.listed_marks() == ["Right: 0:01.0 to 0:03.0 in mine.mp4"]
     assert (you.answer.query, you.answer.marked) == ("my own street", True)
+
+
+def test_its_marks_outlast_the_cache_once_any_server_has_started(make_host, videos, tmp_path):
+    make_host()
+    shutil.rmtree(tmp_path / "cache")
+    assert marks_on_show(serving(make_host(library=videos))) == MARKS
+    assert not holding("my own street", tmp_path / "data")
+
+
+def test_its_marks_and_indexes_follow_a_folder_that_was_renamed_before_the_upgrade(make_host, videos):
+    page = serving(host := make_host(library=videos.rename(videos.with_name("holiday"))))
+    assert (marks_on_show(page), host.backbone.encoded) == (MARKS, 0)
+
+
+def test_a_mark_that_is_undone_is_not_brought_over_again(make_host, videos):
+    you = Guest(serving(make_host(library=videos)), "page:new")
+    you.ask("Koko", "rabbit.mp4")
+    you.undo()
+    assert marks_on_show(serving(make_host(library=videos))) == MARKS | {"Koko": []}
+
+
+@pytest.mark.parametrize(
+    ("stored", "cause"), [('{"version": 1, "ste', "damaged"), ('{"version": 9}', "later")]
+)
+def test_marks_that_cannot_be_brought_over_are_named_at_once_and_kept(
+    make_host, videos, tmp_path, stored, cause
+):
+    [file] = tmp_path.glob("cache/libraries/*/marks.json")
+    file.write_text(stored)
+    you = Guest(serving(make_host(library=videos)), "page:new")
+    assert cause in you.drawn(you.page.bar)
+    you.ask("Koko", "rabbit.mp4")
+    you.mark(1, 2)
+    assert file.read_text() == stored
+
+
+def test_a_visit_without_a_library_keeps_its_marks(make_host, videos, tmp_path):
+    [visit] = tmp_path.glob("visitors/visits/*")
+    next(tmp_path.glob("cache/libraries/*/marks.json")).rename(visit / "marks.json")
+    for _ in range(2):
+        you = Guest(serving(make_host()), THEN["visit"])
+        all_read(you.visit)
+        assert you.listed_marks() == ["Right: 0:01.0 to 0:03.0"]

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from ddm_vtg import DataError, DDMError, VideoIndex
-from ddm_vtg.answers import Judge, Mark, Marks, suggestions
+from ddm_vtg.answers import Judge, Mark, Marks, MarkStep, suggestions
 from tests.helpers import STORED
 from train.data.annotations import read_annotations
 
@@ -99,11 +99,12 @@ def test_a_bad_mark_is_named(grounder, sample, options, cause):
 
 def test_marks_are_undone_stored_and_tabled_for_training(tmp_path):
     first, moved = Mark("=Rex", "v", 1, 4, True), Mark("=Rex", "v", 2, 5, True)
-    marks = Marks().add(first).add(Mark("=Rex", "v", 8, 10, False)).add(moved, first)
-    assert moved in marks.all and first not in marks.all and first in marks.undo("=rex").all
+    marks = Marks.given([first, Mark("=Rex", "v", 8, 10, False)]).after(MarkStep(moved, first))
+    undone = marks.without(marks.latest("=rex", "anyone", {"v"}))
+    assert moved in marks.all and first not in marks.all and first in undone.all
     assert Marks.from_json(json.loads((STORED / "marks-1.json").read_text())) == marks
     with pytest.raises(DataError, match="later release"):
-        Marks.from_json(marks.to_json() | {"version": 99})
+        Marks.from_json({"version": 99, "steps": []})
     (path := tmp_path / "marks.csv").write_text(marks.table({"v": "dogs/park.mp4"}), "utf-8")
     right, wrong = read_annotations(path)
     assert (right.vid, right.windows, wrong.absent, wrong.keep) == ("dogs/park", ((2, 5),), True, (8, 9))
