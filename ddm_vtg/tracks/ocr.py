@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import ModelError
-from ..runtime import LOADING, onnx_runtime
+from ..runtime import LOADING, Turns, onnx_runtime
 
 # These three are RapidOCR's score for a reading.
 MIN_SCORE = 0.7  # Under it, a reading is mostly of a pattern that looks like letters.
@@ -37,9 +37,13 @@ class Reading(NamedTuple):
 
 
 class Reader:
-    """RapidOCR's three models. One finds rows, one says which way up they are, and one reads them."""
+    """RapidOCR's three models. One finds rows, one says which way up they are, and one reads them.
+
+    Threads take turns by the row, as one picture of small print takes many seconds.
+    """
 
     def __init__(self) -> None:
+        self._turns = Turns()
         onnx_runtime()
         import torch
 
@@ -64,7 +68,8 @@ class Reader:
     def read(self, picture: np.ndarray) -> list[Reading]:
         """`picture` is (H, W, 3) uint8 RGB."""
         picture = np.ascontiguousarray(picture[..., ::-1])
-        detected = self._engine(picture)
+        with self._turns:
+            detected = self._engine(picture)
         if getattr(detected, "boxes", None) is None:
             return []
         crops = self._engine.crop_text_regions(picture, detected.boxes.astype(np.float32))
@@ -73,7 +78,8 @@ class Reader:
             left, top = corners.min(0).astype(int).tolist()
             right, bottom = corners.max(0).astype(int).tolist()
             box = (left, top, right, bottom)
-            text, score, upside_down = self._read_row(crop)
+            with self._turns:
+                text, score, upside_down = self._read_row(crop)
             if text:
                 turns = int(bottom - top >= TALL * (right - left)) + (2 if upside_down else 0)
                 upright = len(text) < MIN_TURNED_LETTERS

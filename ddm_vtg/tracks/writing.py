@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..index import VideoIndex
-from ..runtime import Shared, Turns
+from ..runtime import Shared
 from ..video import Limits, frames_from
 from .layout import CELL, INK, changed_regions, in_passages, meet
 from .ocr import Box, Reader, Reading
@@ -57,7 +57,6 @@ class WritingTrack(Track[tuple[Passage, ...]]):
 
     def __init__(self) -> None:
         self._reader: Shared[Reader] = Shared()
-        self._turns = Turns()
 
     def read(self, rows: tuple[Any, ...]) -> tuple[Passage, ...]:
         """In the order in which they appear."""
@@ -113,9 +112,7 @@ class WritingTrack(Track[tuple[Passage, ...]]):
         part = picture[top:bottom, left:right]
         if min(part.shape[:2]) < CELL or np.ptp(part) < INK:
             return []
-        reader = self._reader.get(None, Reader)
-        with self._turns:
-            readings = reader.read(part)
+        readings = self._reader.get(None, Reader).read(part)
         offset = np.array([left, top, left, top])
         return [reading._replace(box=tuple((offset + reading.box).tolist())) for reading in readings]
 
