@@ -9,9 +9,9 @@ from typing import Any
 
 import gradio as gr
 
-from ddm_vtg.arguments import listed, number
+from ddm_vtg.arguments import count_of, instance, listed, number, span_of
 from ddm_vtg.errors import DDMError, QueryError, VideoError
-from ddm_vtg.export import highlights, summarise
+from ddm_vtg.export import PIECE_SUFFIXES, highlights, summarise
 from ddm_vtg.index import VideoIndex
 from ddm_vtg.results import Answer, Hit
 
@@ -24,6 +24,8 @@ from .ui import downloads
 
 Spans = list[tuple[float, float]]
 OPTIONS = ("level", "strictness", "verify", "literal", "everywhere", "right", "wrong")
+PIECE_FORMATS = [suffix.removeprefix(".") for suffix in PIECE_SUFFIXES]
+MOST_PICKS = 999
 HEAVY: dict[str, Any] = {"concurrency_limit": 4, "concurrency_id": "heavy"}
 """Cuts queue apart from queries, which never wait for them."""
 
@@ -51,6 +53,8 @@ class Api:
             literal = gr.Checkbox(False, label="literal")
             everywhere, top = gr.Checkbox(False, label="everywhere"), gr.Number(0, label="top")
             right, wrong = gr.JSON([], label="right"), gr.JSON([], label="wrong")
+            picks, height = gr.JSON(label="picks"), gr.Number(0, label="height")
+            piece_format = gr.Radio(PIECE_FORMATS, value="mp4", label="format")
             self._trigger = gr.Button()
         asking = [verify, literal, everywhere, right, wrong]
         self._offer(self.upload, [upload], [result])
@@ -64,6 +68,7 @@ class Api:
         self._offer(self.cut_all, [video, query, strictness, *asking], [file, result], **HEAVY)
         self._offer(self.moments, [video, query, suffix, level, strictness, *asking], [file])
         self._offer(self.cut, [video, start, end], [file], **HEAVY)
+        self._offer(self.piece, [picks, piece_format, height], [file], **HEAVY)
         self._offer(self.highlights, [video, query, seconds, strictness, *asking], [file, result], **HEAVY)
         self._offer(self.summary, [video, seconds], [file, result], **HEAVY)
         self._offer(self.forget, [video], [])
@@ -187,6 +192,23 @@ class Api:
         """An MP4 of the video from `start` to `end`, in seconds."""
         return self._cut(request, video, [(number("start", start), number("end", end))])
 
+    def piece(self, picks: Any, format: str, height: Any, request: gr.Request) -> Path:
+        """Picks in the order given, as an MP4 or a timeline. Each is [id, start, end], and perhaps a name."""
+        if format not in PIECE_FORMATS:
+            raise DDMError(f"format must be one of {', '.join(PIECE_FORMATS)}.")
+        rows = [listed("Each of picks", pick) for pick in listed("picks", picks)]
+        if not 1 <= len(rows) <= MOST_PICKS or any(len(row) not in (3, 4) for row in rows):
+            raise DDMError(f"picks must be 1 to {MOST_PICKS} of [id, start, end] or [id, start, end, name].")
+        chosen = []
+        for video, start, end, *name in rows:
+            label = instance("A pick's name", name[0], str) if name else ""
+            chosen.append((self._video(video), *span_of("A pick", (start, end)), label))
+        seconds = sum(max(min(end, video.duration or end) - start, 0) for video, start, end, _ in chosen)
+        self.host.settings.limits.check_seconds(seconds)
+        with working_on([video for video, *_ in chosen], self.host):
+            files = self._files(rows[0][0], request)
+            return downloads.piece(files, chosen, "piece", format, _count("height", height))
+
     def highlights(
         self, video: str, query: str, seconds: float, strictness: float,
         verify: bool, literal: bool, everywhere: bool, right: Any, wrong: Any, request: gr.Request,
@@ -265,9 +287,8 @@ class Api:
                 if str(video) not in indexes:
                     raise DDMError(f"Each of {kind} must be [id, start, end], with an id from videos.")
                 options[kind].setdefault(indexes[video], []).append(span)
-        top = int(top) if isinstance(top, float) and top.is_integer() else top
         with working_on(list(own.values()), self.host):
-            hits = self.host.models.get().search(ids, query, top=top or None, **options)
+            hits = self.host.models.get().search(ids, query, top=_count("top", top), **options)
         return [(ids[hit.video], hit) for hit in hits]
 
     def _options(self, values: Sequence[Any]) -> dict[str, Any]:
@@ -275,3 +296,10 @@ class Api:
         marks = {kind: options[kind] or () for kind in ("right", "wrong")}
         self.host.settings.check_marks(sum(len(each) for each in marks.values() if isinstance(each, Sized)))
         return options | marks
+
+
+def _count(name: str, value: Any) -> int | None:
+    """None for 0. JSON may send a whole number as a float."""
+    if not value:
+        return None
+    return count_of(name, int(value) if isinstance(value, float) and value.is_integer() else value)

@@ -6,7 +6,7 @@ The names in `__all__` are the public interface. Every module of the package is 
 from typing import TYPE_CHECKING, Any
 
 from .errors import DataError, DDMError, ModelError, QueryError, VideoError
-from .export import highlights, moment_span, save_moments, summarise, write_cut
+from .export import Pick, highlights, moment_span, save_moments, save_piece, summarise, write_cut
 from .index import VideoIndex
 from .results import Answer, Hit, Moment, Part
 from .video import Limits
@@ -25,6 +25,7 @@ __all__ = [
     "ModelError",
     "Moment",
     "Part",
+    "Pick",
     "QueryError",
     "Transcript",
     "VideoError",
@@ -32,6 +33,7 @@ __all__ = [
     "highlights",
     "moment_span",
     "save_moments",
+    "save_piece",
     "summarise",
     "write_cut",
 ]

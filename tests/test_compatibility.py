@@ -26,7 +26,7 @@ from train.cli import main as train_main
 ROOT = Path(__file__).resolve().parents[1]
 STORED = ROOT / "tests" / "stored" / "checkpoint-v1"
 SURFACES = [json.loads(path.read_text()) for path in SURFACE_FILES]
-ADDED = set()
+ADDED = {"Pick", "save_piece"}
 """Public names that no release has pinned yet."""
 FOLLOWS_THE_BUNDLED_MODEL = {"extract --backbone"}
 COMMANDS = {"ddm-vtg": ddm_vtg_main, "ddm-vtg-app": app_main, "ddm-vtg-train": train_main}

@@ -95,7 +95,8 @@ class Video:
     @property
     def content(self) -> str:
         """The file's SHA-256, once reading has begun."""
-        return self.index.recording.sha256 if self.index and self.index.recording else ""
+        index = self.index or self.skimmed  # An earlier release's index is a skim until it is read again.
+        return index.recording.sha256 if index and index.recording else ""
 
     @property
     def indexing(self) -> bool:

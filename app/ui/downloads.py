@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,10 +11,21 @@ import gradio as gr
 
 from ddm_vtg import views
 from ddm_vtg.errors import QueryError
-from ddm_vtg.export import chapters, format_time, save_moments, write_cut, write_reel, write_text
+from ddm_vtg.export import (
+    Stretch,
+    chapters,
+    check_start,
+    format_time,
+    joined,
+    recording_of,
+    save_moments,
+    save_stretches,
+    write_cut,
+    write_text,
+)
 from ddm_vtg.results import Answer, Hit
 from ddm_vtg.speech import Transcript
-from ddm_vtg.video import Limits
+from ddm_vtg.video import Limits, Recording
 
 from ..server.folders import Files
 from ..server.state import Span
@@ -47,35 +58,59 @@ def cut(files: Files, video: Video, spans: Sequence[Span], limits: Limits, name:
         return write_cut(video.path, spans, path, limits=limits)
 
 
-def as_known(video: Video, answer: Answer) -> Answer:
-    """It names the visitor's file as they know it, for their editor to find, and not the server's copy."""
-    if video.upload.shared or answer.recording is None:
-        return answer
-    return replace(answer, recording=replace(answer.recording, path=video.upload.name))
+def as_known(files: Mapping[Video, Recording]) -> dict[Video, Recording]:
+    """Each upload as the visitor knows it, for their editor to find, and not as the server's copy."""
+    known, taken = {}, set[str]()
+    for number, (video, file) in enumerate(files.items(), 1):
+        path = file.path if video.upload.shared else video.upload.name
+        if path in taken:  # Two cameras may give one name.
+            path = f"{number}/{path}"
+        taken.add(path)
+        known[video] = replace(file, path=path)
+    return known
+
+
+def piece(
+    files: Files,
+    picks: Sequence[tuple[Video, float, float, str]],
+    name: str,
+    suffix: str,
+    height: int | None = None,
+) -> Path:
+    """Each pick is a video, a start, an end and what a timeline calls it. The videos need not be indexed."""
+    videos = dict.fromkeys(video for video, *_ in picks)
+    recordings = {video: recording_of(video.index or video.path) for video in videos}
+    for video, start, _, _ in picks:  # Here, as the server's copy of an upload has another name.
+        check_start(start, recordings[video].duration, video.upload.name)
+    if suffix != "mp4":
+        recordings = as_known(recordings)
+    with _joining(files, videos, "piece", f"{_plain(name) or 'piece'}.{suffix}") as path:
+        stretches = [Stretch(recordings[video], start, end, label) for video, start, end, label in picks]
+        return save_stretches(stretches, path, height, overwrite=False)
 
 
 def gathered(files: Files, hits: Sequence[tuple[Video, Hit]], suffix: str) -> Path:
-    """Hits in several videos as one reel, or as one timeline or list."""
+    """Hits in several videos as one reel, or as one timeline or list. They are put video by video."""
     if not hits:
         raise QueryError("There is nothing to put together: nothing was found, or none is ticked.")
-    name = f"{_plain(hits[0][1].answer.query) or 'hits'}.{suffix}"
-    with _joining(files, [video for video, _ in hits], "gathered", name) as path:
-        if suffix == "mp4":
-            return write_reel([(hit.video, (hit.moment.start, hit.moment.end)) for _, hit in hits], path)
-        answers, names = list[Answer](), set[str]()
-        for video, answer in {video: hit.answer for video, hit in hits}.items():
-            own = tuple(hit.moment for each, hit in hits if each is video)
-            answer = as_known(video, replace(answer, found=True, moments=own, occurrences=own))
-            if answer.recording and answer.recording.path in names:  # Two cameras may give one name.
-                apart = f"{len(answers) + 1}/{answer.recording.path}"
-                answer = replace(answer, recording=replace(answer.recording, path=apart))
-            names.add(answer.recording.path if answer.recording else "")
-            answers.append(answer)
-        return save_moments(answers, path)
+    query, answers = hits[0][1].answer.query, {video: hit.answer for video, hit in hits}
+    moments = {video: tuple(hit.moment for each, hit in hits if each is video) for video in answers}
+    if suffix == "mp4":
+        spans = {video: joined((m.start, m.end) for m in own) for video, own in moments.items()}
+        return piece(
+            files, [(video, *span, query) for video in spans for span in spans[video]], query, suffix
+        )
+    known = as_known({video: x.recording for video, x in answers.items() if x.recording})
+    chosen = [
+        replace(answers[video], found=True, moments=own, occurrences=own, recording=known.get(video))
+        for video, own in moments.items()
+    ]
+    with _joining(files, answers, "piece", f"{_plain(query) or 'piece'}.{suffix}") as path:
+        return save_moments(chosen, path)
 
 
 def moments_file(files: Files, video: Video, answers: Sequence[Answer], suffix: str) -> Path:
-    named = [as_known(video, answer) for answer in answers]
+    named = [replace(x, recording=x.recording and as_known({video: x.recording})[video]) for x in answers]
     what = answers[0].query if len(answers) == 1 else "chapters"
     with files.new("moments", file_name(video, what, suffix)) as path:
         return save_moments(named, path)

@@ -24,6 +24,13 @@ def mark(text: str) -> tuple[str, float, float]:
     return name, start, end
 
 
+def pick(text: str) -> tuple[str, float, float]:
+    name, start, end = mark(text)
+    if not name:
+        raise argparse.ArgumentTypeError(f"{text!r} must name its video, as in clip.mp4@0:15-0:19")
+    return name, start, end
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="ddm-vtg", description="Find the moment that a sentence describes.")
     commands = parser.add_subparsers(dest="command", required=True)
@@ -95,6 +102,13 @@ def build_parser() -> argparse.ArgumentParser:
     add("out", metavar="OUT.mp4", type=Path)
     add("--seconds", type=float, default=30.0, help="its length (default: 30)")
 
+    summary = "join stretches of any videos, in the order given, as an MP4 or an editor's timeline"
+    add = commands.add_parser("piece", help=summary, description=f"J{summary[1:]}.").add_argument
+    add("out", metavar="OUT", type=Path, help="an .mp4, or for an editor .otio, .edl or .xml")
+    add("picks", metavar="VIDEO@SPAN", type=pick, nargs="+", help="such as park.mp4@0:15-0:19.5")
+    add("--height", type=int, metavar="PIXELS", help="make a small and quick draft, such as 360")
+    add("--overwrite", action="store_true", help="replace an output file that exists")
+
     add = command("transcript", "print what is said, or save it as subtitles").add_argument
     add("out", metavar="OUT.srt", type=Path, nargs="?")
 
@@ -126,15 +140,23 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _run(args: argparse.Namespace) -> None:
+    if args.command == "piece":  # It needs no model, and so does not wait for PyTorch to load.
+        from .piece import piece
+
+        return piece(args)
+    from ..tracks import bars
+    from . import commands
+
+    with bars(True):
+        getattr(commands, args.command.replace("-", "_"))(args)
+
+
 def main(argv: Sequence[str] | None = None) -> None:
     write_any_text()
     args = build_parser().parse_args(argv)
     try:
-        from ..tracks import bars
-        from . import commands
-
-        with bars(True):
-            getattr(commands, args.command.replace("-", "_"))(args)
+        _run(args)
         sys.stdout.flush()
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

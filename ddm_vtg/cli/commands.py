@@ -1,7 +1,6 @@
 """What each subcommand of `ddm-vtg` does. Whatever can be refused is refused before the slow work starts."""
 
 import json
-import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
@@ -35,6 +34,7 @@ from ..runtime import local_folder
 from ..senses import open_photo
 from ..video import Limits, probe
 from . import folders, marks, tables
+from .piece import check_output
 
 
 def find(args: Namespace) -> None:
@@ -185,8 +185,7 @@ def _check(args: Namespace, queries: Sequence[str], outputs: Sequence[Path]) -> 
         normalise(query)
     marks.check(args, queries)
     for path in outputs:
-        if os.path.lexists(path) and not args.overwrite:
-            raise DDMError(f"{path} exists already: choose another name, or pass --overwrite.")
+        check_output(path, args.overwrite)
 
 
 def _load(args: Namespace, checkpoint: str | None = None) -> Grounder:

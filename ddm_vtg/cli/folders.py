@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ..errors import DDMError, VideoError
-from ..export import moment_span, write_reel
+from ..export import Stretch, joined, moment_span, recording_of, save_stretches
 from ..index import VideoIndex, list_videos
 from ..results import Hit
 from . import tables
@@ -42,10 +42,10 @@ def cut(args: Namespace, hits: Sequence[Hit], names: dict[VideoIndex, str]) -> N
         raise DDMError(f"--rank must be from 1 to {len(found)}, the number of moments found.")
     edges = {name: getattr(args, name) for name in ("nudge_start", "nudge_end", "pad_to_bands")}
     chosen = found if args.all else [found[args.rank - 1]]
-    write_reel(
-        [(x.video, moment_span(x.moment, x.answer.duration, **edges)) for x in chosen],
-        args.out,
-        args.overwrite,
-    )
+    spans: dict[VideoIndex, list[tuple[float, float]]] = {}
+    for hit in chosen:
+        spans.setdefault(hit.video, []).append(moment_span(hit.moment, hit.answer.duration, **edges))
+    stretches = [Stretch(recording_of(video), *span) for video, own in spans.items() for span in joined(own)]
+    save_stretches(stretches, args.out, None, args.overwrite)
     sources = ", ".join(dict.fromkeys(names[hit.video] for hit in chosen))
     print(tables.plain(f"Saved {len(chosen)} of {len(found)} moments, from {sources}, as {args.out}"))

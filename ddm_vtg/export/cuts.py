@@ -1,11 +1,12 @@
-"""Stretches of a video, as an MP4."""
+"""Stretches of videos, as an MP4."""
 
 import os
 from collections.abc import Iterable
 from pathlib import Path
 
 from ..index import VideoIndex
-from ..video import Limits, write_spans
+from ..video import FileSpan, Limits, write_file_spans, write_spans
+from .piece import Piece
 
 
 def joined(spans: Iterable[tuple[float, float]]) -> list[tuple[float, float]]:
@@ -32,12 +33,8 @@ def write_cut(
     return write_spans(path.file() if isinstance(path, VideoIndex) else path, spans, out, overwrite, limits)
 
 
-def write_reel(
-    pieces: Iterable[tuple[VideoIndex, tuple[float, float]]], out: Path, overwrite: bool = False
-) -> Path:
-    """Spans of several videos as one MP4, file by file as on a timeline, at the first one's size and rate."""
-    spans: dict[Path, list[tuple[float, float]]] = {}
-    for video, span in pieces:
-        spans.setdefault(video.file(), []).append(span)
-    (first, own), *others = ((path, joined(each)) for path, each in spans.items())
-    return write_spans(first, own, out, overwrite, Limits.admitted(), others)
+def write_reel(piece: Piece, out: Path, overwrite: bool = False) -> Path:
+    """The piece as one MP4. A video of another shape gets black bars, and one without sound is silent."""
+    spans = [FileSpan(x.file.path, float(x.start), float(x.start + x.seconds)) for x in piece.clips]
+    draft_size = None if piece.height is None else piece.size
+    return write_file_spans(spans, out, overwrite, Limits.admitted(), piece.rate, draft_size)

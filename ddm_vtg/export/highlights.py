@@ -29,17 +29,31 @@ MOST_COMPARED = 2000  # Frames, and stretches, in the similarity table: it must 
 def highlights(answer: Answer, seconds: float) -> list[Span]:
     """Up to `seconds` that best match the answer's query, as (start, end) spans in time order.
 
-    Nothing is added to make up the length. If the query was not found, these are the nearest seconds.
+    They lie within its occurrences, and nothing is added to make up the length. If the query was not found,
+    these are the nearest seconds.
     """
     seconds, step = _checked(seconds), instance("answer", answer, Answer).clip_seconds
     smooth = np.convolve(np.pad(answer.saliency, 1, mode="edge"), [0.25, 0.5, 0.25], mode="valid")
-    matching = (np.array(answer.saliency) >= MATCHING) | (not answer.found)
-    for moment in occurrences(answer):
-        first = min(round(moment.start / step), len(matching) - 1)
-        matching[first : max(round(moment.end / step), first + 1)] = True
-    order = [n for n in np.argsort(-smooth, kind="stable").tolist() if matching[n]]
-    edges = [*(n * step for n in range(len(smooth))), answer.duration]
-    return _take([snapped(edges[n], edges[n + 1], answer.shots, step) for n in order], seconds, answer.shots)
+    cells: list[tuple[int, Span]] = []  # Each after the number of its clip.
+    for start, end in _matching(answer):
+        first = min(round(start / step), len(smooth) - 1)
+        clips = range(first, min(max(round(end / step), first + 1), len(smooth)))
+        edges = [start, *(n * step for n in clips[1:]), end]
+        for n, cell in zip(clips, itertools.pairwise(edges), strict=True):
+            low, high = snapped(*cell, answer.shots, step)
+            cells.append((n, (max(low, start), min(high, end))))
+    return _take([cell for n, cell in sorted(cells, key=lambda x: -smooth[x[0]])], seconds, answer.shots)
+
+
+def _matching(answer: Answer) -> list[Span]:
+    """The saliency alone cannot say: it is also high on look-alikes that the answer has turned down."""
+    if not answer.found:
+        return [(0.0, answer.duration)]
+    spans = [(moment.start, moment.end) for moment in occurrences(answer)]
+    if not answer.occurrences:  # One that the first release stored lists none, and has only its saliency.
+        edges = [*(n * answer.clip_seconds for n in range(len(answer.saliency))), answer.duration]
+        spans += [(edges[n], edges[n + 1]) for n, match in enumerate(answer.saliency) if match >= MATCHING]
+    return joined((start, min(end, answer.duration)) for start, end in spans if start < answer.duration)
 
 
 def shortfall(spans: list[Span], seconds: float, duration: float) -> list[str]:

@@ -14,6 +14,7 @@ from ..files import cause_of, drafted
 from ..results import Answer, Hit, Moment
 from . import timelines
 from .chapters import by_file, chapters, in_sequence, occurrences, one_line
+from .piece import Piece
 from .times import Timecode, format_time, stamp
 from .xmeml import xmeml
 
@@ -51,8 +52,8 @@ def moment_span(
 
 
 def check_suffix(out: Path) -> None:
-    if out.suffix.lower() not in RENDERERS:
-        raise DDMError(f"Moments can be saved as {', '.join(RENDERERS)}, and {out.name} is none of those.")
+    if out.suffix.lower() not in (suffixes := (*RENDERERS, *TIMELINES)):
+        raise DDMError(f"Moments can be saved as {', '.join(suffixes)}, and {out.name} is none of those.")
 
 
 def save_moments(
@@ -67,16 +68,20 @@ def save_moments(
     given = [answers] if isinstance(answers, Answer) else listed("answers", answers)
     given = list({id(x.answer): x.answer for x in given if isinstance(x, Hit)}.values()) or given
     check_suffix(out)
-    render = RENDERERS[out.suffix.lower()]
-    text = render([instance("Each of answers", each, Answer) for each in given])
-    if render in (_vtt, _srt):
+    suffix, given = out.suffix.lower(), [instance("Each of answers", each, Answer) for each in given]
+    text = TIMELINES[suffix](Piece.of_answers(given)) if suffix in TIMELINES else RENDERERS[suffix](given)
+    if suffix in (".vtt", ".srt"):
         text = text.rstrip("\n") + OUR_ENDING
     return write_text(out, text, overwrite)
 
 
-def write_text(out: Path, text: str, overwrite: bool) -> Path:
+def check_free(out: Path, overwrite: bool) -> None:
     if not overwrite and (out.exists() or out.is_symlink()):
         raise DDMError(f"{out} exists already: choose another name, or ask to overwrite it.")
+
+
+def write_text(out: Path, text: str, overwrite: bool) -> Path:
+    check_free(out, overwrite)
     try:
         with drafted(out) as draft:
             draft.write_bytes(text.encode(errors="replace"))
@@ -162,4 +167,4 @@ def _srt(answers: Sequence[Answer]) -> str:
 
 
 RENDERERS = {".json": _json, ".csv": _csv, ".vtt": _vtt, ".srt": _srt}
-RENDERERS |= {".otio": timelines.otio, ".edl": timelines.edl, ".xml": xmeml}
+TIMELINES = {".otio": timelines.otio, ".edl": timelines.edl, ".xml": xmeml}

@@ -1,5 +1,6 @@
 """Seconds as people, subtitle files and editing programs write them."""
 
+from fractions import Fraction
 from typing import NamedTuple
 
 from ..video import Recording
@@ -64,3 +65,11 @@ class Timecode(NamedTuple):
         return (
             f"{seconds // 3600 % 24:02}:{seconds // 60 % 60:02}:{seconds % 60:02}{':;'[self.drop]}{frames:02}"
         )
+
+
+def editing_rate(recording: Recording) -> Fraction:
+    """Editors have whole rates, and those slowed by a thousandth. Any other is counted as its timecode is."""
+    own = recording.frames_a_second
+    if own > 0.9 and any(abs(rate - round(rate)) < 1e-3 for rate in (own, own * 1.001)):
+        return Fraction(*recording.rate)
+    return Fraction(Timecode.of(recording).rate).limit_denominator(1001)

@@ -1,50 +1,54 @@
 """A timeline as Final Cut Pro 7 XML, laid out as Premiere Pro writes it."""
 
-from collections.abc import Sequence
+from fractions import Fraction
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from ..results import Answer
 from ..video import Recording
-from .timelines import Clip, clips_of
-from .times import Timecode
+from .piece import Clip, Piece, frames_in, size_of
+from .timelines import address
+from .times import Timecode, editing_rate
 
 HEAD = '<?xml version="1.0" encoding="UTF-8"?>\n<!DOCTYPE xmeml>\n'
-USUAL_SIZE = (1920, 1080)  # For a file that is gone, and whose size was never recorded.
 
 
-def xmeml(answers: Sequence[Answer]) -> str:
-    """The sequence has the first file's size and rate, and a sound track for each channel."""
-    title, clips = clips_of(answers)
-    first, root = clips[0].file, Element("xmeml", version="4")
-    lengths = [clip.frames(_rate_of(first))[1] for clip in clips]
-    sequence = _add(root, "sequence", name=title, duration=sum(lengths), rate=_rate(first))
+def xmeml(piece: Piece) -> str:
+    """The sequence has the piece's size and rate, and a sound track for each channel.
+
+    Premiere and Resolve read a clip's `in`, `out` and `duration` at the sequence's rate, whatever the clip
+    declares. Only a `file` keeps its own.
+    """
+    clips, rate, size, root = piece.clips, _rate(piece.rate), piece.size, Element("xmeml", version="4")
+    sequence = _add(root, "sequence", name=piece.title, duration=sum(x.length for x in clips), rate=rate)
     sequence.set("id", "sequence-1")
-    _add(sequence, "timecode", rate=_rate(first), string="00:00:00:00", frame=0, displayformat="NDF")
+    _add(sequence, "timecode", rate=rate, string="00:00:00:00", frame=0, displayformat="NDF")
     media = SubElement(sequence, "media")
-    tracks = [SubElement(_add(media, "video", format=_picture(first)), "track")]
+    tracks = [SubElement(_add(media, "video", format=_picture(piece.rate, size)), "track")]
     if most := max(_channels(clip.file) for clip in clips):
         sound = {"samplecharacteristics": {"depth": 16, "samplerate": 48000}}
         audio = _add(media, "audio", numOutputChannels=2, format=sound)
         tracks += [SubElement(audio, "track") for _ in range(most)]
     files, at = dict[str, int](), 0
-    for number, (clip, length) in enumerate(zip(clips, lengths, strict=True), 1):
+    for number, clip in enumerate(clips, 1):
         known, own = clip.file.path in files, tracks[: 1 + _channels(clip.file)]
-        file, rate = files.setdefault(clip.file.path, len(files) + 1), _rate_of(clip.file)
-        places, (start, count) = [len(track) + 1 for track in own], clip.frames(rate)
+        file, name = files.setdefault(clip.file.path, len(files) + 1), clip.name or clip.file_name
+        places = [len(track) + 1 for track in own]
         for channel, track in enumerate(own):
-            item = _add(track, "clipitem", masterclipid=f"masterclip-{file}", name=clip.query, enabled="TRUE")
+            item = _add(track, "clipitem", masterclipid=f"masterclip-{file}", name=name, enabled="TRUE")
             item.set("id", f"clipitem-{number}-{channel}")
-            _fill(item, {"duration": round(clip.file.duration * rate), "rate": _rate(clip.file)})
-            _fill(item, {"start": at, "end": at + length, "in": start, "out": start + count})
+            _fill(item, {"duration": frames_in(clip.file, piece.rate), "rate": rate})
+            _fill(item, {"start": at, "end": at + clip.length})
+            _fill(item, {"in": clip.first, "out": clip.first + clip.length})
             _add(item, "file", **({} if known or channel else _file(clip))).set("id", f"file-{file}")
             if channel:
                 _add(item, "sourcetrack", mediatype="audio", trackindex=channel)
+            elif size_of(clip.file) != size:
+                _add_scale(item, size_of(clip.file), size)
             for other, place in enumerate(places if len(own) > 1 else ()):
                 link = _add(item, "link", linkclipref=f"clipitem-{number}-{other}")
                 _fill(link, {"mediatype": "audio" if other else "video", "trackindex": other or 1})
                 _fill(link, {"clipindex": place} | ({"groupindex": 1} if other else {}))
-        at += length
+        at += clip.length
     for channel, track in enumerate(tracks):
         _fill(track, {"enabled": "TRUE", "locked": "FALSE"})
         _fill(track, {"outputchannelindex": 2 - channel % 2} if channel and most % 2 == 0 else {})
@@ -69,29 +73,28 @@ def _channels(file: Recording) -> int:
     return sum(file.channels) * file.has_sound
 
 
-def _rate_of(file: Recording) -> float:
-    """The format has whole rates, and those slowed by a thousandth. Any other is counted in a multiple."""
-    own = file.frames_a_second
-    whole = any(abs(rate - round(rate)) < 1e-3 for rate in (own, own * 1.001)) and own > 0.9
-    return own if whole else Timecode.of(file).rate
+def _add_scale(item: Element, own: tuple[int, int], frame: tuple[int, int]) -> None:
+    """Fit the picture inside the frame, as the reel does. Premiere would crop it, or leave it small."""
+    percent = round(100 * min(frame[0] / own[0], frame[1] / own[1]), 4)
+    effect = {"name": "Basic Motion", "effectid": "basic", "effectcategory": "motion", "effecttype": "motion"}
+    scale = {"parameterid": "scale", "name": "Scale", "valuemin": 0, "valuemax": max(1000, percent)}
+    _add(item, "filter", effect=effect | {"mediatype": "video", "parameter": scale | {"value": percent}})
 
 
-def _rate(file: Recording) -> dict[str, Any]:
-    rate = _rate_of(file)
+def _rate(rate: Fraction) -> dict[str, Any]:
     return {"timebase": round(rate), "ntsc": str(abs(rate - round(rate)) > 1e-3).upper()}
 
 
-def _picture(file: Recording) -> dict[str, Any]:
-    width, height = file.size if all(file.size) else USUAL_SIZE
+def _picture(rate: Fraction, size: tuple[int, int]) -> dict[str, Any]:
     shape = {"anamorphic": "FALSE", "pixelaspectratio": "square", "fielddominance": "none"}
-    return {"samplecharacteristics": {"rate": _rate(file), "width": width, "height": height} | shape}
+    return {"samplecharacteristics": {"rate": _rate(rate), "width": size[0], "height": size[1]} | shape}
 
 
 def _file(clip: Clip) -> dict[str, Any]:
     """A file whose folder is not known is put at the root, and the editor then asks where it is."""
-    file, clock, rate = clip.file, Timecode.of(clip.file), _rate_of(clip.file)
-    address = clip.address if clip.address.startswith("file:") else f"file:///{clip.address}"
-    timecode: dict[str, Any] = {"rate": _rate(file), "string": file.timecode or "00:00:00:00"}
+    file, clock, rate = clip.file, Timecode.of(clip.file), editing_rate(clip.file)
+    url = address(file) if address(file).startswith("file:") else f"file:///{address(file)}"
+    timecode: dict[str, Any] = {"rate": _rate(rate), "string": file.timecode or "00:00:00:00"}
     timecode |= {
         "frame": round(clock.first / clock.rate * rate),
         "displayformat": "DF" if clock.drop else "NDF",
@@ -101,10 +104,10 @@ def _file(clip: Clip) -> dict[str, Any]:
         "channelcount": _channels(file),
     }
     return {
-        "name": clip.name,
-        "pathurl": address.replace("file:///", "file://localhost/", 1),
-        "rate": _rate(file),
+        "name": clip.file_name,
+        "pathurl": url.replace("file:///", "file://localhost/", 1),
+        "rate": _rate(rate),
         "duration": round(file.duration * rate),
         "timecode": timecode,
-        "media": {"video": _picture(file)} | ({"audio": sound} if file.has_sound else {}),
+        "media": {"video": _picture(rate, size_of(file))} | ({"audio": sound} if file.has_sound else {}),
     }

@@ -2,13 +2,16 @@
 
 from .api import (
     SPEECH_RATE,
+    FileSpan,
     VideoInfo,
+    describe,
     frames_at,
     frames_from,
     probe,
     sound_blocks,
     subtitle_captions,
     subtitle_file_captions,
+    write_file_spans,
     write_preview,
     write_spans,
 )

@@ -5,8 +5,9 @@ import math
 import os
 from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,9 +16,9 @@ from ..errors import VideoError
 from ..files import cause_of, drafted
 from . import child
 from .limits import Limits
+from .recording import Recording, stamp_of
 
 PathLike = str | os.PathLike[str]
-Others = Sequence[tuple[Path, Sequence[tuple[float, float]]]]
 Caption = tuple[float, float, str]
 """Its start, its end and its text in SubStation's form."""
 SPEECH_RATE = 16_000
@@ -44,11 +45,25 @@ class VideoInfo:
     """These eight are as in `Recording`."""
 
 
+class FileSpan(NamedTuple):
+    path: PathLike
+    start: float
+    end: float
+
+
 def probe(path: PathLike, limits: Limits | None = None) -> VideoInfo:
     """Read the header and the first frame. Raises `VideoError` for a file that cannot be indexed."""
     limits = Limits.chosen(limits)
     [(header, _)] = child.run("probe", limits.check_file(path), limits)
     return VideoInfo(**header["info"])
+
+
+def describe(path: PathLike, limits: Limits | None = None) -> Recording:
+    """What an index records of a file, without indexing it. It is not hashed, so `sha256` is empty."""
+    limits = Limits.chosen(limits)
+    file = limits.check_file(path)
+    [(facts, _)] = child.run("facts", file, limits)
+    return Recording.of(file, "", stamp_of(file), facts)
 
 
 def frames_at(
@@ -104,7 +119,8 @@ def subtitle_file_captions(path: Path) -> tuple[list[Caption], str]:
 
 def write_preview(path: PathLike, out: PathLike, limits: Limits | None = None) -> Path:
     """Write the whole video as a small H.264 and AAC MP4, upright and on the timeline's clock."""
-    return _write(path, out, None, limits)
+    limits = Limits.chosen(limits)
+    return _write([limits.check_file(path)], out, limits)
 
 
 def write_spans(
@@ -113,9 +129,8 @@ def write_spans(
     out: PathLike,
     overwrite: bool = False,
     limits: Limits | None = None,
-    then: Others = (),
 ) -> Path:
-    """Write the (start, end) spans in the order given, and `then` those of other files, as one MP4."""
+    """Write the (start, end) spans in the order given, as one MP4."""
     pairs = [listed("Each of spans", span, VideoError) for span in listed("spans", spans, VideoError)]
     if any(len(pair) != 2 for pair in pairs):
         raise VideoError("Each of spans must be a start and an end, in seconds.")
@@ -125,28 +140,43 @@ def write_spans(
     for start, end in wanted:
         if not 0 <= start < end:
             raise VideoError(f"The span from {start:g} to {end:g} seconds is not a stretch of the video.")
+    return write_file_spans([FileSpan(path, start, end) for start, end in wanted], out, overwrite, limits)
+
+
+def write_file_spans(
+    spans: Sequence[FileSpan],
+    out: PathLike,
+    overwrite: bool = False,
+    limits: Limits | None = None,
+    rate: Fraction | None = None,
+    draft_size: tuple[int, int] | None = None,
+) -> Path:
+    """Write spans of any files as one MP4, at the size and rate of the first.
+
+    Given a `rate`, whose frames the spans begin and end on, it shows the frames that an editor's timeline
+    would. Given a `draft_size`, it has that width and height, and speed counts for more than quality.
+    """
     if not overwrite and os.path.lexists(path_of("out", out, VideoError)):
         raise VideoError(f"{os.fspath(out)!r} already exists.")
-    return _write(path, out, wanted, limits, then)
-
-
-def _write(
-    path: PathLike,
-    out: PathLike,
-    spans: list[tuple[float, float]] | None,
-    limits: Limits | None,
-    then: Others = (),
-) -> Path:
-    """`out` appears whole or not at all."""
     limits = Limits.chosen(limits)
-    file, target = limits.check_file(path), path_of("out", out, VideoError)
+    files = [limits.check_file(span.path) for span in spans]
+    options: dict[str, Any] = {
+        "spans": [(str(file), span.start, span.end) for file, span in zip(files, spans, strict=True)],
+        "rate": None if rate is None else rate.as_integer_ratio(),
+        "draft_size": draft_size,
+    }
+    return _write(files, out, limits, **options)
+
+
+def _write(files: Sequence[Path], out: PathLike, limits: Limits, **options: Any) -> Path:
+    """`out` appears whole or not at all."""
+    target = path_of("out", out, VideoError)
     try:
-        if target.exists() and any(map(target.samefile, [file, *(other for other, _ in then)])):
+        if target.exists() and any(map(target.samefile, files)):
             raise VideoError("The output would replace the video that it is made from.")
         target.parent.mkdir(parents=True, exist_ok=True)
-        others = [(str(limits.check_file(other)), own) for other, own in then]
         with drafted(target) as draft:
-            for header, _ in child.run("write", file, limits, out=str(draft), spans=spans, then=others):
+            for header, _ in child.run("write", files[0], limits, out=str(draft), **options):
                 raise OSError(header["errno"], os.strerror(header["errno"]))
     except OSError as error:
         raise VideoError(f"{target.name!r} could not be written: {cause_of(error)}.") from None

@@ -58,6 +58,14 @@ def probe(source: Source) -> Messages:
     yield {"kind": "info", "info": info}, b""
 
 
+def facts(source: Source) -> Messages:
+    """For a `Recording` of a file that is not indexed. The length is the frames', and not the header's."""
+    yield (
+        {"kind": "facts", "duration": survey(source).duration, "shown": _shown(source)} | _facts(source),
+        b"",
+    )
+
+
 def _facts(source: Source) -> dict[str, Any]:
     """What a `Recording` holds of the file."""
     tags = [
@@ -131,12 +139,13 @@ def frames(source: Source, start: float, rate: float, side: int) -> Messages:
             yield {"kind": "frame", "time": time, "height": size[1]}, display.image(frame, size).tobytes()
 
 
-def write(
-    source: Source, out: str, spans: writer.Spans | None, then: Sequence[tuple[str, writer.Spans]] = ()
-) -> Messages:
-    """Says nothing, unless the disk refuses."""
+def write(source: Source, out: str, **cut: Any) -> Messages:
+    """A cut, or without its options a preview. It says nothing, unless the disk refuses."""
     try:
-        writer.write(source, out, spans, then)
+        if cut:
+            writer.write_cut(source, out, **cut)
+        else:
+            writer.write_preview(source, out)
     except OSError as error:
         if error.errno not in DISK_ERRORS:
             raise

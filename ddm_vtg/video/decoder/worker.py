@@ -17,6 +17,7 @@ from .source import Source
 
 JOBS: dict[str, Callable[..., jobs.Messages]] = {
     "probe": jobs.probe,
+    "facts": jobs.facts,
     "thumbnails": jobs.thumbnails,
     "frames": jobs.frames,
     "write": jobs.write,

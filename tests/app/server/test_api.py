@@ -109,6 +109,29 @@ def test_speech_pictures_and_many_videos_are_reached_and_leave_no_file(quick, cl
     assert set(files_under(quick.host.settings.folder)) == before
 
 
+def test_a_piece_joins_uploads_in_the_order_given_and_goes_with_any_of_them(quick, client, tmp_path):
+    before = set(files_under(quick.host.settings.folder))
+    one, other = (upload(client, clock(tmp_path / "CLIP.mp4", seed=seed)) for seed in (22, 23))
+    picks = [[other, 5, 6, "the end"], [one, 1, 3], [other, 0, 1]]
+    draft = client.predict(picks, height=48, api_name="/piece")
+    assert length(draft) == pytest.approx(4, abs=0.11)
+    timeline = json.loads(Path(client.predict(picks, "otio", api_name="/piece")).read_text())
+    assert [
+        (clip["name"], clip["media_references"]["DEFAULT_MEDIA"]["target_url"])
+        for clip in timeline["tracks"]["children"][0]["children"]
+    ] == [("the end", "CLIP.mp4"), ("CLIP.mp4", "2/CLIP.mp4"), ("CLIP.mp4", "CLIP.mp4")]
+    for bad, cause in (
+        ([], "picks must be 1 to 999"),
+        ([[one, 1]], "[id, start, end]"),
+        ([[one, 3, 1]], "end after that"),
+        ([[one, 30, 31]], "'CLIP.mp4' lasts only 8.0 s"),
+        ([[one, 0, 8]] * 26, "longer than the limit"),
+    ):
+        assert cause in refusal(client, "/piece", bad)
+    client.predict(one, api_name="/forget")
+    assert not [x for x in set(files_under(quick.host.settings.folder)) - before if x.stem == "piece"]
+
+
 def test_no_path_or_address_is_taken_in_a_files_place(quick, client, file_server, tmp_path):
     private = clock(tmp_path / "www" / "private.mp4")
     climbing = f"{quick.host.settings.uploads}{'/..' * 12}{private}"

@@ -1,5 +1,6 @@
 import json
 import math
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -89,3 +90,12 @@ def test_a_summary_leaves_out_black_and_credits(grounder, sample):
     spans = summarise(film, 10)
     assert sum(end - start for start, end in spans) == 10 and spans[0][0] >= 2 and spans[-1][1] <= 25
     assert sum(end - start for start, end in summarise(film, 29)) == 29
+
+
+@pytest.mark.parametrize("seconds", [4, 60])
+def test_highlights_lie_in_the_occurrences_although_a_look_alike_is_more_salient(seconds):
+    saliency = np.zeros(800)
+    saliency[246:248], saliency[752:754], saliency[663:695], saliency[670:674] = 0.95, 0.95, 0.4, 0.6
+    answer = make_answer(spans=[(663.2, 694.9), (246, 248)], duration=800, saliency=saliency)
+    spans = highlights(replace(answer, occurrences=answer.moments[:1]), seconds)
+    assert spans == [(670, 674) if seconds == 4 else (663.2, 694.9)]

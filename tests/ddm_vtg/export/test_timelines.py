@@ -110,6 +110,39 @@ def test_the_xml_states_the_picture_and_links_a_sound_item_for_each_channel(tmp_
     assert xml_of(tmp_path, answer_on("silent.mov")).find(".//audio") is None
 
 
+def test_the_xml_counts_clips_at_the_sequences_rate_and_fits_them_to_its_frame(tmp_path):
+    def on(name, rate, size):
+        answer = make_answer(spans=[(10, 12)], duration=100.0)
+        return replace(answer, recording=Recording(name, "", (0, 0), 100.0, (rate, 1), "", False, size=size))
+
+    sequence = xml_of(
+        tmp_path, on("a.mov", 30, (1920, 1080)), on("b.mov", 60, (3840, 2160)), on("c.mov", 25, (360, 640))
+    )
+    items = sequence.findall(".//clipitem")
+    assert [values(x, "in", "out", "duration", "rate/timebase") for x in items] == [
+        ["300", "360", "3000", "30"]
+    ] * 3
+    assert [values(x, "file/rate/timebase", "file/duration") for x in items[1:]] == [
+        ["60", "6000"],
+        ["25", "2500"],
+    ]
+    scales = [
+        x.findtext("filter/effect[effectid='basic']/parameter[parameterid='scale']/value") for x in items
+    ]
+    assert scales == [None, "50.0", "168.75"]
+
+
+def test_an_edl_of_more_than_999_clips_is_refused(tmp_path):
+    def with_clips(count):
+        answer = make_answer(spans=[(n / 10, n / 10 + 0.04) for n in range(count)], duration=100.0)
+        return replace(answer, occurrences=answer.moments, recording=answer_on("a.mp4").recording)
+
+    assert "\n999  " in save_moments(with_clips(999), tmp_path / "a.edl").read_text()
+    with pytest.raises(DDMError, match=r"at most 999 clips, and there are 1,000: use \.otio"):
+        save_moments(with_clips(1000), tmp_path / "b.edl")
+    assert not (tmp_path / "b.edl").exists()
+
+
 def test_each_file_has_its_own_reel_and_keeps_its_own_timecode(tmp_path):
     names = ["DJI_20240101_0001.mp4", "DJI_20240101_0002.mp4", "b/DJI_20240101_0002.mp4", "my film.mp4"]
     answers = [
