@@ -33,6 +33,19 @@ def until(condition, step=0.05):
     return value
 
 
+def wait_until_idle(visit):
+    """A job ends a moment before those that follow from it are planned, so that is done here first."""
+
+    def idle():
+        with visit.lock:
+            if visit.busy:
+                return False
+            visit.changed()
+            return not visit.busy
+
+    until(idle, 0.01)
+
+
 def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

@@ -4,7 +4,7 @@ import itertools
 
 from app.page import Page
 from app.ui.wiring import Field, Lazy, perform
-from tests.app.rig import clock, until
+from tests.app.rig import clock, wait_until_idle
 
 VIDEOS = {"short.mp4": 6, "middle.mp4": 11, "long.mp4": 70}
 QUERIES = ("a red square", "a white corner", "some blue thing")
@@ -44,7 +44,7 @@ class Player:
         self.do("question", self.page.find.ask, query)
 
     def settle(self):
-        until(lambda: not self.visit.busy, 0.01)
+        wait_until_idle(self.visit)
         return self.answer
 
     @property

@@ -8,7 +8,7 @@ from app.page import Page
 from app.tabs.marks import TABLE
 from app.tabs.take_away import CUT
 from app.ui.wiring import Lazy, perform
-from tests.app.rig import files_under, until
+from tests.app.rig import files_under, until, wait_until_idle
 
 STAMPS = itertools.count(1000, 1000)
 
@@ -46,7 +46,7 @@ class Guest:
         return self.visit.notices.get(place, [""])[0]
 
     def settle(self):
-        until(lambda: not self.visit.busy, 0.01)
+        wait_until_idle(self.visit)
 
     def upload(self, path):
         video = self.visit.open(path, next(STAMPS))
