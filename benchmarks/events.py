@@ -14,16 +14,16 @@ from pathlib import Path
 
 import numpy as np
 from common import LABELS, ffmpeg, read_rows, share
+from ddm_vtg.senses.steps import steps
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from ddm_vtg import Answer, Grounder, VideoIndex
 from ddm_vtg.answers import Judge
 from ddm_vtg.files import cache_dir
-from ddm_vtg.inference import iou
 from ddm_vtg.query import Changed, parse
 from ddm_vtg.senses.changes import curves
-from ddm_vtg.senses.steps import steps
+from ddm_vtg.spans import iou
 
 Spans = list[tuple[float, float]]
 SITS, STANDS = "a person sits down", "a person stands up"

@@ -26,7 +26,7 @@ from ddm_vtg.checkpoint import Checkpoint
 from ddm_vtg.files import cache_dir
 from ddm_vtg.grounder import aim
 from ddm_vtg.index.skim import Skim
-from ddm_vtg.inference import iou
+from ddm_vtg.spans import iou
 
 NAMES = ("Zorblat", "Quenby", "Rex", "the old Marlow", "Tibbet")
 

@@ -18,7 +18,7 @@ from common import read_rows, share
 from sklearn.metrics import roc_auc_score
 
 from ddm_vtg import Answer, Grounder, VideoIndex
-from ddm_vtg.inference import iou
+from ddm_vtg.spans import iou
 
 PLAIN = """
 car person cat sunset dog beach tree baby bird horse kitchen road boat train mountain river crowd bicycle

@@ -19,7 +19,7 @@ from common import ffmpeg, read_rows, share
 from PIL import Image
 
 from ddm_vtg import Grounder, VideoIndex
-from ddm_vtg.inference import iou
+from ddm_vtg.spans import iou
 from ddm_vtg.video import frames_at
 
 RATES = (Fraction(24), Fraction(25), Fraction(30000, 1001))

@@ -32,7 +32,7 @@ from spoken import narrated
 
 from ddm_vtg import Grounder, Limits, VideoIndex
 from ddm_vtg.index import IndexCache
-from ddm_vtg.inference.spans import iou
+from ddm_vtg.spans import iou
 from ddm_vtg.video import frames_at
 from ddm_vtg.video.decoder.shots import Shots
 from ddm_vtg.video.decoder.source import Source

@@ -3,6 +3,7 @@
 import json
 import os
 from dataclasses import asdict, dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import torch
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
-from . import legacy
+from . import stored
 from .errors import ModelError
 from .files import assets_dir, write_whole
 from .inference import Tuning
@@ -19,9 +20,9 @@ from .model import ModelConfig, Network
 from .runtime import Pin, pin_of
 from .uncertainty import Calibration, Familiar, Trained
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 CONFIG, WEIGHTS = "config.json", "model.safetensors"
-BUNDLED = (*legacy.STAND_INS, *legacy.STAND_INS.values())
+BUNDLED = (*stored.STAND_INS, *stored.STAND_INS.values())
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class Checkpoint(Trained):
     """Fingerprints of its training rows. Format 1 has none."""
     pin: Pin | None = None
     """Its backbone's revision. Formats 1 and 2 have none. Saving records the one in use."""
+    older_verdict: stored.OlderVerdict | None = None
+    """What the calibration of formats 1 to 3 has in place of weights for relevance."""
 
     @property
     def probes(self) -> dict[str, np.ndarray]:
@@ -45,6 +48,9 @@ class Checkpoint(Trained):
         if self.trained_on is not None:
             tensors["trained_on"] = self.trained_on
         pin = self.pin or (pin_of(self.backbone) if self.backbone else None)
+        calibration = self.calibration and self.calibration.to_json()
+        if calibration and self.older_verdict:
+            calibration |= self.older_verdict.to_json()
         config = {
             "format_version": FORMAT_VERSION,
             "backbone": self.backbone,
@@ -53,7 +59,7 @@ class Checkpoint(Trained):
             "streams": [list(stream) for stream in self.streams.items()],
             "model": asdict(self.network.config),
             "tuning": asdict(self.tuning),
-            "calibration": self.calibration and self.calibration.to_json(),
+            "calibration": calibration,
         }
         write_whole(folder / WEIGHTS, save({key: np.ascontiguousarray(x) for key, x in tensors.items()}))
         write_whole(folder / CONFIG, (json.dumps(config, indent=2) + "\n").encode())
@@ -61,7 +67,7 @@ class Checkpoint(Trained):
     @classmethod
     def load(cls, source: str | os.PathLike[str] | None = None, backbone: str = "") -> "Checkpoint":
         """From a folder, a Hub id, or the name of a bundled checkpoint, which `backbone` helps to choose."""
-        folder = locate(legacy.stand_in(source, backbone) or source)
+        folder = locate(stored.stand_in(source, backbone) or source)
         try:
             config = json.loads((folder / CONFIG).read_text(encoding="utf-8"))
             if config["format_version"] > FORMAT_VERSION:
@@ -87,6 +93,7 @@ class Checkpoint(Trained):
         network = Network(ModelConfig(**config["model"]))
         network.load_state_dict({key: torch.tensor(value) for key, value in part("network").items()})
         calibration = config["calibration"]
+        is_older = calibration and "thresholds" in calibration
         return cls(
             network=network.eval(),
             backbone=config["backbone"],
@@ -94,10 +101,17 @@ class Checkpoint(Trained):
             streams=dict(config["streams"]),
             familiar=Familiar.from_tensors(part("familiar")) if part("familiar") else None,
             calibration=Calibration.from_stored(calibration, part("calibration")) if calibration else None,
-            tuning=Tuning(**legacy.without_retired(config.get("tuning", {}))),
+            tuning=Tuning(**stored.without_retired(config.get("tuning", {}))),
             trained_on=tensors.get("trained_on"),
             pin=Pin.from_json(config["backbone_pin"]) if config.get("backbone_pin") else None,
+            older_verdict=stored.OlderVerdict.from_json(calibration) if is_older else None,
         )
+
+
+@cache
+def bundled() -> Checkpoint:
+    """The default one, from which another borrows what it lacks."""
+    return Checkpoint.load()
 
 
 def locate(source: str | os.PathLike[str] | None) -> Path:

@@ -1,37 +1,37 @@
 """Index a video once, then ask it many questions."""
 
 import os
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
-from . import legacy
+from . import stored
 from .answers import (
     Among,
-    Judge,
     Marked,
     Marking,
+    Options,
+    Question,
     Spans,
-    aim_of,
-    check_everywhere,
-    check_options,
+    answer_of,
+    directions_of,
     rank_videos,
-    reading_of,
+    ranked,
+    read_query,
 )
-from .arguments import count_of, flag, instance, listed, path_of
+from .arguments import count_of, instance, listed, path_of
 from .backbones import FIRST_SIGLIP, Backbone, load_backbone
 from .checkpoint import Checkpoint
 from .errors import ModelError, QueryError, VideoError
 from .index import IndexCache, VideoIndex, index_chunks
-from .inference import predict
 from .query import normalise
 from .results import Answer, Hit
 from .runtime import Shared
 from .second_look import DEFAULT_VERIFIER, SecondLook, Verifier
-from .senses import Asked, Finder, Photo, Senses, like, open_photo
+from .senses import Context, Finder, Photo, Senses, open_photo, sense_photo
 from .speech import Speech, Transcript
 from .tracks import bars
 from .video import Limits
@@ -78,7 +78,7 @@ class Grounder:
         # Only the backbone goes to the GPU: the network is too small to gain, and a fork can run it as it is.
         grounder = cls(checkpoint, load_backbone(checkpoint.backbone, device, exact, checkpoint.pin))
         grounder.senses = Senses(SecondLook(verifier, device, exact), Speech(device))
-        if name := legacy.stand_in(source):
+        if name := stored.stand_in(source):
             grounder._stand_in = name, device
         return grounder
 
@@ -127,7 +127,7 @@ class Grounder:
         """
         directions = None if query is None else aim(self, query)
         store = cache if isinstance(cache, IndexCache) else IndexCache() if cache else None
-        older = legacy.first_index if self._stand_in else None
+        older = stored.first_index if self._stand_in else None
         return index_chunks(
             path,
             self.backbone,
@@ -155,18 +155,14 @@ class Grounder:
         """Find what `query` describes.
 
         `level` is how often a band should hold its boundary. `strictness`, from -1 to 1, moves the
-        threshold for `found`, and nothing else. `verify` takes the second look. `literal` takes the
+        relevance that an occurrence needs. `verify` takes the second look. `literal` takes the
         sentence whole, as a description of the picture. `everywhere` searches the speech and the writing too,
         and makes those tracks if need be. `right` and `wrong` are spans that the user has marked, as
         (start, end), or as {index: spans} to bring in marks from other videos.
         """
-        judge = Judge(*check_options(level, strictness))
-        asked = self.asked(video, judge, verify, everywhere)
-        marking = self._marking(right, wrong, video, judge)
-        with bars():
-            return marking.answer(
-                judge, marking.find(asked, video, _sentence(query), flag("literal", literal))
-            )
+        options = Options.checked(level, strictness, verify, literal, everywhere)
+        [(_, answer)] = self.answers([video], query, options, right, wrong)
+        return answer
 
     def find_all(
         self,
@@ -199,11 +195,10 @@ class Grounder:
         self, video: VideoIndex, picture: Photo, *, level: float = 0.9, strictness: float = 0.0
     ) -> Answer:
         """Find what looks like `picture`: a file, a Pillow image, or an (H, W, 3) array of uint8."""
-        judge = Judge(*check_options(level, strictness))
-        asked = self.asked(video, judge)
+        question = Question(self.context(video), Options.checked(level, strictness))
         name = Path(picture).name if isinstance(picture, str | os.PathLike) else "a picture"
-        evidence = like(asked, open_photo(picture)).noted(asked.finder.note)
-        return judge.answer(evidence, asked.video, f"like {name}", f"what looks like: {name}")
+        evidence = question.weigh(sense_photo(question.context, open_photo(picture)))
+        return answer_of(evidence, question, f"like {name}", f"what looks like: {name}")
 
     def search(
         self,
@@ -219,18 +214,15 @@ class Grounder:
         wrong: Spans = (),
         top: int | None = None,
     ) -> list[Hit]:
-        """Every video's moments in one ranking: those that are found first, and then by confidence.
+        """Every video's moments in one ranking, by relevance.
 
         With `top`, only that many of the likeliest videos are answered for. Marks are {index: spans}.
         """
-        judge = Judge(*check_options(level, strictness))
+        options = Options.checked(level, strictness, verify, literal, everywhere)
         if not (videos := listed("videos", videos, VideoError)):
             raise VideoError("There is no video to search: videos is empty.")
         top = None if top is None else count_of("top", top)
-        each = [(video, self.asked(video, judge, verify, everywhere)) for video in videos]
-        marking = self._marking(right, wrong, videos[0] if len(videos) == 1 else None, judge)
-        with bars():
-            return rank_videos(each, _sentence(query), judge, flag("literal", literal), marking, top)
+        return ranked(self.answers(videos, query, options, right, wrong, top))
 
     def transcribe(self, video: VideoIndex, *, progress: bool = False) -> Transcript:
         """What is said: from the video's subtitles, or else from Whisper, which is slow once."""
@@ -240,18 +232,35 @@ class Grounder:
     def attention(self, video: VideoIndex, query: str) -> tuple[tuple[str, ...], np.ndarray]:
         """The query's tokens, and each one's attention over time as (blocks, tokens, clips)."""
         finder = self._finder_for(video)
-        text = finder.encode(normalise(_sentence(query)))
-        maps = predict(finder.checkpoint, video, text, attention=True).scores.attention
+        prediction = finder.predict(video, normalise(_sentence(query)), attention=True)
+        text, maps = prediction.text, prediction.scores.attention
         return text.pieces, np.zeros((0, len(text.tokens), len(video.features))) if maps is None else maps
 
-    def asked(
-        self, video: VideoIndex, judge: Judge, verify: bool = False, everywhere: bool | Among = False
-    ) -> Asked:
-        finder, verify, names = self._finder_for(video), flag("verify", verify), check_everywhere(everywhere)
-        return Asked(legacy.completed(video), finder, self.senses, judge.level, verify, everywhere=names)
+    def answers(
+        self,
+        videos: Sequence[VideoIndex],
+        query: str,
+        options: Options,
+        right: Spans = (),
+        wrong: Spans = (),
+        top: int | None = None,
+        only: VideoIndex | None = None,
+    ) -> list[tuple[VideoIndex, Answer]]:
+        """The one way in, for `find`, `search` and the page. With `only`, just that video is answered for."""
+        contexts = [replace(self.context(video), alone=len(videos) == 1) for video in videos]
+        given = {context.video: video for context, video in zip(contexts, videos, strict=True)}
+        marked = Marked.each(right, wrong, videos[0] if len(videos) == 1 else None)
+        marking = Marking(
+            [replace(each, video=stored.completed(each.video)) for each in marked], self.context
+        )
+        with bars():
+            wanted = only and stored.completed(only)
+            answers = rank_videos(contexts, _sentence(query), options, marking, top, wanted)
+        return [(given[video], answer) for video, answer in answers]
 
-    def _marking(self, right: Spans, wrong: Spans, own: VideoIndex | None, judge: Judge) -> Marking:
-        return Marking(Marked.each(right, wrong, own), lambda video: self.asked(video, judge))
+    def context(self, video: VideoIndex) -> Context:
+        finder = self._finder_for(video)
+        return Context(stored.completed(video), finder, self.senses)
 
     def _finder_for(self, video: VideoIndex) -> Finder:
         """This one's, or for an index by the first SigLIP, that of the bundled checkpoint for those."""
@@ -261,7 +270,7 @@ class Grounder:
 
             def load() -> Finder:
                 backbone = load_backbone(FIRST_SIGLIP, device, self.backbone.exact)
-                return Finder(Checkpoint.load(name), backbone, legacy.OLDER_MODEL)
+                return Finder(Checkpoint.load(name), backbone, stored.OLDER_MODEL)
 
             finder = self._older.get(name, load)
         if (video.backbone, video.clip_seconds) != (
@@ -277,16 +286,8 @@ class Grounder:
 
 def aim(grounder: Grounder, query: str, literal: bool = False) -> np.ndarray | None:
     """Where a query points, for a skim. None if the picture cannot tell."""
-    plan = reading_of(_sentence(query), literal, grounder._finder).plan
-    return directions if len(directions := aim_of(plan, grounder._finder).directions) else None
-
-
-def find_among(grounder: Grounder, videos: list[VideoIndex], query: str, options: dict[str, Any]) -> Answer:
-    """The answer that `search` gives for the first of the `videos`. It needs all of `find`'s options."""
-    judge = Judge(*check_options(options["level"], options["strictness"]))
-    each = [(x, grounder.asked(x, judge, options["verify"], options["everywhere"])) for x in videos]
-    marking = grounder._marking(options["right"], options["wrong"], videos[0], judge)
-    return rank_videos(each, query, judge, options["literal"], marking, only=videos[0])[0].answer
+    plan = read_query(_sentence(query), Options(literal=literal), grounder._finder).readings[0].plan
+    return directions_of(plan, grounder._finder)
 
 
 def _checked(video: VideoIndex) -> VideoIndex:

@@ -4,10 +4,13 @@ import re
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any
 
-from .video import Recording
+from .video import Box, Recording
 
 if TYPE_CHECKING:
     from .index import VideoIndex
+
+FOUND, UNSURE, ABSENT = "found", "unsure", "absent"
+PICTURE, SPEECH, WRITING = "picture", "speech", "writing"
 
 
 @dataclass(frozen=True)
@@ -24,15 +27,30 @@ class Moment:
     start: float
     end: float
     confidence: float
-    """The chance that the span is right (IoU >= 0.5). It falls when the thing seems absent."""
+    """The chance that its times are right (IoU >= 0.5). It is never above `relevance`."""
     start_band: tuple[float, float]
     end_band: tuple[float, float]
     start_belief: StudentT | None = None
     end_belief: StudentT | None = None
-    source: str = "picture"
+    source: str = PICTURE
     """Or "speech", or "writing"."""
     line: str = ""
     """What is said or written."""
+    relevance: float = 0.0
+    """The chance that it shows what was asked."""
+    peak: float = 0.0
+    """The time of its best frame."""
+    box: Box | None = None
+    """Where the thing is in that frame: left, top, right and bottom, as shares of the upright picture."""
+
+    @property
+    def span(self) -> tuple[float, float]:
+        return self.start, self.end
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """One that an earlier release pickled has no relevance and no peak."""
+        middle = (state["start"] + state["end"]) / 2
+        vars(self).update({"relevance": state["confidence"], "peak": middle} | state)
 
     def to_dict(self) -> dict[str, Any]:
         return {key: _plain(value) for key, value in vars(self).items() if not key.endswith("_belief")}
@@ -44,7 +62,7 @@ class Part:
 
     text: str
     presence: float
-    """From 0 to 1, by the second look at the leading moment. From a half up, it is there."""
+    """From 0 to 1, by the second look at the leading moment. From the answer's threshold up, it is there."""
 
     def to_dict(self) -> dict[str, Any]:
         return dict(vars(self))
@@ -56,11 +74,11 @@ class Answer:
     duration: float
     found: bool
     presence: float
-    """From 0 to 1: how strongly the thing seems to be in the video at all. A score, not a chance."""
+    """The best moment's relevance."""
     threshold: float
     """`found` is `presence >= threshold`."""
     moments: tuple[Moment, ...]
-    """Best first, never empty: the nearest guesses when `found` is false."""
+    """The most relevant first, never empty: the nearest guesses when `found` is false."""
     level: float
     """How often a band should hold its true boundary."""
     aleatoric: float
@@ -81,6 +99,7 @@ class Answer:
     partial: bool = False
     """True when only the first `duration` seconds had been indexed, or the video only `skimmed`."""
     calibrated: bool = True
+    """Whether the chances come from weights that were fitted to examples. Otherwise they are rough scores."""
     occurrences: tuple[Moment, ...] = ()
     """The members of `moments` that pass, in time order. The best is among them, unless `found` is false."""
     understood: str = ""
@@ -99,6 +118,12 @@ class Answer:
     """Whether the user's marks shaped it."""
     skimmed: bool = False
     """True for a partial answer from across the whole video, of which only some seconds had been read."""
+    verdict: str = UNSURE
+    """"found", "unsure" or "absent". The first and the last are each right nine times in ten."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """One that an earlier release pickled has no verdict."""
+        vars(self).update({"verdict": FOUND if state["found"] else ABSENT} | state)
 
     def to_dict(self) -> dict[str, Any]:
         """The answer in JSON's types."""
@@ -122,10 +147,9 @@ def on_show(answer: Answer) -> tuple[Moment, ...]:
 
 
 def in_part(answer: Answer) -> str:
-    """The verdict between found and not found, if it applies: "a woman, but no giraffe"."""
-    there, missing = (
-        [part.text for part in answer.parts if (part.presence >= 0.5) == x] for x in (True, False)
-    )
+    """What was seen of a sentence that is not found, if any of it was: "a woman, but no giraffe"."""
+    there = [part.text for part in answer.parts if part.presence >= answer.threshold]
+    missing = [part.text for part in answer.parts if part.presence < answer.threshold]
     if answer.found or not there or not missing:
         return ""
     return (

@@ -19,7 +19,7 @@ from ddm_vtg.backbones import Backbone, EncodedText
 from ddm_vtg.checkpoint import Checkpoint
 from ddm_vtg.cli.arguments import main as ddm_vtg_main
 from ddm_vtg.inference import Tuning
-from ddm_vtg.legacy import without_retired
+from ddm_vtg.stored import without_retired
 from tests.helpers.surface import SURFACE_FILES, command_arguments, library_surface
 from train.cli import main as train_main
 
@@ -57,17 +57,6 @@ def test_commands_keep_their_arguments_and_need_no_new_one(command, surface):
     commands = {name.partition(" ")[0] for name in surface[command]}
     added = [name for name in now.keys() - surface[command].keys() if now[name]["required"]]
     assert not [name for name in added if name.partition(" ")[0] in commands or name.startswith("-")]
-
-
-@pytest.mark.parametrize("command", COMMANDS)
-def test_a_flag_that_could_be_shortened_still_can(command):
-    """argparse takes any beginning that only one flag has, so a new flag can spoil one."""
-    then, now = SURFACES[-1][command], command_arguments(COMMANDS[command])
-    for name in then:
-        if "--" in name and (command != "ddm-vtg-train" or name.startswith(("calibrate", "evaluate"))):
-            for short in (name[:n] for n in range(name.index("--") + 3, len(name))):
-                before, after = ([x for x in flags if x.startswith(short)] for flags in (then, now))
-                assert before != [name] or after == [name] or short in now, short
 
 
 def test_the_documented_example_runs(sample, capsys, monkeypatch):

@@ -49,9 +49,9 @@ def test_no_folder_is_crowded(top):
 
 
 LAYERS = """
-errors console | arguments files | runtime video | backbones | index | results legacy model tracks query
-| inference export second_look | uncertainty speech | checkpoint writing | senses views | answers | grounder
-| lab | cli
+errors console spans | arguments files | runtime video | backbones | index | results model tracks query
+| inference export second_look | uncertainty speech | stored writing | checkpoint | senses views | answers
+| grounder | lab | cli
 """
 
 

@@ -60,6 +60,7 @@ def _parser() -> argparse.ArgumentParser:
     _add_fit(commands)
     _add_calibrate(commands)
     _add_evaluate(commands)
+    _add_scoreboard(commands)
     _add_study(commands)
     _add_score(commands)
     _add_push(commands)
@@ -68,9 +69,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def _command(commands: Any, name: str, summary: str, run: Callable[[argparse.Namespace], None]) -> Any:
     """Returns the new command's `add_argument`."""
-    # These two have always taken shortened flags.
-    short = name in ("calibrate", "evaluate")
-    parser = commands.add_parser(name, help=summary, description=summary, allow_abbrev=short)
+    parser = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
     parser.set_defaults(run=run)
     return parser.add_argument
 
@@ -252,6 +251,26 @@ def _add_evaluate(commands: Any) -> None:
     add("--plots", type=Path, metavar="FILE.html", help="draw reliability, risk-coverage and band coverage")
     add("--submission", type=Path, metavar="FILE", help="the first file's predictions, as in QVHighlights")
     add("--overwrite", action="store_true", help="replace those two files if they exist")
+
+
+def _add_scoreboard(commands: Any) -> None:
+    summary = "Measure every kind of search through `find` and `search`, beside the plain baseline."
+    add = _command(commands, "scoreboard", summary, _scoreboard)
+    add("kinds", nargs="*", metavar="KIND", help='such as "long takes" (default: all)')
+    add("--data", type=Path, required=True, metavar="DATA", help="the folder that `data` made")
+    add("--checkpoint", default="default", help='a folder, a Hub id, "default" or "baseline"')
+    add("--split", choices=("val", "test"), default="val", help="choose on val; report test (default: val)")
+    add("--quick", action="store_true", help="a fixed sample of each kind, from stored features alone")
+    add("--json", action="store_true", help="print the figures as JSON")
+
+
+def _scoreboard(args: argparse.Namespace) -> None:
+    from ddm_vtg.checkpoint import Checkpoint
+
+    from .scoreboard.board import as_markdown, scoreboard, values_of
+
+    table = scoreboard(args.data, Checkpoint.load(args.checkpoint), args.split, args.kinds, args.quick)
+    print(json.dumps(values_of(table), indent=1) if args.json else as_markdown(table))
 
 
 def _add_study(commands: Any) -> None:

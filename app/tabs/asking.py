@@ -9,6 +9,7 @@ from ddm_vtg.grounder import Grounder
 from ddm_vtg.index import VideoIndex
 from ddm_vtg.query import GUESS, wanted
 from ddm_vtg.results import Answer, by_network
+from ddm_vtg.uncertainty import UNCALIBRATED
 
 from ..server.state import State
 from ..server.visit import NO_VIDEO, Visit
@@ -17,7 +18,7 @@ DOUBTFUL = (0.1, 0.995)  # Of presence. Outside it, a second look seldom changes
 
 
 def can_look(answer: Answer | None) -> bool:
-    return answer is not None and answer.calibrated and by_network(answer)
+    return answer is not None and by_network(answer) and UNCALIBRATED not in answer.warnings
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,9 @@ import gradio as gr
 import numpy as np
 
 from ddm_vtg import views
-from ddm_vtg.answers import Judge, Offer, offers, suggestions
+from ddm_vtg.answers import Offer, Options, offers, suggestions
 from ddm_vtg.errors import QueryError, VideoError
-from ddm_vtg.grounder import aim, find_among
+from ddm_vtg.grounder import aim
 from ddm_vtg.index import VideoIndex
 from ddm_vtg.lab import example_queries
 from ddm_vtg.results import Answer, on_show
@@ -139,9 +139,7 @@ class FindTab:
         self.marks.plan(visit)
         if (video := visit.video) and video.complete and (index := video.index) and not video.upload.bundled:
             models = self.host.models
-            visit.work.need(
-                SUGGESTED, video.upload, lambda _: suggestions(models.get().asked(index, Judge()))
-            )
+            visit.work.need(SUGGESTED, video.upload, lambda _: suggestions(models.get().context(index)))
 
     def _plan_answer(self, visit: Visit) -> None:
         video, state, question = visit.video, visit.state, visit.state.question
@@ -154,9 +152,9 @@ class FindTab:
             others = [x for each in visit.videos.values() if each is not video and (x := each.widest)]
             if not question.like:
                 options = asking.options(question.query, verify, question.literal)
-                if others:
-                    return find_among(model, [index, *others], question.query, options)
-                return model.find(index, question.query, **options)
+                right, wrong = options.pop("right"), options.pop("wrong")
+                videos, chosen = [index, *others], Options.checked(**options)
+                return model.answers(videos, question.query, chosen, right, wrong, only=index)[0][1]
             photo = photo_of(visit, question)
             answer = model.find_like(index, photo, level=asking.level, strictness=asking.strictness)
             return replace(answer, query=question.query, understood="")

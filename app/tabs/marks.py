@@ -24,7 +24,7 @@ AROUND, STEP = 1.5, 0.5  # Seconds either side of the player's time, and by whic
 
 def buttons(moment: Moment) -> str:
     """For beside a moment."""
-    right = views.chip("Right", "mark", moment.start, moment.end, True, pressed=moment.confidence >= 1)
+    right = views.chip("Right", "mark", moment.start, moment.end, True, pressed=moment.relevance >= 1)
     return views.chips(right, views.chip("Not this", "mark", moment.start, moment.end, False))
 
 

@@ -14,8 +14,8 @@ import numpy as np
 from ddm_vtg import views
 from ddm_vtg.errors import DDMError, QueryError
 from ddm_vtg.export import joined, moment_span
-from ddm_vtg.inference import iou
 from ddm_vtg.results import Answer, Moment, on_show
+from ddm_vtg.spans import iou
 from ddm_vtg.video import frames_at
 
 from ..server.state import Choice, Cut, Question, Span

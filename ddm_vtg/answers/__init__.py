@@ -1,12 +1,13 @@
-"""From a query to an answer: ask the senses for its plan's leaves, combine their evidence, and judge it."""
+"""From a query to an answer: ask the senses, weigh what they detect, combine that, and decide."""
 
-from .aiming import aim_of
-from .combining import only, trimmed
-from .everywhere import AT_HAND, Among, Offer, check_everywhere, offers
-from .examples import Marked, Spans
-from .judging import Judge, check_options
-from .marking import Marking
+from .chances import Crowd, look_cues, part_cues, weigh
+from .deciding import answer_of, decide, read_query
+from .everywhere import Offer, offers
+from .evidence import Evidence, trimmed
+from .looking import looks_at
+from .many import directions_of, rank_videos, ranked
+from .marking import Marked, Marking, Spans
 from .marks import Mark, Marks, MarkStep
-from .question import Question, reading_of
-from .ranking import rank_videos, ranked
+from .options import AT_HAND, Among, Options
+from .question import Question
 from .suggesting import suggestions

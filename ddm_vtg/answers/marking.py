@@ -1,285 +1,180 @@
 """A question under the user's marks: each is obeyed exactly, and what looks like one rises or falls."""
 
-import math
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit, logit
 
-from ..backbones import unit
-from ..index import VideoIndex, to_shots
-from ..query import Lasting, Leaf, Nth, Pair, Plan, Seen
-from ..results import Answer, Moment
-from ..senses import EVEN, Asked, Evidence, Span, exact, nothing, seen
-from .combining import SHORTEST, merged, trimmed
-from .examples import Examples, Marked, Pull, clips_of, overlapping
-from .judging import Judge
-from .question import Finding, Question, Reading
+from ..arguments import listed, span_of
+from ..errors import DDMError
+from ..export import format_time
+from ..index import Rows, VideoIndex
+from ..query import Leaf, Seen
+from ..results import Moment
+from ..senses import Context, sense_examples
+from ..spans import Span, merged, overlapping, shared, subtracted
+from .chances import MARKS, shifted
+from .evidence import Evidence, at_most, exact, outside
+from .options import Options
+from .question import Question
 
-RISE, FALL = 1.5, 2.0  # Logits, for a moment that looks just like a right or a wrong one.
-SUREST = 0.9  # Of a moment that only its likeness speaks for.
-BEHIND = 0.02  # How much worse than a right example it may match a sentence that the network knows.
-WORTH_LISTING = 0.1
-MEANT = 0.95  # The presence at which its finds stand, although it misses what is marked right.
-SHAPED = "Your marks shaped this answer: {}. The confidence of the other moments is a rough score."
+Spans = Sequence[Span] | Mapping[VideoIndex, Sequence[Span]]
+
+MOST_EXAMPLES = 48  # Frames of each kind of mark, in one video.
+SHAPED = "Your marks shaped this answer: {}. The other moments have rough scores."
+
+
+@dataclass(frozen=True)
+class Marked:
+    """One video's spans, in order and apart. On a partial index, only as far as it has been read."""
+
+    video: VideoIndex
+    right: tuple[Span, ...] = ()
+    wrong: tuple[Span, ...] = ()
+
+    @classmethod
+    def each(cls, right: Spans, wrong: Spans, own: VideoIndex | None) -> list["Marked"]:
+        """From a caller's arguments. A plain list is of the `own` video."""
+        rights, wrongs = _by_video("right", right, own), _by_video("wrong", wrong, own)
+        every = []
+        for video in rights | wrongs:
+            marked = cls(
+                video,
+                _checked("right", rights.get(video, ()), video),
+                _checked("wrong", wrongs.get(video, ()), video),
+            )
+            for start, end in marked.right:
+                if marked.wrong[overlapping(marked.wrong, (start, end))]:
+                    raise DDMError(
+                        f"Part of {format_time(start)}-{format_time(end)} is marked both right and wrong."
+                    )
+            every.append(marked)
+        return [each for each in every if each.right or each.wrong]
+
+
+def _by_video(name: str, spans: Spans, own: VideoIndex | None) -> dict[VideoIndex, Sequence[Span]]:
+    if not isinstance(spans, Mapping):
+        spans = {own: spans} if (spans := listed(name, spans)) else {}  # type: ignore[dict-item]
+    if not all(isinstance(video, VideoIndex) for video in spans):
+        raise DDMError(f"{name} must say which video each span is of, as in {{index: [(15, 19)]}}.")
+    return dict(spans)
+
+
+def _checked(name: str, spans: Sequence[Span], video: VideoIndex) -> tuple[Span, ...]:
+    ordered = merged(span_of(f"A {name} span", span) for span in listed(name, spans))
+    if ordered and ordered[-1][0] >= video.duration and not video.partial:
+        raise DDMError(
+            f"A {name} span starts at {ordered[-1][0]:g} s, and the video lasts only {video.duration:.1f} s."
+        )
+    return _within(ordered, video)
+
+
+def _within(spans: Sequence[Span], video: VideoIndex) -> tuple[Span, ...]:
+    return tuple((start, min(end, video.duration)) for start, end in spans if start < video.duration)
 
 
 class Marking:
     """One query's marks, in any number of videos."""
 
-    def __init__(self, marked: Sequence[Marked], asked: Callable[[VideoIndex], Asked]) -> None:
-        self.marked, self._asked = marked, asked
-        self._examples: dict[str, Examples] = {}
-        self._pulls: dict[VideoIndex, Pull] = {}
-        self._matches: dict[str, float] = {}
+    def __init__(self, marked: Sequence[Marked], context: Callable[[VideoIndex], Context]) -> None:
+        self.marked, self._context = marked, context
+        self._known: dict[Leaf, bool] = {}
 
     def of(self, video: VideoIndex) -> Marked:
         """A file's marks hold for its index at any stage of reading."""
-        same = (x for x in self.marked if x.video is video or _stages(x.video, video))
-        if (own := next(same, None)) is None or own.video is video:
-            return own or Marked(video)
-        right, wrong = (
-            [(a, min(b, video.duration)) for a, b in x if a < video.duration] for x in (own.right, own.wrong)
-        )
-        return Marked(video, tuple(right), tuple(wrong))
+        for each in self.marked:
+            same_file = video.recording is not None and video.recording == each.video.recording
+            same_rows = video.partial or each.video.partial or video.duration == each.video.duration
+            if each.video is video or (same_file and same_rows):
+                return Marked(video, _within(each.right, video), _within(each.wrong, video))
+        return Marked(video)
 
-    def find(self, asked: Asked, video: VideoIndex, query: str, literal: bool) -> Finding:
-        if not self.marked:
-            return Question(asked).find(query, literal)
-        question = _MarkedQuestion(asked, self, own := self.of(video))
-        finding = question.find(query, literal)
-        evidence = _without(finding.evidence, own.wrong, video)
-        if own.right:
-            evidence = _with(
-                replace(evidence, passing=0) if question.wants_one else evidence, own.right, video
-            )
-        counts = {name: sum(len(getattr(x, name)) for x in self.marked) for name in ("right", "wrong")}
-        said = " and ".join(f"{count} {name}" for name, count in counts.items() if count)
-        said += "" if own.right or own.wrong else ", in other videos"
-        return finding._replace(evidence=replace(evidence.noted(SHAPED.format(said)), calibrated=False))
+    def ask(self, question: Question, subject: Leaf) -> Evidence:
+        """The evidence for what the marks are about: the dog of "the last dog after the bird"."""
+        own = self.of(question.video)
+        evidence = question.ask(subject, replace(question.context, hidden=own.wrong))
+        if isinstance(subject, Seen):
+            evidence = self._by_likeness(evidence, question, subject, own)
+        return self.obeyed(evidence, question.video)
 
-    def answer(self, judge: Judge, finding: Finding) -> Answer:
-        answer = judge.answer(*finding)
-        return replace(answer, marked=True) if self.marked else answer
+    def obeyed(self, evidence: Evidence, video: VideoIndex, only: bool = False) -> Evidence:
+        """The right spans lead, as they were given, and no moment overlaps a wrong one.
 
-    def pull(self, asked: Asked) -> Pull:
-        video, model = asked.video, asked.finder.checkpoint
-        if model.backbone not in self._examples:
-            self._examples[model.backbone] = Examples(model, self.marked)
-        if video not in self._pulls:
-            self._pulls[video] = self._examples[model.backbone].pull(video)
-        return self._pulls[video]
-
-    def least_match(self, description: str) -> float:
-        """Minus infinity for words that the network does not know: it misses what is marked right."""
-        if description not in self._matches:
-            matches = []
-            for each in (each for each in self.marked if each.right):
-                evidence, match = (
-                    seen(asked := self._asked(each.video), description),
-                    _match(asked, description),
-                )
-                for span in each.right:
-                    if evidence.there and any(_mostly_shared(m, span) for m in evidence.occurrences):
-                        matches.append(float(match[clips_of(span, each.video)].mean()))
-            self._matches[description] = min(matches, default=-math.inf) - BEHIND
-        return self._matches[description]
-
-
-class _MarkedQuestion(Question):
-    """The marks are about the plan's subject: the dog of "the last dog after the bird"."""
-
-    def __init__(self, asked: Asked, marking: Marking, own: Marked) -> None:
-        super().__init__(asked)
-        self.marking, self.own = marking, own
-        self.subject: Leaf | None = None
-        self.wants_one = False
-
-    def read(self, query: str, literal: bool = False) -> Reading:
-        reading = super().read(query, literal)
-        self.subject = subject_of(reading.plan)
-        plan = reading.plan
-        self.wants_one = isinstance(plan, Nth) or (isinstance(plan, Lasting) and bool(plan.extreme))
-        return reading
-
-    def ask(self, leaf: Leaf, within: Span | None = None, hidden: tuple[Span, ...] = ()) -> Evidence:
-        if leaf != self.subject:
-            return super().ask(leaf, within, hidden)
-        if not isinstance(leaf, Seen):
-            return _without(super().ask(leaf, within, hidden), self.own.wrong, self.video)
-        unseen = tuple((m.start, m.end) for m in merged([exact(*x) for x in (*hidden, *self.own.wrong)]))
-        evidence = _without(super().ask(leaf, within, unseen), self.own.wrong, self.video)
-        up, down = self.marking.pull(self.asked)
-        evidence = _pulled(evidence, up, down, self.asked)
-        if not any(each.right for each in self.marking.marked):
-            return evidence
-        least = self.marking.least_match(leaf.text)
-        if least == -math.inf and evidence.presence < MEANT:  # To the network, the words are only noise.
-            doubted = evidence.weighed(lambda chance: chance * WORTH_LISTING)
-            evidence = replace(doubted, presence=round(min(evidence.presence, 1 - MEANT), 4))
-        if up.max() < EVEN:
-            return evidence
-        middles = (np.arange(len(up)) + 0.5) * self.video.clip_seconds
-        low, high = within or self.asked.span
-        up = up * (_match(self.asked, leaf.text) >= least) * (low <= middles) * (middles < high)
-        return _look_alikes(evidence, up, self.own, self.video, known=least > -math.inf)
-
-
-def subject_of(plan: Plan | None) -> Leaf | None:
-    while not isinstance(plan, Leaf | Pair | None):
-        plan = plan.of
-    return None if isinstance(plan, Pair) else plan
-
-
-def _stages(a: VideoIndex, b: VideoIndex) -> bool:
-    return (
-        a.recording is not None
-        and a.recording == b.recording
-        and (a.partial or b.partial or a.duration == b.duration)
-    )
-
-
-def _match(asked: Asked, description: str) -> np.ndarray:
-    return unit(asked.video.features) @ unit(asked.finder.encode(description).sentence)
-
-
-def _shared(m: Moment, span: Span) -> float:
-    return max(min(m.end, span[1]) - max(m.start, span[0]), 0)
-
-
-def _touches(m: Moment, spans: Sequence[Span]) -> bool:
-    """`spans` are in order and apart."""
-    return any(_shared(m, span) for span in overlapping(spans, m.start, m.end))
-
-
-def _mostly_shared(m: Moment, span: Span) -> bool:
-    return 2 * _shared(m, span) >= min(m.end - m.start, span[1] - span[0])
-
-
-def _outside(moment: Moment, spans: Sequence[Span]) -> list[Moment]:
-    pieces = [moment]
-    for low, high in overlapping(spans, moment.start, moment.end):
-        if pieces and _shared(last := pieces[-1], (low, high)):
-            around = (trimmed(last, 0, low), trimmed(last, high, math.inf))
-            pieces[-1:] = [m for m in around if m.end - m.start >= SHORTEST]
-    return pieces
-
-
-def _listed(
-    evidence: Evidence, passing: Sequence[Moment], others: Sequence[Moment], presence: float
-) -> Evidence:
-    """Best first, and a runner-up no surer than an occurrence."""
-    ranked = [m for group in (passing, others) for m in sorted(group, key=lambda m: -m.confidence)]
-    ceilings = np.minimum.accumulate([m.confidence for m in ranked]).tolist()
-    moments = tuple(replace(m, confidence=round(x, 4)) for m, x in zip(ranked, ceilings, strict=True))
-    return replace(
-        evidence, moments=moments, passing=max(len(passing), presence >= EVEN), presence=round(presence, 4)
-    )
-
-
-def _without(evidence: Evidence, wrong: Sequence[Span], video: VideoIndex) -> Evidence:
-    """No moment overlaps a wrong span. Words that are partly in one go whole."""
-    if not wrong:
-        return evidence
-    curve = evidence.curve(len(video.features), video.clip_seconds).copy()
-    for span in wrong:
-        curve[clips_of(span, video)] = 0
-    evidence = replace(evidence, saliency=curve)
-    if not any(_touches(m, wrong) for m in evidence.moments):
-        return evidence
-    passing, others = (
-        [x for m in group for x in _outside(m, wrong) if x == m or not m.line]
-        for group in (evidence.moments[: evidence.passing], evidence.moments[evidence.passing :])
-    )
-    if not passing and not others:
-        rest = _outside(whole := exact(0, video.duration), wrong) or [whole]
-        return _listed(evidence, (), nothing((rest[0].start, rest[0].end)).moments, 0.0)
-    presence = evidence.presence if passing else min(evidence.presence, others[0].confidence)
-    return _listed(evidence if passing else replace(evidence, parts=(), guess=""), passing, others, presence)
-
-
-def _with(evidence: Evidence, right: Sequence[Span], video: VideoIndex) -> Evidence:
-    """The right spans lead, as they were given. Whatever overlaps one was a guess at it."""
-
-    worded = [m for m in evidence.moments if m.line]
-
-    def as_given(span: Span) -> Moment:
-        guess = next((m for m in worded if _shared(m, span)), exact(*span))
-        return replace(exact(*span, 1.0), source=guess.source, line=guess.line)
-
-    count = evidence.passing * evidence.there
-    passing, others = (
-        [m for m in group if m.confidence and not _touches(m, right)]
-        for group in (evidence.moments[:count], evidence.moments[count:])
-    )
-    curve = evidence.curve(len(video.features), video.clip_seconds) * (1.0 if evidence.there else 0.4)
-    for m in evidence.moments:
-        if _touches(m, right):
-            curve[clips_of((m.start, m.end), video)] = 0
-    for span in right:
-        curve[clips_of(span, video)] = 1
-    others = [m for m in others if m.confidence >= WORTH_LISTING]
-    return _listed(
-        replace(evidence, saliency=curve, parts=()), [*map(as_given, right), *passing], others, 1.0
-    )
-
-
-def _shifted(chance: float | np.ndarray, by: float | np.ndarray) -> np.ndarray:
-    return expit(logit(np.clip(chance, 0, 0.99)) + by)
-
-
-def _pulled(evidence: Evidence, up: np.ndarray, down: np.ndarray, asked: Asked) -> Evidence:
-    """The network's own moments, each moved by how much of it looks like a mark."""
-    shifts, video, needed = RISE * up - FALL * down, asked.video, asked.finder.checkpoint.tuning.occurrence
-    if np.abs(shifts).max() < 0.05:
-        return evidence
-    moved = []
-    for rank, m in enumerate(evidence.moments):
-        shift = float(shifts[clips_of((m.start, m.end), video)].mean()) * (m.source == "picture")
-        chance = float(_shifted(m.confidence, shift))
-        passes = chance >= needed or (rank < evidence.passing and shift > -FALL / 2)
-        moved.append((replace(m, confidence=chance), passes, shift))
-    passing, others = ([m for m, passes, _ in moved if passes == x] for x in (True, False))
-    # The thing is there only if something is left that is no twin of a wrong mark.
-    presence = evidence.presence if passing else min(evidence.presence, max(m.confidence for m in others))
-    curve = _shifted(evidence.curve(len(up), video.clip_seconds), np.minimum(shifts, 0))
-    return _listed(replace(evidence, saliency=curve), passing, others, presence)
-
-
-def _look_alikes(evidence: Evidence, up: np.ndarray, own: Marked, video: VideoIndex, known: bool) -> Evidence:
-    """With the stretches that look like a right mark.
-
-    If the sentence is `known` to the network, its own moments keep their edges.
-    """
-    step, count = video.clip_seconds, evidence.passing * evidence.there
-    marks, found = sorted((*own.right, *own.wrong)), list[Moment]()
-    for first, stop in (
-        np.flatnonzero(np.diff(up >= EVEN, prepend=False, append=False)).reshape(-1, 2).tolist()
-    ):
-        start, end = to_shots(first * step, min(stop * step, video.duration), video)
-        bands = [(max(edge - step, 0), min(edge + step, video.duration)) for edge in (start, end)]
-        whole = Moment(start, end, SUREST * float(up[first:stop].mean()), bands[0], bands[1])
-        if known and any(_shared(m, (start, end)) for m in evidence.moments[:count]):
-            continue
-        # What is left beside a mark is mostly what the user trimmed from it.
-        pieces = _outside(whole, marks)
-        found += [
-            m for m in pieces if m.end - m.start > (step if m == whole else math.inf if known else 2 * step)
+        Whatever overlaps a right span was a guess at it. With `only`, the right spans are the whole answer.
+        """
+        own, curve = self.of(video), evidence.curve(video).copy()
+        others = [
+            m
+            for m in evidence.moments
+            if not own.right or not (only or own.right[overlapping(own.right, m.span)])
         ]
-    found += [exact(*span, 1.0) for span in own.right]
-    if not found:
-        return evidence
-    taken = [(m.start, m.end) for m in merged(found)]
-    passing, others = (
-        [m for m in group if m.confidence and not _touches(m, taken)]
-        for group in (evidence.moments[:count], evidence.moments[count:])
-    )
-    curve = evidence.curve(len(up), step) * (1.0 if evidence.there else 0.4)
-    for m in found:
-        clips = clips_of((m.start, m.end), video)
-        curve[clips] = np.maximum(curve[clips], up[clips])
-    presence = max(evidence.presence, *(m.confidence / SUREST for m in found))
-    return _listed(
-        replace(evidence, saliency=curve, parts=()), [*found, *passing], others, min(presence, 1.0)
-    )
+        # Words that are partly in a wrong span go whole.
+        kept = [piece for m in others for piece in outside(m, own.wrong) if piece == m or not m.line]
+        worded = [m for m in evidence.moments if m.line]
+        for spans, value in ((own.wrong, 0), (own.right, 1)):
+            for span in spans:
+                curve[video.clips_in(span)] = value
+        given = [_as_given(span, worded) for span in own.right]
+        parts = () if given or not kept else evidence.parts
+        return replace(evidence, moments=(*given, *kept), saliency=curve, parts=parts, calibrated=False)
+
+    def note(self, video: VideoIndex) -> str:
+        counts = {name: sum(len(getattr(each, name)) for each in self.marked) for name in ("right", "wrong")}
+        said = " and ".join(f"{count} {name}" for name, count in counts.items() if count)
+        own = self.of(video)
+        return SHAPED.format(said if own.right or own.wrong else f"{said}, in other videos")
+
+    def look_alikes(self, question: Question, kind: str) -> Evidence:
+        """The stretches that look like the spans of this kind: "right" or "wrong"."""
+        backbone = question.video.backbone
+        marked = [each for each in self.marked if getattr(each, kind) and each.video.backbone == backbone]
+        if not marked:
+            return Evidence()
+        examples = Rows.joined([_examples(each.video, getattr(each, kind)) for each in marked])
+        return question.weigh(sense_examples(question.context, examples))
+
+    def _by_likeness(self, evidence: Evidence, question: Question, subject: Seen, own: Marked) -> Evidence:
+        video, threshold = question.video, question.options.threshold
+        right, wrong = self.look_alikes(question, "right"), self.look_alikes(question, "wrong")
+        curves = {"right": right.curve(video), "wrong": wrong.curve(video)}
+
+        def moved(moment: Moment) -> Moment:
+            clips = video.clips_in(moment.span)
+            return shifted(moment, MARKS({name: curve[clips].mean() for name, curve in curves.items()}))
+
+        moments = [moved(moment) for moment in evidence.moments]
+        if right.moments and not self._is_known(subject):
+            # To the model such words are only noise, so their meaning is what is marked right.
+            marks = merged((*own.right, *own.wrong))
+            alike = [piece for m in right.moments for piece in outside(m, marks)]
+            moments = [
+                at_most(m, 1 - curves["wrong"][video.clips_in(m.span)].mean())
+                for m in alike
+                if m.relevance >= threshold / 2
+            ]
+            evidence = replace(evidence, saliency=curves["right"], parts=())
+        return evidence.with_moments(moments)
+
+    def _is_known(self, subject: Seen) -> bool:
+        """Whether the model finds any right span by the words alone."""
+        if subject not in self._known:
+            options, self._known[subject] = Options(), False
+            for each in (each for each in self.marked if each.right):
+                for moment in (
+                    Question(self._context(each.video), options).ask(subject).occurrences(options.threshold)
+                ):
+                    self._known[subject] |= subtracted(moment.span, each.right) != [moment.span]
+        return self._known[subject]
+
+
+def _as_given(span: Span, worded: Sequence[Moment]) -> Moment:
+    guess = next((m for m in worded if shared(m.span, span)), exact(*span))
+    return replace(exact(*span), source=guess.source, line=guess.line)
+
+
+def _examples(video: VideoIndex, spans: Sequence[Span]) -> Rows:
+    """A frame at an edge may belong to what comes next, so a long span does without those."""
+    numbers = np.arange(len(video.features))
+    each = (numbers[video.clips_in(span)] for span in spans)
+    clips = np.unique(np.concatenate([own[1:-1] if len(own) > 5 else own for own in each]))
+    return video.rows[clips[:: -(-len(clips) // MOST_EXAMPLES)]]

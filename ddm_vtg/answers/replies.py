@@ -1,38 +1,79 @@
-"""One sentence that answers a question. All but a guess are worked out from the list of moments."""
+"""One sentence that answers a question. All but a guess are worked out from the verdict and the moments."""
+
+from collections.abc import Sequence
 
 from ..export import format_time
 from ..query import GUESS, LENGTH, TIMES, WHEN, WHETHER
-from ..results import Answer, in_part
+from ..results import ABSENT, FOUND, Answer, in_part
 
-SURE_CHANCE, SURE_PRESENCE = 0.5, 0.85  # Under either, the reply is hedged.
+SCENES = "scenes"
 MOST_NAMED = 3
+CLEAR = 0.5  # The confidence from which a moment stands as one time. Under it, times may have run together.
 
 
 def reply(kind: str, answer: Answer, guess: str = "") -> str:
-    so_far, listed = " so far" * answer.partial, answer.occurrences
-    if not listed:
-        why = (
-            f"there is {in_part(answer)}"
-            if in_part(answer)
-            else f"it is not found{so_far or ' in this video'}"
+    if not answer.found:
+        return _not_found(kind, answer)
+    lengths, is_sure = [m.end - m.start for m in answer.occurrences], answer.verdict == FOUND
+    if kind == GUESS:
+        return f"A guess, from one frame: {guess}." if guess else ""
+    if kind == SCENES:
+        return (
+            "; ".join(f"{format_time(m.start)} {m.line or 'another scene'}" for m in answer.occurrences) + "."
         )
-        return {WHETHER: f"No: {why}.", TIMES: f"0 times: {why}."}.get(kind, "")
-    sure = answer.presence >= SURE_PRESENCE and min(m.confidence for m in listed) >= SURE_CHANCE
-    doubt, lengths = "" if sure else ", though that is not certain", [m.end - m.start for m in listed]
-    times = "once" if len(listed) == 1 else f"{len(listed)} times"
-    starts = [format_time(m.start) for m in listed[:MOST_NAMED]]
-    starts += [f"{len(listed) - MOST_NAMED} more times"] * (len(listed) > MOST_NAMED)
-    each = f" in all, over {times}, of which the longest is {_length(max(lengths))}" * (len(listed) > 1)
     words = {
-        WHETHER: f"Yes, {times}",
-        TIMES: f"{len(listed)} time{'s' * (len(listed) > 1)}, counting times and not individuals",
-        LENGTH: _length(sum(lengths)) + each,
-        WHEN: "At " + " and ".join(filter(None, (", ".join(starts[:-1]), starts[-1]))),
-        GUESS: guess and f"A guess, from one frame: {guess}",
+        WHETHER: f"{'yes' if is_sure else 'perhaps'}, {_count(answer)}",
+        TIMES: _count(answer),
+        LENGTH: _lengths(lengths),
+        WHEN: _starts([m.start for m in answer.occurrences]),
     }.get(kind)
-    return f"{words}{so_far * (kind != GUESS)}{doubt}." if words else ""
+    if words is None:
+        return ""
+    if answer.partial:
+        words += " so far"
+    if not is_sure:
+        words += ", but that is not certain"
+    return f"{words[0].upper()}{words[1:]}."
 
 
-def _length(seconds: float) -> str:
-    whole = round(seconds, 1 if seconds < 10 else None)
-    return f"{whole:g} second{'s' * (whole != 1)}"
+def how_often(count: int) -> str:
+    return {1: "once", 2: "twice"}.get(count, f"{count} times")
+
+
+def _not_found(kind: str, answer: Answer) -> str:
+    if kind not in (WHETHER, TIMES):
+        return ""
+    why = "it is not found so far" if answer.partial else "it is not found in this video"
+    if some := in_part(answer):
+        why = f"there is {some}"
+    if answer.verdict == ABSENT:
+        return f"{'No' if kind == WHETHER else 'Never'}: {why}."
+    return f"Not sure: {why}, but it may have been missed."
+
+
+def _count(answer: Answer) -> str:
+    clear = sum(m.confidence >= CLEAR for m in answer.occurrences)
+    if clear == len(answer.occurrences):
+        return how_often(clear)
+    return f"at least {how_often(max(clear, 1))}"
+
+
+def _lengths(lengths: Sequence[float]) -> str:
+    total = _seconds(sum(lengths))
+    if len(lengths) == 1:
+        return total
+    return f"{total} in all, over {len(lengths)} times; the longest lasts {_seconds(max(lengths))}"
+
+
+def _seconds(seconds: float) -> str:
+    if seconds >= 120:
+        return f"{seconds / 60:.0f} minutes"
+    rounded = round(seconds, 1 if seconds < 10 else None)
+    return "1 second" if rounded == 1 else f"{rounded:g} seconds"
+
+
+def _starts(starts: Sequence[float]) -> str:
+    named = [format_time(start) for start in starts[:MOST_NAMED]]
+    if len(starts) > MOST_NAMED:
+        return f"at {', '.join(named)}, and {how_often(len(starts) - MOST_NAMED)} more"
+    return "at " + " and ".join(filter(None, (", ".join(named[:-1]), named[-1])))

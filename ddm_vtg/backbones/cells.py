@@ -18,6 +18,7 @@ GRID = 7  # Small cells a side.
 WINDOW_TOKENS, WINDOW_STRIDE = 6, 4
 CODE_SIZE = 224  # Bytes that a cell is stored in.
 LOGIT_SCALE = 100.0  # Times a cosine, this is about the logit that the encoder was trained with.
+CODES_AT_ONCE = 512  # In float32, they fit the processor's cache.
 WHOLE_PICTURE = (0.0, 0.0, 1.0, 1.0)
 
 
@@ -80,8 +81,12 @@ class Codebook:
     def logits(self, codes: np.ndarray, directions: np.ndarray) -> np.ndarray:
         """(..., CODE_SIZE) codes and (K, D) vectors of length 1 to (..., K): their cosines, scaled."""
         weights, offsets = self.for_codes(directions)
-        flat = codes.astype(np.float32).reshape(-1, CODE_SIZE)
-        return (flat @ weights + offsets).reshape(*codes.shape[:-1], len(directions))
+        logits = np.empty((*codes.shape[:-1], len(directions)), np.float32)
+        step = max(CODES_AT_ONCE * CODE_SIZE // codes[0].size, 1)
+        for part in (slice(first, first + step) for first in range(0, len(codes), step)):
+            flat = codes[part].astype(np.float32).reshape(-1, CODE_SIZE)
+            logits[part] = (flat @ weights).reshape(logits[part].shape)
+        return logits + offsets
 
     def for_codes(self, directions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The (CODE_SIZE, K) weights and (K,) offsets that take a code to its logits with those."""

@@ -64,9 +64,6 @@ def build_parser() -> argparse.ArgumentParser:
         for name, says in (("right", "that is right, as 0:15-0:19"), ("wrong", "that is not it")):
             help = f"a span {says}; in a folder, NAME@SPAN. It may be repeated"
             add(f"--{name}", type=mark, action="append", default=[], metavar="SPAN", help=help)
-        # These have always been short for an older flag.
-        add("--e", dest="exact", action="store_true", help=argparse.SUPPRESS)
-        add("--r", dest="reader", choices=("pyav", "decord"), help=argparse.SUPPRESS)
 
     add = command("find", "find each query's moments", "a video file, or a folder of them").add_argument
     # Not nargs="*", which would lose a query that follows a flag.
@@ -78,8 +75,6 @@ def build_parser() -> argparse.ArgumentParser:
     add("--top", type=int, metavar="N", help="in a folder, answer only for the N likeliest videos")
     add("--marks-table", type=Path, metavar="FILE.csv", help="save the marks for calibrate and fit")
     asking(add)
-    add("--l", dest="level", type=float, help=argparse.SUPPRESS)
-    add("--li", dest="like", type=Path, action="append", help=argparse.SUPPRESS)
 
     add = command("cut", "save a query's moment as an MP4", "a video file, or a folder of them").add_argument
     add("query", metavar="QUERY")
@@ -90,7 +85,6 @@ def build_parser() -> argparse.ArgumentParser:
     add("--pad-to-bands", action="store_true", help="cut from the start's band to the end's")
     add("--all", action="store_true", help="cut every time that it happens, end to end")
     asking(add)
-    add("--l", dest="level", type=float, help=argparse.SUPPRESS)
 
     add = command("highlights", "save the best seconds for a query as an MP4").add_argument
     add("query", metavar="QUERY")

@@ -10,7 +10,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from ..answers import check_options, ranked
+from ..answers import Options, ranked
 from ..arguments import count_of
 from ..backbones import DEFAULT_BACKBONE
 from ..errors import DDMError
@@ -38,7 +38,7 @@ from .piece import check_output
 
 
 def find(args: Namespace) -> None:
-    check_options(args.level, args.strictness)
+    Options.checked(args.level, args.strictness)
     queries, options = args.queries or [], {"level": args.level, "strictness": args.strictness}
     if not queries and not args.like:
         raise DDMError("There is nothing to look for: give a QUERY, or --like PICTURE.")
@@ -75,7 +75,7 @@ def find(args: Namespace) -> None:
 
 
 def cut(args: Namespace) -> None:
-    check_options(args.level, args.strictness)
+    Options.checked(args.level, args.strictness)
     _check(args, [args.query], [args.out])
     if args.video.is_dir():
         grounder = _load(args)
@@ -92,7 +92,10 @@ def cut(args: Namespace) -> None:
     moments = answer.occurrences if args.all else [answer.moments[args.rank - 1]]
     edges = {name: getattr(args, name) for name in ("nudge_start", "nudge_end", "pad_to_bands")}
     _write(args, video, joined(moment_span(moment, answer.duration, **edges) for moment in moments))
-    print("Confidence", ", ".join(f"{moment.confidence:.0%}" for moment in moments))
+    print(
+        "Relevance" if answer.calibrated else "Rough score",
+        ", ".join(f"{moment.relevance:.0%}" for moment in moments),
+    )
     if len(answer.occurrences) > 1:
         print(f"It happens {len(answer.occurrences)} times" + ("." if args.all else ": --all cuts them all."))
 

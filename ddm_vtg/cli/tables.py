@@ -4,11 +4,13 @@ from collections.abc import Sequence
 
 from ..index import VideoIndex
 from ..query import normalise
-from ..results import Answer, Hit, Moment, by_network, in_part
+from ..results import ABSENT, FOUND, Answer, Hit, Moment, by_network, in_part
 from ..speech import Transcript
 from ..writing import CANNOT_READ
 
 MOST_ROWS = 10  # For a folder.
+LINE_IS = {"picture": "shows", "speech": "says", "writing": "reads"}
+NOWHERE = {"speech": "said in this video", "writing": "written anywhere"}
 
 
 def plain(text: str) -> str:
@@ -17,42 +19,48 @@ def plain(text: str) -> str:
 
 
 def one_video(answer: Answer) -> str:
-    how = {"speech": "said in this video", "writing": "written anywhere"}.get(
-        answer.moments[0].source, "in this video"
-    )
-    verdict = "found" if answer.found else f"not {how}; these are the nearest guesses"
-    if not answer.found and CANNOT_READ in answer.warnings:
-        verdict = "these words cannot be read"
-    verdict = f"only in part: {plain(in_part(answer))}" if in_part(answer) else verdict
-    parts = ", ".join(f"{plain(part.text)} {part.presence:.2f}" for part in answer.parts)
     rows = [_heading(answer), *(_row(rank, moment) for rank, moment in enumerate(answer.moments, 1))]
-    if 0 < len(answer.occurrences) < len(answer.moments):
-        rows = [[*row, "a runner-up" * (n > len(answer.occurrences))] for n, row in enumerate(rows)]
-    times = ", ".join(f"{_time(m.start)}-{_time(m.end)}" for m in answer.occurrences)
-    doubts = (
-        f", blurred edges (aleatoric) {answer.aleatoric:.2f}, unfamiliar (epistemic) {answer.epistemic:.2f}"
-    )
-    return "\n".join(
-        [
-            f'"{plain(answer.query)}": {verdict}',
-            *[f"  {plain(answer.reply)}"] * bool(answer.reply),
-            *_understood(answer),
-            *_aligned(rows),
-            *_words(answer.moments),
-            *[f"  {len(answer.occurrences)} times: {times}"] * (len(answer.occurrences) > 1),
-            f"  Presence {answer.presence:.2f}"
-            + doubts * by_network(answer)
-            + ", after a second look" * answer.verified,
-            *[f"  Parts: {parts}"] * (len(answer.parts) > 1),
-            *(f"  Warning: {plain(warning)}" for warning in answer.warnings),
-        ]
-    )
+    if answer.found:
+        rows = [[*row, "a runner-up" if n > len(answer.occurrences) else ""] for n, row in enumerate(rows)]
+    lines = [f'"{plain(answer.query)}": {_verdict(answer)}']
+    if answer.reply:
+        lines.append(f"  {plain(answer.reply)}")
+    lines += [*_understood(answer), *_aligned(rows), *_words(answer.moments)]
+    if len(answer.occurrences) > 1:
+        times = ", ".join(f"{_time(m.start)}-{_time(m.end)}" for m in answer.occurrences)
+        lines.append(f"  {len(answer.occurrences)} times: {times}")
+    if by_network(answer):
+        lines.append(
+            f"  Blurred edges (aleatoric) {answer.aleatoric:.2f}, "
+            f"unfamiliar (epistemic) {answer.epistemic:.2f}"
+        )
+    if answer.verified:
+        lines.append("  This is after a second look.")
+    if len(answer.parts) > 1:
+        lines.append(
+            "  Parts: " + ", ".join(f"{plain(part.text)} {part.presence:.0%}" for part in answer.parts)
+        )
+    return "\n".join([*lines, *(f"  Warning: {plain(warning)}" for warning in answer.warnings)])
+
+
+def _verdict(answer: Answer) -> str:
+    if some := in_part(answer):
+        return f"only in part: {plain(some)}"
+    if answer.found:
+        return "found" if answer.verdict == FOUND else "unsure; it may be here"
+    if CANNOT_READ in answer.warnings:
+        return "unsure; these words cannot be read"
+    if answer.verdict != ABSENT:
+        return "unsure; it was not found, and these are the nearest guesses"
+    return f"not {NOWHERE.get(answer.moments[0].source, 'in this video')}; these are the nearest guesses"
 
 
 def many_videos(hits: Sequence[Hit], names: dict[VideoIndex, str]) -> str:
     found, best = [hit for hit in hits if hit.moment in hit.answer.occurrences], hits[0].answer
     shown = (found or hits)[:MOST_ROWS]
-    verdict = "found" if found else "in none of these videos; these are the nearest guesses"
+    verdict = (
+        "in none of these videos; these are the nearest guesses" if best.verdict == ABSENT else _verdict(best)
+    )
     rows = [[*_heading(best), "Video"]]
     rows += [[*_row(rank, hit.moment), plain(names[hit.video])] for rank, hit in enumerate(shown, 1)]
     lines = _words([hit.moment for hit in shown])
@@ -71,25 +79,22 @@ def transcript(said: Transcript) -> str:
 
 
 def _words(moments: Sequence[Moment]) -> list[str]:
-    return [
-        f"  {rank} {'reads' if m.source == 'writing' else 'says'}: {plain(m.line)}"
-        for rank, m in enumerate(moments, 1)
-        if m.line
-    ]
+    return [f"  {rank} {LINE_IS[m.source]}: {plain(m.line)}" for rank, m in enumerate(moments, 1) if m.line]
 
 
 def _understood(answer: Answer) -> list[str]:
-    return [f"  Read as: {plain(answer.understood)}"] * (answer.understood != normalise(answer.query))
+    return [] if answer.understood == normalise(answer.query) else [f"  Read as: {plain(answer.understood)}"]
 
 
 def _heading(answer: Answer) -> list[str]:
     level = f"{100 * answer.level:g}%"
-    return ["#", "Start", "End", "Confidence", f"Start band ({level})", f"End band ({level})"]
+    relevance = "Relevance" if answer.calibrated else "Rough score"
+    return ["#", "Start", "End", relevance, f"Start band ({level})", f"End band ({level})"]
 
 
 def _row(rank: int, moment: Moment) -> list[str]:
     bands = ["-".join(map(_time, band)) for band in (moment.start_band, moment.end_band)]
-    return [str(rank), _time(moment.start), _time(moment.end), f"{moment.confidence:.0%}", *bands]
+    return [str(rank), _time(moment.start), _time(moment.end), f"{moment.relevance:.0%}", *bands]
 
 
 def _time(seconds: float) -> str:

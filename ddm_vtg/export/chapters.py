@@ -26,7 +26,7 @@ def chapters(answers: Sequence[Answer]) -> list[Chapter]:
     """
     every = [(answer, moment) for answer in answers for moment in occurrences(answer)]
     kept: list[Chapter] = []
-    for answer, moment in sorted(every, key=lambda pair: -pair[1].confidence):
+    for answer, moment in sorted(every, key=lambda pair: -pair[1].relevance):
         start, end = moment.start, moment.end
         while rival := next(
             (c for c in kept if c.start < start < c.end < end or start < c.start < end < c.end), None

@@ -16,6 +16,7 @@ from safetensors.numpy import save
 from ..backbones import CELLS
 from ..files import cache_dir, write_whole
 from ..video import sha256_of
+from .outline import Outline
 from .video_index import VideoIndex
 
 FORMAT_VERSION = 4
@@ -44,7 +45,7 @@ class Entry:
 class IndexCache:
     """A folder of indexes, one file each, which threads and processes can share.
 
-    Past `max_bytes`, the least recently used go. An hour of video takes about 58 MB.
+    Past `max_bytes`, the least recently used go. An hour of video takes about 59 MB.
     """
 
     def __init__(self, folder: str | os.PathLike[str] | None = None, max_bytes: int = 10 * 10**9) -> None:
@@ -81,6 +82,8 @@ class IndexCache:
             fields = {name: header[name] for name in STORED_FIELDS}
             shots = None if header.get("shots") is None else tuple(header["shots"])
             cells = arrays["cells"].view(CELLS)[:, 0] if "cells" in arrays else None
+            if "outline" in arrays:
+                fields["outline"] = Outline(arrays["outline"], arrays["outline rivals"], header["scenes"])
             index = VideoIndex(
                 arrays["features"], warnings=tuple(header["warnings"]), shots=shots, cells=cells, **fields
             )
@@ -97,6 +100,8 @@ class IndexCache:
         arrays = {"features": np.ascontiguousarray(index.features, np.float32)}
         if index.cells is not None:
             arrays["cells"] = np.ascontiguousarray(index.cells)[:, None].view(np.uint8)
+        if (outline := index.known_outline) is not None:
+            arrays |= {"outline": outline.codes, "outline rivals": outline.rivals}
         sealed = 2 * int(time.time() / 2) - 2  # Just past, and even, as some disks keep no finer time.
         header = json.dumps(
             {"version": entry.version, "key": key, "picture": entry.size, "warnings": index.warnings}
@@ -106,6 +111,7 @@ class IndexCache:
                 "first_release": entry.first_release,
                 "sealed": sealed,
             }
+            | {"scenes": outline and outline.scenes}
             | {name: getattr(index, name) for name in STORED_FIELDS}
         )
         data = save(arrays, {"header": header, "sha256": _checksum(header, arrays)})
@@ -151,6 +157,6 @@ def _checksum(header: str, arrays: dict[str, np.ndarray]) -> str:
     features = arrays["features"]
     digest = hashlib.sha256(f"{header}{features.shape}{features.dtype}".encode())
     digest.update(features.data)
-    if "cells" in arrays:
-        digest.update(arrays["cells"].data)
+    for name in sorted(arrays.keys() - {"features"}):
+        digest.update(arrays[name].data)
     return digest.hexdigest()

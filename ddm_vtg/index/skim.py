@@ -37,7 +37,7 @@ class Skim:
         frames = np.frombuffer(bytearray().join(pixels for _, pixels in messages), np.uint8)
         frames = frames.reshape(len(messages), *self._backbone.frame_size, 3)
         chosen, places = np.unique(stand_ins(frames, exact=self._backbone.exact), return_inverse=True)
-        keys = [hashlib.blake2b(frames[n]).digest() if keep or self._by_pixels else b"" for n in chosen]
+        keys = [hashlib.blake2b(frames[n].data).digest() if keep or self._by_pixels else b"" for n in chosen]
         new = np.array([key not in self._by_pixels for key in keys])
         rows = Rows.empty(len(chosen), self._backbone)
         if new.any():

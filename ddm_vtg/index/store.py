@@ -11,6 +11,7 @@ from ..errors import VideoError
 from ..files import cause_of
 from ..video import Limits, Recording, child, sha256_of, stamp_of
 from .cache import SHOTS_VERSION, Entry, IndexCache
+from .outline import Outline
 from .video_index import VideoIndex
 
 FACTS = (
@@ -67,6 +68,8 @@ class Store:
 
     def finish(self, index: VideoIndex) -> VideoIndex:
         """Save a whole index. What comes back has its cells on disk, or a warning that it was not saved."""
+        if index.cells is not None:
+            index = replace(index, outline=Outline.of(index.features))
         if warnings := self.save(index):
             return replace(index, warnings=index.warnings + warnings)
         saved = self.cache.load(self.key) if self.cache and index.cells is not None else None
@@ -75,7 +78,7 @@ class Store:
         if self._outdated:
             with contextlib.suppress(OSError):
                 self.cache.path(self._outdated).unlink()
-        return index.with_rows(saved.index.rows)
+        return replace(index.with_rows(saved.index.rows), outline=saved.index.outline)
 
     def recording(self) -> Recording:
         recording = Recording.of(self.file, self.sha256, self.stamp, self.facts)

@@ -8,7 +8,9 @@ from typing import Self
 import numpy as np
 
 from ..errors import VideoError
+from ..spans import Span
 from ..video import Recording, probe, when_filmed
+from .outline import Outline
 from .rows import Rows
 
 
@@ -37,6 +39,13 @@ class VideoIndex:
     """True for a partial index that spans the whole video: a row not yet read repeats the nearest that is."""
     cells: np.ndarray | None = field(default=None, repr=False)
     """(L,) of `CELLS`, if the backbone has them. Those of a long video stay on disk until they are read."""
+    outline: Outline | None = field(default=None, repr=False)
+    """A compact copy of the features. An index with cells has one once it is whole."""
+
+    @property
+    def known_outline(self) -> Outline | None:
+        """None if a program has since cut or joined the features."""
+        return self.outline if self.outline and len(self.outline.codes) == len(self.features) else None
 
     @property
     def rows(self) -> Rows:
@@ -46,7 +55,33 @@ class VideoIndex:
         return Rows(self.features, self.cells)
 
     def with_rows(self, rows: Rows) -> Self:
-        return replace(self, features=rows.features, cells=rows.cells)
+        return replace(self, features=rows.features, cells=rows.cells, outline=None)
+
+    def only(self, clips: np.ndarray) -> "VideoIndex":
+        """These clips, played end to end."""
+        if len(clips) == len(self.features):
+            return self
+        rows, step = self.rows[clips], self.clip_seconds
+        duration = len(clips) * step - max((clips[-1] + 1) * step - self.duration, 0)
+        return VideoIndex(rows.features, duration, self.backbone, step, cells=rows.cells)
+
+    @property
+    def times(self) -> np.ndarray:
+        """(L,) of each clip's frame."""
+        return np.minimum((np.arange(len(self.features)) + 0.5) * self.clip_seconds, self.duration)
+
+    def clip_at(self, time: float) -> int:
+        return min(int(time / self.clip_seconds), len(self.features) - 1)
+
+    def clips_in(self, span: Span) -> slice:
+        """Those whose frame is in the span, or else the nearest."""
+        first = min(round(span[0] / self.clip_seconds), len(self.features) - 1)
+        return slice(first, max(min(round(span[1] / self.clip_seconds), len(self.features)), first + 1))
+
+    def nearest_shot(self, time: float) -> float:
+        """The change of shot that lies within half a clip of the time, or else the time itself."""
+        near = [shot for shot in self.known_shots if abs(shot - time) <= self.clip_seconds / 2]
+        return min(near, key=lambda shot: abs(shot - time), default=time)
 
     @property
     def recorded(self) -> datetime | None:

@@ -2,6 +2,5 @@
 
 from .candidates import Candidate
 from .prediction import Model, Prediction, normalise_streams, predict
-from .spans import iou
 from .tuning import Tuning
 from .windows import ClipScores

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import median_filter
 
-from .spans import iou, nms
+from ..spans import iou, runs
 from .tuning import Tuning
 from .windows import ClipScores, match_weight
 
@@ -65,7 +65,7 @@ def rank_spans(
             ranking = ranking * _highest(match_weight(scores.match, tuning.match_sharpness), spans)
 
     ranked = []
-    for index in nms(spans, ranking, overlap, count, worth >= LIKELY):
+    for index in _suppressed(spans, ranking, overlap, count, worth >= LIKELY):
         overlaps = iou(spans[index : index + 1], spans)[0]
         touching = np.flatnonzero(overlaps > 0) if len(spans) > VOTES else np.arange(len(spans))
         near = mass[touching] * (overlaps[touching] > 0) + 1e-12
@@ -86,6 +86,22 @@ def rank_spans(
             )
         )
     return ranked
+
+
+def _suppressed(
+    spans: np.ndarray, scores: np.ndarray, overlap: float, count: int, likely: np.ndarray
+) -> list[int]:
+    """Indices of the best spans, best first, without any whose IoU with a better one passes `overlap`.
+
+    After the first `count`, only those that are `likely` are kept.
+    """
+    order = np.argsort(-scores, kind="stable")
+    kept: list[int] = []
+    while len(order):
+        kept.append(int(order[0]))
+        order = order[1:][iou(spans[order[:1]], spans[order[1:]])[0] <= overlap]
+        order = order[likely[order]] if len(kept) == count else order
+    return kept
 
 
 def _worth(spans: np.ndarray, mass: np.ndarray, hit: np.float32) -> np.ndarray:
@@ -148,9 +164,8 @@ def _with_long_runs(
 ) -> tuple[np.ndarray, np.ndarray]:
     """A stretch that stays likely for longer than any vote reaches takes the place of the votes within it."""
     likely = median_filter(inside, RUN_SMOOTHING, mode="nearest") > tuning.run_floor
-    runs = np.flatnonzero(np.diff(likely, prepend=False, append=False)).reshape(-1, 2)
-    for start, end in runs[runs[:, 1] - runs[:, 0] > tuning.longest]:
-        if inside[start:end].mean() < tuning.run_mean:
+    for start, end in runs(likely):
+        if end - start <= tuning.longest or inside[start:end].mean() < tuning.run_mean:
             continue
         middles = spans.mean(1)
         outside = (middles < start) | (middles > end)

@@ -1,5 +1,6 @@
 """The one path from an index and a sentence to a prediction. Serving, training and evaluation all take it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -8,7 +9,7 @@ import numpy as np
 from ..backbones import EncodedText, unit
 from ..errors import ModelError
 from ..index import VideoIndex
-from ..model import Network
+from ..model import Matches, Network
 from .candidates import Candidate, rank_spans
 from .tuning import Tuning
 from .windows import ClipScores, score_clips
@@ -72,6 +73,15 @@ class Prediction:
         return rank_spans(self.scores, length, self.tuning, overlap, count)
 
 
-def predict(model: Model, video: VideoIndex, text: EncodedText, attention: bool = False) -> Prediction:
-    scores = score_clips(model.network, model.normalise(video.features), text, model.tuning, attention)
+def predict(
+    model: Model,
+    video: VideoIndex,
+    text: EncodedText,
+    things: Sequence[EncodedText] = (),
+    attention: bool = False,
+) -> Prediction:
+    """`things` are those that the sentence names, if it says more than the name of one."""
+    frames, matcher = model.normalise(video.features), model.network.matcher
+    matches = None if matcher is None else Matches.of(matcher, video.rows, text, things)
+    scores = score_clips(model.network, frames, text, model.tuning, attention, matches)
     return Prediction(video, text, scores, model.tuning)

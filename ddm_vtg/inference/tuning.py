@@ -23,16 +23,8 @@ class Tuning:
     """What reaching IoU 0.5, and again 0.7, adds to a span's worth."""
     concrete_weight: float = 0.7
     """How much a sentence's likeness to plain nouns counts against its likeness to empty words."""
-    same_scene: float = 0.8
-    """Frames above this cosine show one scene."""
     clips_a_scene: int = 8
     most_scenes_by_length: int = 20
     """Even a fixed camera counts as one more scene every so many clips, up to this many."""
     occurrence: float = 0.35
-    """A moment this confident is an occurrence."""
-    tie: float = 1.0
-    """So is one with this share of the best one's chance, down to this share squared of `occurrence`."""
-    by_chance: bool = False
-    """Whether the runners-up are ranked by their calibrated chances, and not by the votes."""
-    like_threshold: float = 0.34
-    """The likeness of a picture to a frame at which it counts as found."""
+    """For a calibration of formats 1 to 3: a runner-up this confident is an occurrence."""

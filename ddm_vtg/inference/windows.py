@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from ..backbones import EncodedText, unit
-from ..model import NOWHERE, Network, Outputs, make_inputs
+from ..model import NOWHERE, Matches, Network, Outputs, make_inputs
 from .tuning import Tuning
 
 WINDOWS_AT_ONCE = 16
@@ -41,6 +41,8 @@ class ClipScores:
     match: np.ndarray | None = None
     """(L,) the backbone's own score, where the network reads it."""
     windows: int = 1
+    matches: Matches | None = None
+    """The matcher's, where the network has one."""
 
     @property
     def inside(self) -> np.ndarray:
@@ -65,7 +67,12 @@ def windows(length: int, size: int) -> list[tuple[int, int, int]]:
 
 @torch.inference_mode()
 def score_clips(
-    network: Network, frames: np.ndarray, text: EncodedText, tuning: Tuning, attention: bool
+    network: Network,
+    frames: np.ndarray,
+    text: EncodedText,
+    tuning: Tuning,
+    attention: bool,
+    matches: Matches | None,
 ) -> ClipScores:
     """`frames` is (L, D) float32, normalised. Time and memory grow in proportion to L."""
     size = network.config.window
@@ -76,11 +83,15 @@ def score_clips(
         match = network.similarities.match(*vectors).cpu().numpy()
         best = float(match.max()) if len(layout) > 1 else NOWHERE
 
+    columns = frames[:, :0] if matches is None else matches.columns()
     parts: dict[str, list[np.ndarray]] = {}
     for at in range(0, len(layout), WINDOWS_AT_ONCE):
         group = layout[at : at + WINDOWS_AT_ONCE]
-        pieces = [frames[start : start + size] for start, _, _ in group]
-        outputs = network(make_inputs(pieces, [text] * len(group), [best] * len(group)).to(network.device))
+        pieces, matched = (
+            [rows[start : start + size] for start, _, _ in group] for rows in (frames, columns)
+        )
+        inputs = make_inputs(pieces, [text] * len(group), [best] * len(group), matched)
+        outputs = network(inputs.to(network.device))
         for name, values in _by_clip(outputs, attention).items():
             parts.setdefault(name, []).extend(
                 window[first - start : last - start]
@@ -97,6 +108,7 @@ def score_clips(
         attention=None if maps is None else maps.transpose(1, 2, 0),
         match=match,
         windows=len(layout),
+        matches=matches,
         **joined,
     )
 

@@ -88,8 +88,7 @@ def sweep(lab: Lab, run: Run) -> Iterator[Step]:
 
 def look_inside(lab: Lab, run: Run) -> tuple[tuple[str, ...], np.ndarray]:
     """The query's tokens, and their attention over the run's stretch."""
-    step, (low, high) = run.index.clip_seconds, run.footage.stretch
-    rows = run.index.features[(first := round(low / step)) : max(round(high / step), first + 1)]
-    return lab.models(run.setup.model).attention(
-        replace(run.index, features=rows, duration=high - low), run.setup.query
-    )
+    low, high = run.footage.stretch
+    rows = run.index.rows[run.index.clips_in((low, high))]
+    stretch = replace(run.index.with_rows(rows), duration=high - low)
+    return lab.models(run.setup.model).attention(stretch, run.setup.query)

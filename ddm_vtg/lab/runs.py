@@ -8,13 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from ..answers import Judge, Question, only, trimmed
+from ..answers import Evidence, Marking, Options, Question, decide, read_query, trimmed
 from ..errors import DDMError
 from ..grounder import Grounder
 from ..index import Edited, Piece, VideoIndex, index_frames, pictures
 from ..query import Leaf
-from ..results import Answer
-from ..senses import Asked, Evidence, Span
+from ..results import Answer, Moment
+from ..senses import Context
+from ..spans import Span, shared, subtracted
 from .filters import BACKWARDS, FILTERS, filtered
 from .samples import LONG_WAIT, SAMPLE, Samples
 
@@ -107,33 +108,25 @@ class Run:
 class Stretch(Question):
     """Only the stretch is answered for. Order and relations still count from the whole, unfiltered video."""
 
-    def __init__(self, asked: Asked, stretch: Span, whole: Question) -> None:
-        super().__init__(replace(asked, within=stretch))
-        self.stretch, self.whole = stretch, whole
+    def __init__(self, context: Context, stretch: Span, whole: Question) -> None:
+        hidden = subtracted((0, context.video.duration), [stretch])
+        super().__init__(replace(context, hidden=tuple(hidden)), whole.options, whole.crowd)
+        self.stretch, self.whole, self.counts = stretch, whole, False
 
-    def ask(self, leaf: Leaf, within: Span | None = None, hidden: tuple[Span, ...] = ()) -> Evidence:
-        (low, high), (start, end) = self.stretch, within or self.stretch
-        if max(low, start) >= min(high, end):
-            return self.whole.ask(leaf, within, hidden)
-        here = super().ask(leaf, (max(low, start), min(high, end)), hidden)
-        if within or not self.counts or not (clean := self.whole.ask(leaf, None, hidden)).there:
-            return here
-        others = [m for m in clean.occurrences if not low <= (m.start + m.end) / 2 < high]
-        ranked = sorted([*here.occurrences * here.there, *others], key=lambda m: -m.confidence)
-        return only(self.video, here if here.there else clean, ranked) if others else here
+    def ask(self, leaf: Leaf, context: Context | None = None) -> Evidence:
+        here = super().ask(leaf, context)
+        moments = [trimmed(m, self.stretch) for m in here.moments if shared(m.span, self.stretch)]
+        if self.counts:
+            moments += [m for m in self.whole.ask(leaf).moments if not self._holds(m)]
+        return here.with_moments(moments)
 
-    def answer(self, query: str) -> Answer:
-        self.counts = not isinstance(self.read(query).plan, Leaf)
-        evidence = (found := self.find(query)).evidence
-        low, high = self.stretch
-        if any(m.start < low - 1 or m.end > high + 1 for m in evidence.occurrences):
-            inside = [
-                trimmed(m, low, high)
-                for m in evidence.moments[: evidence.passing]
-                if m.start < high and m.end > low
-            ]
-            evidence = only(self.video, evidence, inside)
-        return Judge().answer(*found._replace(evidence=evidence))
+    def answer(self, text: str) -> Answer:
+        query = read_query(text, self.options, self.context.finder)
+        self.counts = not isinstance(query.readings[0].plan, Leaf)
+        return decide(self, text, query, Marking((), lambda _: self.context), within=self.stretch)
+
+    def _holds(self, moment: Moment) -> bool:
+        return self.stretch[0] <= (moment.start + moment.end) / 2 < self.stretch[1]
 
 
 @dataclass
@@ -175,8 +168,8 @@ class Lab:
     def ask(self, model: str, footage: Footage, index: VideoIndex, query: str) -> Answer:
         if footage.stretch == (0, index.duration):
             return self.models(model).find(index, query)
-        whole = Question(self.models(DEFAULT).asked(footage.index, Judge()))
-        return Stretch(self.models(model).asked(index, Judge()), footage.stretch, whole).answer(query)
+        whole = Question(self.models(DEFAULT).context(footage.index), Options())
+        return Stretch(self.models(model).context(index), footage.stretch, whole).answer(query)
 
     def frames(self, footage: Footage, setup: Setup) -> list[np.ndarray]:
         """One for each of the model's clips in the stretch, under the setup's filter."""

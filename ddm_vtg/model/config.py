@@ -30,6 +30,8 @@ class ModelConfig:
     """One minus the cosine of two frames that differ only by noise."""
     actions: bool = False
     """Also feed the match less what all everyday actions share, smoothed over time."""
+    matcher: bool = False
+    """Also feed what a `Matcher` makes of each frame and its cells. It needs the default backbone."""
     raw_scale: float = 0.3
     """The weight of the projected raw features."""
     position_columns: bool = False

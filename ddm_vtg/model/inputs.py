@@ -26,6 +26,8 @@ class Inputs(NamedTuple):
     """(B, Dt), unit length."""
     elsewhere: Tensor
     """(B,) the sentence's best match in the rest of the video, when this is a window of it."""
+    matches: Tensor
+    """(B, L, C): `Matches.columns`, or no columns for a network without a matcher."""
 
     def to(self, device: torch.device) -> "Inputs":
         return Inputs(*(part.to(device) for part in self))
@@ -41,7 +43,10 @@ def pad(arrays: Sequence[np.ndarray]) -> Tensor:
 
 
 def make_inputs(
-    frames: Sequence[np.ndarray], texts: Sequence[EncodedText], elsewhere: Sequence[float] | None = None
+    frames: Sequence[np.ndarray],
+    texts: Sequence[EncodedText],
+    elsewhere: Sequence[float] | None = None,
+    matches: Sequence[np.ndarray] = (),
 ) -> Inputs:
     """`frames` are float32 and already normalised, as each stream is normalised on its own."""
     return Inputs(
@@ -53,4 +58,5 @@ def make_inputs(
         elsewhere=torch.tensor(
             [NOWHERE] * len(frames) if elsewhere is None else elsewhere, dtype=torch.float32
         ),
+        matches=pad(matches or [clips[:, :0] for clips in frames]),
     )

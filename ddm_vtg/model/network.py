@@ -11,6 +11,8 @@ from .evidential import NIG
 from .fusion import BLOCKED, Biases, ConcatBlock, DistanceBias, RFFBlock
 from .heads import ConvHead, EvidentialHead, PresenceHead, SentencePool
 from .inputs import Inputs
+from .matcher import Matcher
+from .matches import MATCH_COLUMNS
 from .novelty import Novelty
 from .queries import MomentQueries, Proposals
 from .similarities import (
@@ -80,6 +82,11 @@ class Network(nn.Module):
             self.token_cues = nn.Linear(TOKEN_FEATURES, width)
             self.pair_bias = nn.Linear(PAIR_FEATURES, config.heads, bias=False)
             self.word_bias = nn.Parameter(torch.linspace(0, 2, config.heads)[:, None, None])
+        self.matcher = Matcher().requires_grad_(False) if config.matcher else None  # It is fitted first.
+        if config.matcher:
+            self.match_cues = nn.Sequential(
+                nn.Conv1d(MATCH_COLUMNS, width, 3, padding=1), nn.ReLU(), nn.Conv1d(width, width, 1)
+            )
         self.distance_bias = DistanceBias(config.heads)
         block = RFFBlock if config.fusion == "rff" else ConcatBlock
         self.blocks = nn.ModuleList(block(config) for _ in range(config.blocks * (config.fusion != "none")))
@@ -112,6 +119,8 @@ class Network(nn.Module):
                 likenesses = self.similarities(inputs)
             clips = clips + self.clip_cues(likenesses.clips.transpose(1, 2)).transpose(1, 2)
             tokens = tokens + self.token_cues(likenesses.tokens)
+        if self.matcher is not None:
+            clips = clips + self.match_cues(inputs.matches.transpose(1, 2)).transpose(1, 2)
         biases = self._biases(inputs, likenesses)
         attention = []
         for block in self.blocks:

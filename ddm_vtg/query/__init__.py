@@ -1,7 +1,6 @@
-"""What a sentence asks for, as a plan."""
+"""What a sentence may be asking for: its readings, each of which is a plan."""
 
-from .grammar import parse
-from .parts import parts_of, plain_parts
+from .events import BARE, COMES, EMPTY, GOES, POSTURE, PUT, TAKEN, THING
 from .plans import (
     Beside,
     Changed,
@@ -10,6 +9,7 @@ from .plans import (
     Leaf,
     Moving,
     Nth,
+    Overview,
     Pair,
     Plan,
     Said,
@@ -20,8 +20,11 @@ from .plans import (
     looks_to_the_end,
 )
 from .questions import GUESS, LENGTH, TIMES, WHEN, WHETHER, wanted
-from .quoting import subject_of
-from .spelling import mend, plain_english
-from .verbs import BARE, COMES, EMPTY, GOES, POSTURE, PUT, TAKEN, THING
-from .warnings import limit_warnings, query_warnings, symbol_warnings
+from .quoting import topic_of
+from .reading import Query, read, refers_back
+from .rules import Reading, Role
+from .spelling import COMMON, plain_english
+from .times import Dates
+from .warnings import encoder_warnings, wording_warnings
 from .wording import normalise
+from .words import parts_of, things_in, uses

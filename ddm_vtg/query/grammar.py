@@ -1,283 +1,241 @@
-"""Read an English query into a plan. A sentence that fits no rule is left whole.
-
-The rules are tried in the order of `RULES`, and each reads the parts that it splits off in the same way.
-`tests/ddm_vtg/query/test_grammar.py` is the table of what they take and what they leave.
-"""
+"""Read a sentence by the first of `RULES` that fits. The parts that it splits off are read likewise."""
 
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
+from functools import partial
 
-from .events import event
-from .phrases import (
-    ANYTHING,
-    COLOUR,
-    COUNT,
-    EVERY,
-    FIXED,
-    IN_VIEW,
-    LENGTH,
-    PLACE,
-    ROADS,
-    ROOMS,
-    SAYS,
-    STRETCH,
-    SYNONYMS,
-    TALKS,
-    VERB_AND_SIDE,
-    VIDEO,
+from .events import EVENT_RULES, MOVES
+from .plans import PLACES, Beside, During, Lasting, Nth, Pair, Plan, Seen, Without, leaves
+from .questions import statement
+from .quoting import QUOTING_RULES
+from .rules import Reading, Readings, first_fit, joined, literal, rule
+from .times import LENGTH, STRETCHES, seconds_in
+from .wording import ANYONE, COLOUR, IN_FILM, IN_VIEW, LONGEST_PART, STRETCH, normalise
+from .words import NOUN_PHRASE, SIMPLE, THING, has_shape, is_set_phrase, is_uncounted, shape, with_article
+
+ANYTHING = (
+    rf"(?:{STRETCH}{IN_FILM}?|what(?: happen(?:s|ed)| comes|'s| is)?(?: next)?|everything|anything|where|when"
+    r"|whenever|show(?: me)?|(?:go|jump|skip) to|[\W_]*)"
 )
-from .plans import PLACES, Beside, Lasting, Nth, Pair, Plan, Seen, Without, Written
-from .quoting import HIDE, PROSE, SHOWS, plain, said, written
-from .times import WHEN, seconds_in
-from .wording import normalise, tidy
-
-LONGEST = 300  # Characters. A longer query is a description.
-
-
-@lru_cache(maxsize=1024)
-def parse(query: str) -> Plan:
-    whole = Seen(normalise(query))
-    if len(query) > LONGEST:
-        return whole
-    text = re.sub(r"(?<!\w)'(.+?)'(?!\w)", r'"\1"', tidy(query))
-    masked = re.sub(r'"[^"]*"', _hidden, FIXED.sub(_hidden, text))
-    for words, plainer in SYNONYMS.items():
-        masked = re.sub(words, plainer, masked) if not re.match(EVERY, masked) else masked
-    plan = _read(masked)
-    return whole if plan is None or (isinstance(plan, Seen) and not re.match(EVERY, text)) else plan
-
-
-def _hidden(words: re.Match[str]) -> str:
-    return words[0] if re.fullmatch(r"\d+s?-\d+s?", words[0]) else words[0].translate(HIDE)
-
-
-def _match(text: str, *patterns: str) -> re.Match[str] | None:
-    return next(filter(None, (re.fullmatch(pattern, text) for pattern in patterns)), None)
-
-
-def _read(text: str) -> Plan | None:
-    """None if it names nothing in particular, as "the part" does."""
-    text = re.sub(EVERY, "", text.strip(" ,"))
-    if not any(map(str.isalnum, text)) or re.fullmatch(ANYTHING, text):
-        return None
-    opening = rf"^(?:{STRETCH} (?:where|when|of|with|in which)|when|where|we see|you see) (?=.*\w)"
-    plans = (rule(text) for rule in RULES)
-    return next(filter(None, plans), None) or event(rest := plain(re.sub(opening, "", text))) or Seen(rest)
-
-
-def _order(text: str) -> Plan | None:
-    """As in "the second time X" and "X for the last time"."""
-    place = rf"(?:very )?(?P<place>{PLACE})"
-    match = _match(
-        text,
-        rf"(?:when was |when's |when is )?(?:the )?{place} (?:time|occurrence|appearance|instance|sighting"
-        r"|shot|scene|moment)(?: (?:that|when|where|of|with|we see|you see))? (?!before |after )(?P<of>.+)",
-        rf"(?P<of>.+?),? \(?(?:for )?(?:the|a) {place} time\)?",
-        rf"(?P<of>.+?)(?:, | \()(?:the )?{place}(?: time| one)?\)?",
-        rf"(?P<of>.+?)'s {place} appearance",
-        r"(?:when |where )?(?:does |do |is )?(?P<of>.+) (?P<place>first|last) (?:appears?|shows? up|seen)",
-        r"(?:when |where )?(?:we|you) (?P<place>first|last) see (?P<of>.+)",
-    )
-    return match and Nth(_place(match["place"]), _read(match["of"]))
+OPENING = (
+    r"^(?:(?:(?:every|each|any) time|whenever|all the times?)(?: that| when)?|when|where|(?:we|you) see"
+    rf"|(?:every|each|all(?: the)?) (?:shot|scene)s? (?:of|with(?! no))|{STRETCH} (?:where|when|in which)) "
+)
+NUMBERS = PLACES | {"earliest": 1, "opening": 1, "final": -1, "closing": -1, "penultimate": -2}
+NUMBERS |= dict.fromkeys(("next from last", "2nd from last"), -2)
+PLACE = (
+    r"(?:very )?(?P<place>(?:second|next|2nd|third)[ -](?:to[ -]|from )?last|penultimate|final|earliest"
+    rf"|(?:opening|closing)(?= shot| scene| of:)|{'|'.join(PLACES)}|[1-9]\d{{0,3}}(?:st|nd|rd|th))"
+)
+ORDERS = (
+    rf"(?:the )?{PLACE} (?:of:|(?:time|occurrence|appearance|instance|sighting|shot|scene|moment)"
+    r"(?: (?:that|when|where|of|with))?) (?!before |after )(?P<of>.+)",
+    rf"(?P<of>.+?),? \(?(?:for )?(?:the|a) {PLACE} time\)?",
+    rf"(?P<of>.+?)(?:, | \()(?:the )?{PLACE}(?: time| one)?\)?",
+    rf"(?P<of>.+?)'s {PLACE} appearance",
+    rf"(?P<of>.+) {PLACE} (?:appears?|shows? up|seen)",
+    rf"(?:we|you) {PLACE} see (?P<of>.+)",
+)
+NUMBERED = rf"(?:the )?{PLACE} (?P<of>.+?)(?: (?:that|who|to) (?:appears?|shows? up|we see))?"
+STAYS = r"(?: (?:who|that|which))?(?: (?:<stay>|<last>|<remain>|<wait>)| (?:is|are|was) there)"
+SIDES = {"before": "before", "prior to": "before", "after": "after", "following": "after", "once": "after"}
+SIDE = r"(?:(?:just|right|immediately|shortly|directly) )?(?P<side>before|prior to|after)"
+COMES = r"(?: (?:(?:who|that|which) )?(?:<come>|is|appears?|happens?|shown))?"
+ANCHOR = r"(?P<anchor>(?!(?:it|that|this|him|her|them|another|the other|a while)$)[^,]+)"
+NO = r"(?:there(?: is| are|'s) )?no(?: (?!one\b|longer|\d)|(?= ?one\b|body))"
+NOT_ANY = r"there (?:is|are)(?:n'?t| not) (?:any|an?) |not a single "
+CHASES = rf"(?:{MOVES}|<chase>)(?<!comes)(?<!came) after (?!{ANYONE} )"
+WHERE = (
+    r"(?:on|at|in) the (?:far |top |bottom )?(?P<where>left|right|top|bottom|middle|centre|center)"
+    r"(?:[ -]hand)?(?: side| corner)?(?: of the (?:frame|picture|screen|shot|image))?"
+)
+BUT = (
+    r"(?:without|with no|(?:has|have|containing|and|but|where there (?:is|are)) no|other than|apart from"
+    r"|except(?: for| when| where)?|excluding|but not|(?:when it(?:'s| is) )?(?:empty|clear|free|devoid) of"
+    r"|(?<=thing )but|(?:that|which) do(?:es)?(?:n'?t| not) (?:have|show|contain|include))"
+)
+IS_NOT = r"(?: that| who| which)? (?:(?:is|are|does|do|was)(?:n'?t| not| no longer)|not)"
+AT_ONCE = r"in (?:the same|one) (?:shot|frame|scene|picture)|at (?:the same time|once)"
+CLAUSE = rf"(?:{NOUN_PHRASE})?R*[BVZGE].*"
 
 
-def _numbered(text: str) -> Plan | None:
-    """As in "the last car". It comes after the rule for time, since "the last minute" is a time."""
-    match = re.fullmatch(rf"(?:the )?(?:very )?({PLACE}) (?!(?:of|and|to|in|is|at)\b)(.+)", text)
-    if match is None:
-        return None
-    if re.fullmatch(rf"{STRETCH}{VIDEO}?", match[2]):
-        return Nth(_place(match[1]), None)
-    subject = re.sub(r" (?:that |who |to )(?:appears?|shows? up|we see)$", "", match[2])
-    if not re.match(r"(?:the|a|an|two|three) |\S+[^s]s$", subject):
-        subject = f"{'an' if subject[0] in 'aeiou' else 'a'} {subject}"
-    return Nth(_place(match[1]), _read(subject))
+def readings_of(text: str) -> Readings:
+    """`text` is tidied. Words that name nothing in particular, such as "the part", have the plan None."""
+    # The spaces in a quotation are made unbreakable, so that no rule splits it.
+    text = re.sub(r'"[^"]*"', lambda quote: quote[0].replace(" ", "\N{NO-BREAK SPACE}"), text)
+    text = re.sub(OPENING, "", text.strip(" ,"))
+    if re.fullmatch(ANYTHING, text):
+        return [Reading(None)]
+    return first_fit(RULES, text) or [literal(text)]
 
 
-def _place(words: str) -> int:
-    if words in PLACES:
-        return PLACES.index(words) + 1
-    if "last" in words or words in ("final", "penultimate"):
-        return -1 if words in ("last", "final") else -3 if words.startswith(("third", "3")) else -2
-    return max(int(words[:-2]), 1)
-
-
-def _time(text: str) -> Plan | None:
-    """It ends the sentence, or begins it."""
-    rest = r"(?!(?:of|line|zone|screen|card|credits|scene|before|after|long)\b)"
-    for when, stretch in WHEN.items():
-        match = _match(text, rf"(?P<of>(?:.*?,? )??)(?:{when})", rf"(?:{when}),? {rest}(?P<of>.+)")
-        if match and not (match.start("of") and re.match(r"the (?:end|start|beginning) ", text)):
-            subject = re.sub(r" (?:that |who )?(?:is|are|appears?) $", "", match["of"])
-            during, of = stretch(match), _read(subject)
-            # "The first car after 0:30" counts from 0:30.
-            if isinstance(of, Nth) and of.of and during.trims:
-                return replace(of, of=replace(during, of=of.of))
-            return replace(during, of=of, doubtful=bool(re.search(r"(?<![\d:hm])\d+ ?[smh]\b", text)))
-    return None
-
-
-def _relation(text: str) -> Plan | None:
-    """As in "X after Y", "after Y, X", "the shot before Y" and "the 5 seconds after Y"."""
-    side = r"(?:(?:just|right|immediately|shortly|directly) )?(?P<side>before|after)"
-    comes = r"(?: (?:(?:who|that|which) )?(?:comes?|came|coming|is|appears?|happens?|shown))?"
-    match = _match(
-        text,
-        rf"{side} (?P<anchor>[^,]+), (?P<of>.+)",
-        rf"(?P<of>(?:.*?)??){comes},?(?:^| ){side} (?P<anchor>.+)",
-        rf"(?P<of>{STRETCH}) (?P<side>following|preceding) (?P<anchor>.+)",
-    )
-    if match is None or re.fullmatch(r"it|that|this|him|her|them|a while", match["anchor"]):
-        return None
-    length = re.fullmatch(rf"(?:the )?({LENGTH})", match["of"])
-    # In "she waves before leaving", the same subject goes on, and so does the description.
-    goes_on = re.match(r"\w+ing\b", match["anchor"]) or _is_prose(match["anchor"])
-    if _is_prose(match["of"]) or re.match(VERB_AND_SIDE, f"{match['of'].rpartition(' ')[2]} {match['side']}"):
-        return None
-    if goes_on and not length and _read(match["of"]) and not said(match["anchor"]):
-        return None
-    of = None if length else _read(re.sub(r"^the (?:next|previous) ", "the ", match["of"]))
-    anchor = _read(_named(match["anchor"], match["of"]) if of else match["anchor"])
-    if isinstance(anchor, Seen) and re.fullmatch(
-        r"(?:the |a )?slide", match["of"]
-    ):  # Slides go by their titles.
-        anchor = Written(re.sub(r"^(?:the|an?) | (?:slide|one)$", "", anchor.text), anchor.text, quoted=False)
-    before = match["side"] in ("before", "preceding")
-    # "The fire" and "she leaves" take it for granted that the video shows them.
-    doubtful = bool(of) and not re.match(
-        r"(?:the|that|this|he|she|they|it|we|some\w+)\b|.*\"", match["anchor"]
-    )
-    return anchor and Beside(
-        "before" if before else "after", anchor, of, length and seconds_in(length[1]), doubtful
-    )
-
-
-def _is_prose(*parts: str) -> bool:
-    return any(len(part.split()) > PROSE for part in parts)
+def _part(text: str, pattern: str = rf"{NOUN_PHRASE}|{CLAUSE}") -> Readings:
+    """The readings of something that is to be joined to another. Prose and fragments have none."""
+    if has_shape(text, pattern) and text.count(" ") < LONGEST_PART and not re.fullmatch(ANYTHING, text):
+        return readings_of(text)
+    return []
 
 
 def _named(text: str, earlier: str) -> str:
     """After "the car", "the red one" is the red car."""
-    return re.sub(r"(?<= )one$", lambda _: earlier.rpartition(" ")[2] or "one", text)
+    return re.sub(r"(?<= )one$", lambda _: earlier.rpartition(" ")[-1] or "one", text)
 
 
-def _without(absent: str, of: str = "") -> Plan | None:
-    absent = re.sub(rf"^(?:any|more) |(?: (?:is|are))?(?: {IN_VIEW})+$| in it$| left$| at all$", "", absent)
-    absent = re.sub(r"^(?:any|some|no) ?(?:body|one)\b", "a person", absent)
-    unseen = re.match(r"(?:sound|audio|music|noise|speech|talking)\b", absent)
-    if unseen or _is_prose(of, absent) or not (plan := _read(absent)):
-        return None
-    of = re.sub(r",?(?: (?:that|which|who))?(?: (?:is|are|has|have))?$", "", of)
-    return Without(plan, _read(of), place=bool(re.search(rf"\b(?:{ROADS}|{ROOMS})$", of)))
+@rule(*ORDERS, r"(?P<of>.+) (?:(?:appears|shows up|comes back) again|reappears)")
+def _order(text: str, of: str, place: str = "second") -> Readings:
+    """As in "the second time X" and "X for the last time"."""
+    name = re.sub(r"[ -](?:to[ -]|from )?last", " from last", place)
+    return joined(partial(Nth, NUMBERS.get(name) or int(re.sub(r"\D", "", name))), readings_of(of))
 
 
-def _absence(text: str) -> Plan | None:
-    """As in "no cars", "nobody in the room", "X without Y" and "a car that isn't white"."""
-    there, nobody = r"(?:(?:where|when|while|and|but) )?(?:there(?: is| are|'s) )?", r"no ?(?:body|one)\b"
-    if match := re.fullmatch(rf"{there}({nobody}) (?:is )?(?!{IN_VIEW}$)(?:in|on|at|inside) (.+)", text):
-        return _without(match[1], match[2])
-    # The backbone reads past "empty": to it, an empty road is most of all a road with cars on it.
-    place, empty = rf"(?P<place>(?:\w+ )?(?:(?P<road>{ROADS})|{ROOMS})s?)", "(?:empty|deserted|unoccupied)"
-    if match := _match(
-        text, rf"(?:an? |the )?{empty} {place}", rf"(?:when )?(?:the )?{place} (?:is |are )?{empty}"
-    ):
-        return Without(
-            Seen("a car" if match["road"] else "a person"), Seen(f"the {match['place']}"), place=True
-        )
-    no = rf"(?:no (?!one\b|longer)|(?={nobody}))"
-    if match := re.fullmatch(rf"(?:(.*?),? )??(?:with |has |have |containing )?{there}{no}(.+)", text):
-        where = None if match[1] else re.fullmatch(rf"(.+?) (?!{IN_VIEW}$)(?:on|in|at) (the .+)", match[2])
-        return _without(*where.groups()) if where else _without(match[2], match[1] or "")
-    but = r"without|except(?: for| when| where)?|(?:empty|free) of|other than|apart from|excluding|but not"
-    if match := re.fullmatch(rf"(.*?),? ?\b(?:{but}) (.+)", text):
-        return _without(_named(match[2], match[1]), match[1])
-    denies = r"(?:(?:is|are|does|do|was)(?:n'?t| not| no longer)|not)"
-    if match := re.fullmatch(rf"(?:when |where )?(.+?)(?: that| who| which)? {denies} (.+)", text):
-        subject, denied = match.groups()
-        if re.fullmatch(rf"(?:{IN_VIEW} ?)+|appear|here", denied):
-            return _without(subject)
-        if re.fullmatch(COLOUR, denied):
-            return _without(f"a {denied} {subject.rpartition(' ')[2]}", subject)
-        return _without(f"{subject} {denied}", subject)
-    match = _match(text, r"not (.+)", r"(?:when |where )?(.+) (?:is|are) (?:gone|absent|missing|off screen)")
-    return match and _without(match[1])
+@rule(NUMBERED)
+def _numbered(text: str, place: str, of: str) -> Readings:
+    """As in "the last car". In "first aid" and "the third baseman catches a ball", nothing is counted."""
+    thing = re.match(THING, shape(of))
+    if thing is None or is_set_phrase(of.split(" ")[: thing.end()]):
+        return []
+    if re.fullmatch(r"[AN]+", thing[0]):
+        of = with_article(of)
+    if has_shape(of, rf"{THING}[TW][VZE].*"):  # "The last person to come in" tells of a change.
+        of = statement(re.sub(r" (?:to|who|that)\b", "", of, count=1))
+    readings = _order(f"the {place} of: {of}")
+    is_described = all(isinstance(leaf, Seen) for leaf in leaves(readings[0].plan))
+    return [] if is_described and has_shape(text, rf"{NOUN_PHRASE}R*[BVZ].*") else readings
 
 
-def _words(text: str) -> Plan | None:
-    """What is said or written may hold any words, so "before" and "after" count only outside it."""
-    if (leaf := written(text) or said(text)) is None:
-        return None
-    outside = text if '"' in text else re.split(rf"\b(?:{SAYS}|{TALKS}|{SHOWS})", text)[0]
-    return (re.search(r"\b(?:before|after) ", outside) and _relation(text)) or leaf
-
-
-def _lasting(text: str) -> Plan | None:
-    """As in "the longest stay" and "a car for more than 25 seconds"."""
-    stays = r"(?: (?:who|that|which))?(?: (?:stay|last|remain|wait)(?:s|ed|ing)?| (?:is|are|was) there)"
-
-    def subject(words: str) -> Plan | None:
-        return _read(
-            re.sub(
-                r"^(?:who|some ?(?:one|body)|stay|visit)$", "a person", re.sub(rf" is {IN_VIEW}$", "", words)
-            )
-        )
-
-    if match := _match(
-        text,
-        r"(?:what is |what's |which is )?the (?P<most>longest|shortest) "
-        r"(?:(?:time|shot|scene|stretch|appearance) (?:that |when |where |of |with |we see )?)?(?P<of>.+)",
-        rf"(?:which )?(?P<of>.+?){stays} (?:for )?(?:the )?(?P<most>longest|shortest)(?: time)?",
-    ):
-        return Lasting(
-            subject(match["of"]), f"the {match['most']} of", extreme=1 if match["most"] == "longest" else -1
-        )
-    longer, shorter = r"(?:more|longer) than|over|at least", r"(?:less|shorter) than|under|at most"
-    limit = rf"(?:(?P<longer>{longer})|{shorter}) (?P<length>{LENGTH})"
-    if (match := re.fullmatch(rf"(?P<of>.+?)(?:{stays}(?: for)?| for) {limit}", text)) and (
-        of := subject(match["of"])
-    ):
-        seconds = seconds_in(match["length"])
-        if match["longer"]:
-            return Lasting(of, f"for more than {seconds:g} seconds", least=seconds)
-        return Lasting(of, f"for less than {seconds:g} seconds", most=seconds)
-    return None
-
-
-def _pair(text: str) -> Plan | None:
-    """As in "snow or desert", "X and Y in the same shot" and "X then Y"."""
-    at_once = r"(?:together )?(?:in (?:the same|one) (?:shot|frame|scene|picture)|at (?:the same time|once))"
-    forms = {
-        "then": r"(?:first )?(.+?),? (?:(?:and )?then|followed by) (.+)",
-        "with": rf"(?:both (?=.+ and ))?(.+?) and (.+?),? (?:are )?{at_once}",
-        "or": r"(?:either )?(.+?)(?:,? or|,(?=.* or )) (?!not\b|so\b|more\b|less\b)(.+)",
-    }
-    for join, form in forms.items():
-        if (match := re.fullmatch(form, text)) and not _is_prose(*match.groups()):
-            first, second = match.groups()
-            if (
-                join == "or" and re.search(rf"\b(?:{COLOUR}|{COUNT})$", first) and " " in second
-            ):  # A red or blue car.
-                first = f"{first} {second.rpartition(' ')[2]}"
-            if (
-                join == "then"
-                and (doer := re.match(r"(.+?) \w+[^s]s\b", first))
-                and re.match(r"\w+[^s]s\b(?! \w+s\b)", second)
-            ):
-                second = f"{doer[1]} {second}"  # He stands up, then leaves.
-            of, other = _read(first), _read(second)
-            return of and other and Pair(join, of, other)
-    return None
-
-
-RULES: tuple[Callable[[str], Plan | None], ...] = (
-    _order,
-    _lasting,
-    _time,
-    _words,
-    _numbered,
-    _relation,
-    _pair,
-    _absence,
+@rule(
+    r"(?:what is |what's |which is )?(?:the )?(?P<extreme>longest|shortest) "
+    r"(?:(?:time|shot|scene|stretch|gap|appearance) (?:that |when |where |of |with )?)?(?P<of>.+)",
+    rf"(?:which )?(?P<of>.+?){STAYS} (?:for )?(?:the )?(?P<extreme>longest|shortest)(?: time)?",
+    rf"(?P<of>.+?)(?:{STAYS}(?: for)?| for) (?:(?P<more>(?:more|longer) than|over|at least)"
+    rf"|(?:less|shorter) than|under|at most) (?P<length>{LENGTH})",
 )
+def _lasting(text: str, of: str, extreme: str = "", more: str = "", length: str = "") -> Readings:
+    """As in "the longest shot" and "a car for more than 25 seconds"."""
+    seconds = seconds_in(length)
+    if extreme:
+        build = partial(Lasting, words=f"the {extreme} of", extreme={"longest": 1, "shortest": -1}[extreme])
+    elif more:
+        build = partial(Lasting, words=f"for more than {seconds:g} seconds", least=seconds)
+    else:
+        build = partial(Lasting, words=f"for less than {seconds:g} seconds", most=seconds)
+    of = re.sub(rf"(?: is| are)? {IN_VIEW}$", "", of)
+    return joined(build, readings_of(re.sub(rf"^{ANYONE}$", "a person", of)))
+
+
+def _time(stretch: Callable[..., During], text: str, of: str, **words: str) -> Readings:
+    """As in "a dog at 1:20". In "a diver at 10m", the time may be a length."""
+    during = stretch(**words)
+
+    def timed(plan: Plan | None) -> Plan:
+        if isinstance(plan, Nth) and plan.of and during.trims:  # "The first car after 0:30" counts from then.
+            return replace(plan, of=replace(during, of=plan.of))
+        return replace(during, of=plan)
+
+    readings = joined(timed, readings_of(re.sub(r" (?:that |who )?(?:is|are|appears?)$", "", of)))
+    return [*readings, literal(text)] if re.fullmatch(r"[\d.]+ ?m", words.get("time", "")) else readings
+
+
+# A time ends the sentence, or begins it. "Last minute goal" does not, as no new phrase follows.
+NEXT_PHRASE = rf"(?:, |(?<=\d) (?!mark|of )| (?=(?:an?|the|{ANYONE}) ))"
+TIME_RULES = [
+    rule(rf"(?:(?P<of>.+?),? )??(?:{when})", rf"(?:{when}){NEXT_PHRASE}(?P<of>.+)")(partial(_time, stretch))
+    for when, stretch in STRETCHES.items()
+]
+
+
+@rule(
+    rf"(?:(?:{ANYTHING}|(?:the )?(?P<length>{LENGTH})){COMES} )?{SIDE} {ANCHOR}",
+    rf"{STRETCH} (?P<side>following) {ANCHOR}",
+)
+def _next_stretch(text: str, side: str, anchor: str, length: str = "") -> Readings:
+    """As in "the shot before Y" and "the 5 seconds after Y"."""
+    if is_uncounted(anchor) or has_shape(anchor, "[CW].*") or re.fullmatch(ANYTHING, anchor):
+        return []
+    if re.match(r"(?:the )?slide ", text):  # Slides go by their titles.
+        anchor = "the slide about " + re.sub(r" (?:slide|one)$", "", anchor)
+    build = partial(Beside, SIDES[side], of=None, seconds=seconds_in(length) or None)
+    return joined(build, readings_of(anchor))
+
+
+@rule(
+    rf"(?:just |right )?(?P<side>{'|'.join(SIDES)}) {ANCHOR}, (?P<of>.+)",
+    rf"(?!.*\b{CHASES})(?P<of>.+?){COMES},? {SIDE} (?!\w+(?<!th)ing\b){ANCHOR}",
+)
+def _relation(text: str, of: str, side: str, anchor: str) -> Readings:
+    """As in "X after Y". "The fire" takes for granted that the video shows it, and "a fire" does not."""
+    is_definite, acts = re.match(rf'(?:the|that|this|it|{ANYONE})\b|.*"', anchor), has_shape(of, CLAUSE)
+    if is_uncounted(anchor) or (acts and not is_definite and has_shape(anchor, NOUN_PHRASE)):
+        return []
+    subject = _part(re.sub(r"^the (?:next|previous) ", "the ", of))
+    readings = joined(partial(Beside, SIDES[side]), _part(_named(anchor, of)), subject)
+    if readings and (acts or not is_definite):
+        readings.append(literal(text))
+    return readings
+
+
+def _with_subject(first: str, second: str) -> str:
+    """In "he stands up, then leaves", the first clause's subject goes on."""
+    subject = re.match(rf"{NOUN_PHRASE}(?=Z)", shape(first))
+    if subject and has_shape(f"he {second}", "OZ(?![ZV]).*"):
+        return " ".join([*first.split(" ")[: subject.end()], second])
+    return second
+
+
+@rule(
+    r"(?:first )?(?P<first>.+?),? (?:(?:and )?then|(?<!is )(?<!are )followed by) (?P<second>.+)",
+    rf"(?:both )?(?P<first>.+?) and (?P<second>.+?),? (?:are )?(?:together )?(?P<at_once>{AT_ONCE})",
+)
+def _both(text: str, first: str, second: str, at_once: str = "") -> Readings:
+    """As in "X and Y in the same shot" and "X, then Y"."""
+    pair = partial(Pair, "with" if at_once else "then")
+    return joined(pair, _part(first), _part(_with_subject(first, second)))
+
+
+@rule(rf"(?!.*\b{COLOUR} or )(?:either )?(?P<first>.+?)(?:,? or|,(?=.* or )) (?P<second>.+)")
+def _either(text: str, first: str, second: str) -> Readings:
+    """The two must be alike. "A dog jumps over a log or a branch" is one description."""
+    either, clause = partial(Pair, "or"), rf"{NOUN_PHRASE}[BVZ].*|[GZV]"
+    things = joined(either, _part(first, SIMPLE), _part(second, rf"{NOUN_PHRASE}(?:{THING})*(?:C{THING})?"))
+    return things or joined(either, _part(first, clause), _part(_with_subject(first, second), clause))
+
+
+@rule(
+    rf"(?!.* (?:sign|notice|zone)$)(?:{NO}|{NOT_ANY})(?P<absent>.+?)(?:(?<!the) left)?"
+    rf"(?: (?:is |are )?(?!{IN_VIEW}$)(?:in|on|at|inside) (?P<of>the (?!left|right).+))?",
+    r"(?P<of>.+), no (?P<absent>[^,]+)",
+    rf"(?:(?P<of>.+?)(?: that| which| who)?(?: is| are)?,? )??{BUT}(?: |(?=body))(?P<absent>.+)",
+    rf"(?P<absent>.+?)(?:{IS_NOT} (?:{IN_VIEW}|appear)| (?:is|are) (?:gone|absent|missing|off screen))",
+    r"not (?P<absent>.+)",
+)
+def _absence(text: str, absent: str, of: str = "") -> Readings:
+    """As in "no cars", "nobody in the room" and "X without Y"."""
+    absent = re.sub(rf"^(?:any|more) |(?: is| are)? (?:{IN_VIEW}|(?:in|on|over) it|at all)$", "", absent)
+    absent = re.sub(r"^ ?(?:any|some)?(?:body|one)\b", "a person", _named(absent, of))
+    if re.match(r"(?:sound|audio|music|noise|speech|talking)\b", absent):  # The picture cannot tell.
+        return []
+    if re.fullmatch(ANYTHING, of):
+        return joined(partial(Without, of=None), _part(absent)[:1])
+    # In "a man with no jacket in a boat", the boat is not part of what is absent.
+    absent_part = _part(absent, NOUN_PHRASE if absent.startswith("the ") else SIMPLE)
+    return joined(Without, absent_part[:1], _part(of, rf"{NOUN_PHRASE}(?:{THING})*"))
+
+
+@rule(rf"(?P<of>.+?){IS_NOT} (?:(?P<colour>{COLOUR})|(?P<denied>.+))")
+def _denial(text: str, of: str, colour: str, denied: str) -> Readings:
+    """As in "a car that isn't white" and "a man who is not wearing a hat"."""
+    absent = _named(with_article(f"{colour} one"), of) if colour else f"{of} {denied}"
+    return joined(Without, _part(absent)[:1], _part(of, NOUN_PHRASE))
+
+
+@rule(rf"(?P<of>.+?)(?: is| are)?,? {WHERE}", rf"{WHERE}, (?P<of>.+)")
+def _placed(text: str, of: str, where: str) -> Readings:
+    """As in "a man on the left"."""
+    if not has_shape(of, rf"{NOUN_PHRASE}(?:B?[ZVG])?") or of.count(" ") >= LONGEST_PART:
+        return []
+    return [Reading(Seen(normalise(of), re.sub("cent..", "middle", where)))]
+
+
+JOINING_RULES = (_next_stretch, _relation, _both, _either, _absence, _denial)
+RULES = (_order, _lasting, *TIME_RULES, *QUOTING_RULES, _numbered, *JOINING_RULES, *EVENT_RULES, _placed)

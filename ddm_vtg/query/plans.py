@@ -5,18 +5,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
-PLACES = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
-BRANCHES = ("of", "anchor", "absent", "other")
+FROM_FIRST = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
+FROM_LAST = ("last", "second from last", "third from last")
+PLACES = {name: n for n, name in enumerate(FROM_FIRST, 1)} | {name: -n for n, name in enumerate(FROM_LAST, 1)}
+PLACE_NAMES = {place: f"the {name}" for name, place in PLACES.items()}
 
 
 @dataclass(frozen=True)
 class Seen:
-    """A description for the network."""
+    """A description of the picture."""
 
     text: str
+    where: str = ""  # "left", "right", "top", "bottom" or "middle". Empty is anywhere in the picture.
 
     def __str__(self) -> str:
-        return self.text
+        return f"{self.text}, at the {self.where} of the picture" if self.where else self.text
 
 
 @dataclass(frozen=True)
@@ -25,10 +28,6 @@ class Said:
 
     text: str
     quoted: bool
-    picture: str = ""
-    """The whole sentence, if it also describes a picture."""
-    speaker_seen: bool = False
-    """Whether it describes who speaks, so that the picture may answer although the speech does not."""
 
     def __str__(self) -> str:
         return f"the words “{self.text}”, spoken" if self.quoted else f"speech about: {self.text}"
@@ -36,27 +35,22 @@ class Said:
 
 @dataclass(frozen=True)
 class Written:
-    """Words for the writing on screen."""
+    """Words for the writing on screen. With no words, any writing will do."""
 
     text: str
-    picture: str
-    """The whole sentence, which also describes a picture."""
-    quoted: bool = True
-    """False if they only say what the writing is about, so that the picture may answer as well."""
+    quoted: bool = True  # False if the words only say what the writing is about.
 
     def __str__(self) -> str:
-        return f"the words “{self.text}”, written"
+        return f"the words “{self.text}”, written" if self.text else "any writing on screen"
 
 
 @dataclass(frozen=True)
 class Changed:
-    """A change from one state to another. Each state is given in several wordings."""
+    """A change from one state to another. The fields are explained in `events.Verb`."""
 
     text: str
     kind: str
-    """As in `verbs.VERBS`."""
-    needs: tuple[str, ...]
-    """What must be there for the rest of the sentence to be true. The first is what changes."""
+    needs: tuple[str, ...]  # What must be there for the sentence to be true. The first is what changes.
     before: tuple[str, ...]
     after: tuple[str, ...]
     lean: int = 0
@@ -69,27 +63,31 @@ class Changed:
 @dataclass(frozen=True)
 class Moving:
     text: str
-    way: str
-    """As in `verbs.WAYS` or `verbs.CAMERA`."""
-    who: str = ""
-    """What moves, or what the camera shows. Empty for anything."""
+    way: str  # A key of `events.MOTIONS`.
+    who: str = ""  # What moves, or what the camera shows. Empty is anything.
 
     def __str__(self) -> str:
         return f"the motion: {self.text}"
 
 
 @dataclass(frozen=True)
-class Nth:
-    place: int
-    """From 1, or from -1 for the last."""
-    of: "Plan | None"
-    """None counts shots."""
+class Overview:
+    """The video's changes and distinct scenes."""
+
+    text: str = "what happens in the video"
 
     def __str__(self) -> str:
-        count = abs(self.place)
-        name = PLACES[count - 1] if count <= len(PLACES) else f"number {count}"
-        name = name if self.place > 0 else "last" if count == 1 else f"{name} from last"
-        return f"the {name} of: {self.of}" if self.of else f"the {name} shot"
+        return self.text
+
+
+@dataclass(frozen=True)
+class Nth:
+    place: int  # Counted from 1, or from -1 for the last.
+    of: "Plan | None"  # None counts shots.
+
+    def __str__(self) -> str:
+        name = PLACE_NAMES.get(self.place, f"number {self.place}")
+        return f"{name} of: {self.of}" if self.of else f"{name} shot"
 
 
 @dataclass(frozen=True)
@@ -108,12 +106,8 @@ class During:
     start: Mark
     end: Mark
     words: str
-    of: "Plan | None"
-    """None is the stretch itself."""
-    trims: bool = True
-    """Whether a moment is cut to the stretch, or only has to touch it."""
-    doubtful: bool = False
-    """Whether the words could be something other than a time, as "10m" could be metres."""
+    of: "Plan | None"  # None is the stretch itself.
+    trims: bool = True  # Whether a moment is cut to the stretch, or only has to touch it.
 
     def __str__(self) -> str:
         return f"{self.words}: {self.of}" if self.of else self.words
@@ -121,28 +115,20 @@ class During:
 
 @dataclass(frozen=True)
 class Beside:
-    side: str
-    """"before" or "after"."""
+    side: str  # "before" or "after".
     anchor: "Plan"
-    of: "Plan | None"
-    """None is whatever is there."""
-    seconds: float | None = None
-    """How much of that. None is the neighbouring shot."""
-    doubtful: bool = False
-    """Whether the anchor may be no moment of the video, as in "a house after a fire"."""
+    of: "Plan | None"  # None is whatever is there.
+    seconds: float | None = None  # How much of that. None is the neighbouring shot.
 
     def __str__(self) -> str:
-        subject = self.of or (f"the {self.seconds:g} seconds" if self.seconds else "what comes")
-        return f"{subject}, {self.side}: {self.anchor}"
+        whatever = f"the {self.seconds:g} seconds" if self.seconds else "what comes"
+        return f"{self.of or whatever}, {self.side}: {self.anchor}"
 
 
 @dataclass(frozen=True)
 class Without:
     absent: "Plan"
-    of: "Plan | None"
-    """None is the whole video."""
-    place: bool = False
-    """Whether that is somewhere, which is still there once the other has gone."""
+    of: "Plan | None"  # None is the whole video.
 
     def __str__(self) -> str:
         return f"{self.of or 'everything'}, but not: {self.absent}"
@@ -150,45 +136,46 @@ class Without:
 
 @dataclass(frozen=True)
 class Pair:
-    join: str
-    """"or", "with" for both at once, or "then"."""
+    join: str  # "or", "then", or "with" for both at once.
     of: "Plan"
     other: "Plan"
 
     def __str__(self) -> str:
-        return f"{self.of}, {'together with' if self.join == 'with' else self.join}: {self.other}"
+        return f"{self.of}, {self.join.replace('with', 'together with')}: {self.other}"
 
 
 @dataclass(frozen=True)
 class Lasting:
-    """Occurrences chosen by their length."""
+    """Occurrences chosen by their length, which is in seconds."""
 
-    of: "Plan | None"
-    """None is the shots."""
+    of: "Plan | None"  # None is the shots.
     words: str
     least: float = 0.0
     most: float = math.inf
-    extreme: int = 0
-    """1 for the longest alone, and -1 for the shortest."""
+    extreme: int = 0  # 1 keeps the longest alone, and -1 the shortest.
 
     def __str__(self) -> str:
         return f"{self.words}: {self.of or 'the shots'}"
 
 
-Leaf: TypeAlias = Seen | Said | Written | Changed | Moving
+Leaf: TypeAlias = Seen | Said | Written | Changed | Moving | Overview
 Plan: TypeAlias = Leaf | Nth | During | Beside | Without | Pair | Lasting
 
 
-def leaves(plan: Plan | None) -> Iterator[Leaf]:
-    if isinstance(plan, Leaf):
+def _nodes(plan: Plan | None) -> Iterator[Plan]:
+    if plan is not None:
         yield plan
-    else:
-        for name in BRANCHES if plan else ():
-            yield from leaves(getattr(plan, name, None))
+        for branch in ("of", "anchor", "absent", "other"):
+            yield from _nodes(getattr(plan, branch, None))
+
+
+def leaves(plan: Plan | None) -> Iterator[Leaf]:
+    return (node for node in _nodes(plan) if isinstance(node, Leaf))
 
 
 def looks_to_the_end(plan: Plan | None) -> bool:
     """Whether its answer depends on where the video ends."""
-    if (isinstance(plan, Nth) and plan.place < 0) or (isinstance(plan, During) and plan.start.share > 0):
-        return True
-    return any(looks_to_the_end(getattr(plan, name)) for name in BRANCHES if hasattr(plan, name))
+    return any(
+        (isinstance(node, Nth) and node.place < 0) or (isinstance(node, During) and node.start.share > 0)
+        for node in _nodes(plan)
+    )

@@ -1,86 +1,102 @@
-"""The grammar's rules for words that are said or written."""
+"""The rules for words that are said or written."""
 
 import re
 
-from .phrases import SAYS, STRETCH, TALKS, UNSEEN_VOICE, WRITTEN
 from .plans import Said, Written
-from .wording import normalise
+from .rules import Reading, Readings, Role, literal, rule
+from .wording import ANYONE, IN_VIEW, LONGEST_PART, STRETCH, normalise
+from .words import NOUN_PHRASE, has_shape, is_listed, uses
 
-PROSE = 6  # Words. A longer subject is a clause of a description, and not a thing to be placed.
-# Fixed phrases and quotations are hidden from the rules behind characters that `tidy` never lets through.
-HIDE, SHOW = str.maketrans(" -", "\ue000\ue001"), str.maketrans("\ue000\ue001", " -")
-SHOWS = r"(?:says?|said|saying|reads?|reading|spells?(?: out)?|(?:en)?titled|labell?ed|headed|captioned)\b"
-SPEAKER = rf"(?:(?:where|when) )?(?:he|she|they|someone|the narrator) (?:{SAYS}|reads (?:out|aloud))"
-NO_WORDS = (
-    r"(?:is|are|appears?|something|some|text|words|in|on|and|with)"
-    r"(?:$| (?:text|words|written|shown|displayed|on|an?|the)\b)"
+SAYS = r"(?:<say>|<shout>|<whisper>|<yell>|<mention>|<ask>)"
+TALKS = (
+    r"(?:(?:<talk>|<speak>|<chat>|<ask>|<tell> \w+|something|anything|discussion|conversation) about"
+    r"|<discuss>|<explain>|<describe>|<bring> up|mentions? of)"
 )
-ON_SCREEN = r"(?:on (?:the )?screen|on (?:an?|the) \w+|in the (?:credits|titles))"
+READS = r"(?:<say>|<read>|<mention>|<spell>(?: out)?|(?:en)?titled|labell?ed|headed|captioned)"
+VOICE = rf"(?:{ANYONE}|(?:the )?(?:narrator|speaker|voice(?:over)?))(?: is| are|'s|'re| was| were)?"
+WRITING = r"(?:text|writing|words|titles?|captions?|subtitles?|credits|lyrics)"
+CARRIER = (
+    rf"(?:{WRITING}|(?:sign|heading|credit|lower third|banner|poster|screen|slide|(?:t-)?shirt|logo|label"
+    r"|card|board|headline|button|sticker|billboard|menu|graffiti|lettering|page|cover|book)s?)"
+)
+SHOWN = r"(?:<appear>|written|printed|displayed|shown|typed)"
+ON_SCREEN = r"(?: (?:on (?:an? |the )?\w+|in the (?:credits|titles)))"
+WORDS = r"(?P<words>(?!(?:something|anything|it|them)$).*?[^\W_].*?)"
+NAMED = rf"(?!(?:is|are|appears?|in|on|of|and|with|at|while|as)\b){WORDS}"  # No verb shows where these begin.
+TOPIC = rf",? (?!(?:an? )?questions?$)(?:that |(?:something )?about |the words? |for )?{NAMED}"
+WRITING_CUE = rf"{CARRIER}|{SHOWN}|<read>|<spell>|name|that <say>"
+# A quotation that has a cue outside it, and that is not placed before or after something.
+QUOTATION = r'(?!(?:.* )?(?:before|after) )(?=(?:.* )?(?:{cue})\b)[^"]*"(?P<words>[^"]*[^\W_][^"]*)".*'
 
 
-def plain(text: str) -> str:
-    return normalise(text.translate(SHOW))
+def mark_names(query: str) -> str:
+    """Quote the words that capitals set apart, as in "the title Big Buck Bunny"."""
+    return re.sub(r"(\b(?:text|title|name|caption)(?: is)? )([A-Z]\w*(?: [A-Z\d]\w*)*)", r'\1"\2"', query)
 
 
-def said(text: str) -> Said | None:
-    if quote := re.search(r'"([^"]*[^\W_][^"]*)"', text):
-        around, words = (text[: quote.start()] + text[quote.end() :]).translate(SHOW), plain(quote[1])
-        if re.search(WRITTEN, around):
-            return None
-        if re.search(rf"\b(?:{SAYS}|{TALKS}|sings?|hears?|heard|words?|line|phrase|quote|tells?)\b", around):
-            return Said(words, quoted=not re.search(rf"\b{TALKS}", around))
-        # People also put a description in quotation marks, as a command line needs them.
-        return None if around.strip() else Said(words, True, words if re.match(r"an? ", words) else "", True)
-    passive = r"(?:is |are |gets? |was )?(?:mentioned|discussed|talked about|explained|said)"
-    if match := re.fullmatch(rf"(?:where |when )?(?:is |are )?(.+?) {passive}", text):
-        return Said(plain(match[1]), quoted=False)
-    says = rf"{SAYS}(?! .*\bquestions?$| at |,? \w+ing (?:an?|the) )(?: that)?"
-    match = re.fullmatch(rf"(?P<who>.*?) ?\b(?:(?P<talks>{TALKS})|{says}),? (?P<topic>.*[^\W_].*)", text)
-    if match is None or re.search(WRITTEN, match["who"]) or _does_more(match["who"], match["topic"]):
-        return None
-    topic = plain(re.sub(r"^(?:(?:(?:some|any)thing )?about|the words?|for) (?=.*\w)", "", match["topic"]))
-    if topic in ("something", "it", "things", "anything"):
-        return None
-    unseen = bool(re.fullmatch(UNSEEN_VOICE, match["who"]))
-    return Said(topic, False, "" if unseen and not match["talks"] else plain(text), not unseen)
+def is_name(query: str) -> bool:
+    """Whether it may be a person's name. In small letters, it must have no everyday word."""
+    words = re.findall(r"[^\s-]+", query.lower())
+    is_given_name = len(words[0]) > 2 and uses(words[0]) > 0 and not any(map(is_listed, words))
+    return (query.istitle() or is_given_name) and has_shape(" ".join(words), "[NV][NSAZ]{1,2}")
 
 
-def _does_more(who: str, topic: str) -> bool:
-    """Whether talking is only one of the things that the sentence describes."""
-    before = re.search(r"\b(?:and|while|as)\b|\b(?!wearing|\w*thing)\w{2,}ing (?:\w+ )+\w", who)
-    return bool(
-        before
-        or len(who.split()) > PROSE + 3
-        or re.search(r"^and\b|\band \w+[^s]s (?:an?|the|\w+ \w+)", topic)
-    )
+@rule(
+    rf"(?!{VOICE} (?:{SAYS}|reads (?:out|aloud))){QUOTATION.format(cue=WRITING_CUE)}",
+    rf"(?:it|(?:an? |the )?(?:(?!in |with |on )[\w'-]+ ){{0,2}}{CARRIER}){ON_SCREEN}? {READS}[,:]? {WORDS}",
+    rf"(?:.* )?{CARRIER} (?:(?:that|which) {READS}|saying)[,:]? {WORDS}",
+    rf"(?:.* )?{CARRIER} (?:with|showing) the (?:words?|text|title|name) {WORDS}",
+    rf"the (?:words?|phrase) {NAMED}(?: is| are)?(?: {SHOWN})?(?: {IN_VIEW}| in the (?:credits|titles))?",
+    rf"(?:the )?(?:words?|text|name) {NAMED}(?: is| are| appears?)? on (?:the )?screen",
+    rf"(?!an? |.*\b(?:{WRITING}|letters)\b){NAMED}(?: is| are)? (?:written|printed){ON_SCREEN}?",
+    rf"(?:an? |the )?credits? (?:for|to) {WORDS}",
+)
+def _written(text: str, words: str) -> Readings:
+    """A sentence that describes much besides the writing has its picture to stand in."""
+    readings = [Reading(Written(normalise(words)))]
+    if text.replace(words, "").count(" ") >= LONGEST_PART:
+        readings.append(literal(text, Role.STAND_IN))
+    return readings
 
 
-def written(text: str) -> Written | None:
-    """As in 'a sign that says "open"', "the words coming soon" and "a credit for Ana Example"."""
-    if quote := re.search(r'"([^"]*[^\W_][^"]*)"', text):
-        around = (text[: quote.start()] + text[quote.end() :]).translate(SHOW)
-        shown = re.search(WRITTEN, around) or re.search(r"\b(?:appears?|displayed|shown|typed)\b", around)
-        return Written(plain(quote[1]), plain(text)) if shown and not re.match(SPEAKER, around) else None
-    a = r"(?:(?:where|when) )?(?:the |an? )?"
-    forms = (
-        rf"(?P<on>(?:[\w'-]+ ){{1,5}}?)(?:that |which )?{SHOWS},?:? (?!an? |the \w+$)(?P<words>.+)",
-        rf"(?P<on>.*?{WRITTEN}) (?:with|showing) the (?:words?|text|title|name) (?P<words>.+)",
-        rf"{a}(?:(?:words?|text|name) )?(?P<words>.+?) (?:is |are )?(?:written|printed)(?: {ON_SCREEN})?",
-        rf"{a}(?:words?|text|name) (?P<words>.+?)(?: appears?| is| are)? {ON_SCREEN}",
-        rf"{a}credits? (?:for|to) (?P<words>.+)",
-    )
-    for match in filter(None, (re.fullmatch(form, text) for form in forms)):
-        carrier = match.groupdict().get("on")
-        carried = carrier is None or re.search(rf"{WRITTEN}(?: on (?:the )?screen)? ?$", carrier)
-        if carried and any(map(str.isalnum, match["words"])) and not re.match(NO_WORDS, match["words"]):
-            return Written(plain(match["words"]), plain(text))
-    about = re.fullmatch(rf"{a}(?:slide|page|title card) (?:about|on|called|named) (?:the )?(.*\w.*)", text)
-    return about and Written(plain(about[1]), plain(text), quoted=False)
+@rule(rf"(?:an? |the )?(?:slide|page|title card) (?:about|on|called|named) (?:the )?{WORDS}")
+def _written_about(text: str, words: str) -> Readings:
+    return [Reading(Written(normalise(words), quoted=False)), literal(text)]
 
 
-def subject_of(text: str) -> str:
+@rule(rf"(?:the |any )?{WRITING}(?: on (?:the )?screen)?")
+def _any_writing(text: str) -> Readings:
+    return [Reading(Written("")), literal(text, Role.STAND_IN)]
+
+
+@rule(QUOTATION.format(cue=rf"{SAYS}(?! about)|<sing>|<hear>|<read>|words?|line|phrase|quote"))
+def _quoted(text: str, words: str) -> Readings:
+    return [Reading(Said(normalise(words), quoted=True))]
+
+
+@rule(r'"(?P<words>(?P<article>an?\s)?[^"]*[^\W_][^"]*)"')
+def _only_quoted(text: str, words: str, article: str) -> Readings:
+    """People also put a description in quotation marks, as a command line needs them."""
+    other = literal(words) if article else Reading(Written(normalise(words)))
+    return [Reading(Said(normalise(words), quoted=True)), other]
+
+
+@rule(
+    rf"(?:{VOICE} |(?P<who>.+?) (?:is |are )?)??(?:{TALKS}|{SAYS}){TOPIC}",
+    rf"{WORDS}(?: is| are| gets?| was)? (?:mentioned|discussed|talked about|explained|said)",
+)
+def _spoken_of(text: str, words: str, who: str = "") -> Readings:
+    """A sentence that describes who speaks is a description of the picture too."""
+    speech = Reading(Said(normalise(words), quoted=False))
+    if not who:
+        return [speech]
+    return [speech, literal(text)] if has_shape(who, NOUN_PHRASE) else []
+
+
+QUOTING_RULES = (_written, _written_about, _any_writing, _quoted, _only_quoted, _spoken_of)
+
+
+def topic_of(text: str) -> str:
     """What a query such as "the part about copyright" is about, or nothing."""
-    match = re.fullmatch(
-        rf"(?:(?:{STRETCH}|(?:the |a )?(?:chapter|story|joke|question)) )?about (.*\w.*)", text
-    )
-    return match[1] if match else ""
+    opening = rf"^(?:(?:{STRETCH}|(?:the |a )?(?:chapter|story|joke|question)) )?about (.*\w.*)"
+    return "".join(re.findall(opening, text))

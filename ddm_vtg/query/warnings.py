@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 from ..backbones import SIGLIP_2, EncodedText
-from .spelling import WORD, plain_english, uses
+from .spelling import plain_english
 from .wording import is_picture
 
 READ_BY_SIGLIP_2 = ("LATIN", "CYRILLIC", "CJK", "HIRAGANA", "KATAKANA", "HANGUL", "ARABIC")
@@ -43,40 +44,37 @@ FOREIGN_LOGIC = re.compile(
     r"|没有|沒有|之后|之後|之前|最后|最後|第[一二三]|最初|いない|없는|마지막|첫"
 )
 IGNORED = "Order and absence are understood in English only, so “{}” is ignored."
+NOT_ENGLISH = "The query is not English, or not everyday English: this model knows no other language."
 
 
-def limit_warnings(description: str) -> list[str]:
-    """One for each kind of thing that it asks for and the model cannot see."""
-    found = ((text, re.search(rf"\b(?:{words})\b", description)) for text, words in LIMITS.items())
-    logic = FOREIGN_LOGIC.search(description)
-    ignored = [IGNORED.format(logic[0])] if logic and not plain_english(description) else []
-    return ignored + [text.format(match[0]) for text, match in found if match]
-
-
-def query_warnings(query: str, text: EncodedText, backbone: str) -> list[str]:
-    """`text` is the encoding of the normalised query."""
+def wording_warnings(query: str, descriptions: Iterable[str]) -> tuple[str, ...]:
+    """`descriptions` are the parts of the query that are looked for in the picture."""
     warnings = []
-    scripts = [unicodedata.name(c, "").partition(" ")[0].partition("-")[0] for c in query if c.isalpha()]
-    if backbone == SIGLIP_2:
-        if unread := [script for script in scripts if script not in READ_BY_SIGLIP_2]:
-            warnings += [f"The model reads the {unread[0].title()} script badly: try English."] * (
-                len(unread) > 0.3 * len(scripts)
-            )
-    elif not _is_english(query):
-        warnings.append(
-            "The query is not English, or not everyday English: this model knows no other language."
-        )
+    for text in descriptions:
+        if (logic := FOREIGN_LOGIC.search(text)) and not plain_english(text):
+            warnings.append(IGNORED.format(logic[0]))
+        for warning, words in LIMITS.items():
+            if found := re.search(rf"\b(?:{words})\b", text):
+                warnings.append(warning.format(found[0]))
+    if any(map(is_picture, query)):
+        warnings.append("The query has emoji or symbols, which were left out.")
+    return tuple(dict.fromkeys(warnings))
+
+
+def encoder_warnings(query: str, text: EncodedText, backbone: str) -> list[str]:
+    """`text` is the encoding of the normalised query. One strange word alone may be a name."""
+    warnings = []
+    scripts = [re.split("[ -]", unicodedata.name(c, ""))[0] for c in filter(str.isalpha, query)]
+    unread = [script for script in scripts if script not in READ_BY_SIGLIP_2]
+    if backbone == SIGLIP_2 and len(unread) > 0.3 * len(scripts):
+        warnings.append(f"The model reads the {unread[0].title()} script badly: try English.")
+    if (
+        backbone != SIGLIP_2
+        and text.pieces
+        and not plain_english(query, 0.5)
+        and not re.fullmatch(r"[a-z]+", query)
+    ):
+        warnings.append(NOT_ENGLISH)
     if text.truncated:
         warnings.append("The query was cut at the encoder's limit: only its beginning was read.")
     return warnings
-
-
-def symbol_warnings(query: str) -> list[str]:
-    return ["The query has emoji or symbols, which were left out."] * any(map(is_picture, query))
-
-
-def _is_english(query: str) -> bool:
-    """One strange word alone may be a name, or too new for the dictionary."""
-    words = WORD.findall(query)[:60]
-    strange = [word for word in words if not uses(word)]
-    return 2 * len(strange) <= len(words) or (len(strange) == 1 and strange[0].isascii())

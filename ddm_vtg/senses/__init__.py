@@ -1,12 +1,15 @@
-"""Each sense turns one leaf of a plan into `Evidence`: by the network, by speech, by writing and so on."""
+"""Each sense turns one leaf of a plan into detections: spans with cues, and no chances."""
 
-from .asked import Asked, Senses
-from .changes import changed
-from .closer import seen_closely
-from .evidence import EVEN, Doubts, Evidence, Span, exact, nothing
+from .changes import sense_change
+from .context import Context, Senses
+from .detections import Detection, Sensed
 from .finder import Finder
-from .likeness import Photo, like, open_photo, particular
-from .moving import moving
-from .network import evidence_of, guessed, looks_at, seen
-from .spoken import heard, in_speech
-from .written import in_writing, written
+from .motion import sense_motion
+from .overview import sense_overview
+from .photo import likeness_curve, sense_examples, sense_photo
+from .photo_files import Photo, open_photo
+from .picture import sense_picture
+from .places import cell_map
+from .speech import sense_speech
+from .stretches import BLOCK, matched, scan_frames
+from .writing import sense_writing

@@ -1,7 +1,19 @@
-"""From a prediction to calibrated numbers: `measure` it once, and ask its `Chances`."""
+"""From a prediction to cues, bands and uncertainties, and the weights that `calibrate` fits for them."""
 
-from .calibration import Calibration, Linear, LookWeights, Sign, Strangeness, boundary_scales, t_quantile
-from .chances import ABSTRACT, Chances, Edge
+from .bands import Edge, edges_of, t_quantile
+from .calibration import (
+    WITH_CELLS,
+    WITHOUT_CELLS,
+    Calibration,
+    Linear,
+    LookWeights,
+    Relevance,
+    SenseWeights,
+    Sign,
+    Strangeness,
+    boundary_scales,
+)
+from .doubts import ABSTRACT, UNCALIBRATED, Doubts, doubts_of, footage_warning, names_nothing
 from .familiarity import NO_SIGNS, PROBES, Familiar, Trained, VideoSigns
-from .measurements import Look, Measurements, measure
+from .measurements import Measurements, measure
 from .siblings import SIBLINGS

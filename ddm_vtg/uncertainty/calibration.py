@@ -1,15 +1,15 @@
 """What turns the model's raw values into chances, bands and ranks. `ddm-vtg-train calibrate` fits it."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
 
 import numpy as np
-from scipy.special import stdtrit
 
-from .measurements import MeasuredSpan, Measurements
+from .measurements import Cues
 
+WITH_CELLS, WITHOUT_CELLS = "with cells", "without cells"
 UNFAMILIAR_WIDENING = 0.5  # The share by which bands grow on wholly unfamiliar input.
 WIDENING_FROM = 0.8  # The epistemic rank at which they start to.
 
@@ -23,6 +23,31 @@ class Linear:
 
     def __call__(self, cues: Mapping[str, Any]) -> Any:
         return self.bias + sum(weight * cues[name] for name, weight in self.weights.items())
+
+
+@dataclass(frozen=True)
+class Relevance:
+    """Gives the logit that each of the network's candidates shows what was asked."""
+
+    best: Linear
+    others: Linear
+    """It weighs the best one's logit too: where that is there, so may others be."""
+
+    def logits(self, best: Cues, spans: Sequence[Mapping[str, float]], scenes: float) -> list[float]:
+        leading = self.best(self.cues(best, scenes))
+        return [
+            leading if x["first"] else self.others(self.cues({**x, "leading": leading}, scenes))
+            for x in spans
+        ]
+
+    @staticmethod
+    def cues(own: Mapping[str, float], scenes: float) -> Cues:
+        """A detailed sentence weighs each cue in its own way, but for the `scenes` that are searched.
+
+        The best of so many chance matches grows about as the root of their logarithm.
+        """
+        detailed = {f"{name}, detailed": own["detail"] * value for name, value in own.items()}
+        return {**own, **detailed, "crowd": math.sqrt(math.log(1 + scenes))}
 
 
 @dataclass(frozen=True)
@@ -51,22 +76,41 @@ class Strangeness:
 
 @dataclass(frozen=True)
 class LookWeights:
-    """Join the second look's scores to the quick answer's logits."""
+    """Join the second look's scores to the quick answer's logit."""
 
     verifier: str
     presence: Linear
-    """0 at the default threshold."""
-    confidence: Linear
     part: Linear | None = None
     """The logit of one part's being there. Without it, the verifier's own score is."""
+    of_names: Linear | None = None
+    """In place of `presence`, for a query that is only the name of a thing."""
+    confidence: Linear | None = None
+    """Formats 2 and 3 have it. It is kept, and not used."""
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        weights = {name: Linear(**value) for name, value in stored.items() if name != "verifier"}
+        return cls(stored["verifier"], **weights)
+
+
+@dataclass(frozen=True)
+class SenseWeights:
+    """Turn the cues of a sense other than the network into a moment's chances and bands."""
+
+    relevance: Linear
+    timely: float = 1.0
+    """The share of its relevant moments whose times are right."""
+    edge_scale: float = 0.5
+    """Of the Student-t that the error of an edge follows, in seconds."""
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        return cls(Linear(**stored["relevance"]), stored["timely"], stored["edge_scale"])
 
 
 @dataclass(frozen=True)
 class Calibration:
     fitted_on: str
-    presence: Linear
-    thresholds: list[list[float]]
-    """(log of the number of scenes, the presence logit needed), in order. The last slope carries on."""
     confidence: Linear
     band_scale: Linear
     """The log of a boundary's scale, in clips."""
@@ -76,33 +120,25 @@ class Calibration:
     """(n, 2) for each held-out boundary: its error over its scale, and its degrees of freedom."""
     aleatoric_quantiles: np.ndarray
     probes: dict[str, np.ndarray]
+    relevance: dict[str, Relevance] = field(default_factory=dict)
+    """Of the network's candidates, for an index `WITH_CELLS` and one `WITHOUT_CELLS`."""
+    verdicts: tuple[float, float] | None = None
+    """The presence under which the verdict is "absent", and that from which it is "found"."""
+    senses: dict[str, SenseWeights] = field(default_factory=dict)
     second_look: LookWeights | None = None
-    wording: Linear | None = None
-    """What is added to the threshold: a detailed sentence that is true matches far better than a vague one.
-    """
-
-    def presence_logit(self, measured: Measurements) -> float:
-        """0 at the default threshold. More scenes give more chances of a look-alike, so more is asked."""
-        places, needed = np.array(self.thresholds).T
-        place = math.log(measured.video.scenes)
-        slope = (needed[-1] - needed[-2]) / (places[-1] - places[-2]) if len(places) > 1 else 0.0
-        threshold = np.interp(place, places, needed) + slope * max(place - places[-1], 0)
-        return float(
-            self.presence(measured.presence_cues)
-            - threshold
-            - (self.wording(measured.wording) if self.wording else 0)
-        )
+    factors: dict[float, float] = field(default_factory=dict, init=False, compare=False)
+    """The conformal factor of each level that has been asked for."""
 
     def to_json(self) -> dict[str, Any]:
-        return {
+        stored = {name: asdict(getattr(self, name)) for name in _LINEAR} | {
             "fitted_on": self.fitted_on,
-            "thresholds": self.thresholds,
-            "signs": {name: vars(sign) for name, sign in self.strangeness.signs.items()},
-        } | {
-            name: {key: value for key, value in asdict(part).items() if value is not None}
-            for name in (*_LINEAR, "second_look", "wording")
-            if (part := getattr(self, name))
+            "signs": {name: asdict(sign) for name, sign in self.strangeness.signs.items()},
+            "relevance": {name: asdict(weights) for name, weights in self.relevance.items()},
+            "verdicts": self.verdicts,
+            "senses": {name: asdict(weights) for name, weights in self.senses.items()},
+            "second_look": self.second_look and _given(asdict(self.second_look)),
         }
+        return _given(stored)
 
     def to_tensors(self) -> dict[str, np.ndarray]:
         tensors = {name: getattr(self, name) for name in _ARRAYS}
@@ -110,37 +146,34 @@ class Calibration:
         return tensors | {f"probes.{name}": vectors for name, vectors in self.probes.items()}
 
     @classmethod
-    def from_stored(cls, stored: dict[str, Any], tensors: dict[str, np.ndarray]) -> "Calibration":
+    def from_stored(cls, stored: dict[str, Any], tensors: dict[str, np.ndarray]) -> Self:
         parts: dict[str, Any] = {name: Linear(**stored[name]) for name in _LINEAR}
         parts |= {name: tensors[name] for name in _ARRAYS}
         signs = {name: Sign(**sign) for name, sign in stored["signs"].items()}
-        parts["strangeness"] = Strangeness(signs, tensors["strangeness_quantiles"])
-        if look := stored.get("second_look"):
-            parts["second_look"] = LookWeights(
-                look["verifier"],
-                Linear(**look["presence"]),
-                Linear(**look["confidence"]),
-                look.get("part") and Linear(**look["part"]),
-            )
-        parts["wording"] = stored.get("wording") and Linear(**stored["wording"])
-        probes = {key.removeprefix("probes."): x for key, x in tensors.items() if key.startswith("probes.")}
-        return cls(fitted_on=stored["fitted_on"], thresholds=stored["thresholds"], probes=probes, **parts)
+        look, verdicts = stored.get("second_look"), stored.get("verdicts")
+        return cls(
+            fitted_on=stored["fitted_on"],
+            strangeness=Strangeness(signs, tensors["strangeness_quantiles"]),
+            probes={
+                key.removeprefix("probes."): x for key, x in tensors.items() if key.startswith("probes.")
+            },
+            relevance={
+                name: Relevance(Linear(**x["best"]), Linear(**x["others"]))
+                for name, x in stored.get("relevance", {}).items()
+            },
+            verdicts=tuple(verdicts) if verdicts else None,
+            senses={name: SenseWeights.from_json(x) for name, x in stored.get("senses", {}).items()},
+            second_look=LookWeights.from_json(look) if look else None,
+            **parts,
+        )
 
 
-_LINEAR = ("presence", "confidence", "band_scale", "saliency")
+_LINEAR = ("confidence", "band_scale", "saliency")
 _ARRAYS = ("residuals", "aleatoric_quantiles")
 
 
-def t_quantile(degrees: Any, level: float) -> Any:
-    """Half the width of a standard Student-t's central interval."""
-    return stdtrit(degrees, (1 + level) / 2)
-
-
-def conformal_factor(residuals: np.ndarray, level: float) -> float:
-    """Split conformal: what Student-t intervals at `level` are multiplied by. Infinite past the data."""
-    ratios, degrees = residuals.astype(np.float64).T
-    place = math.ceil((len(ratios) + 1) * level)
-    return math.inf if place > len(ratios) else float(np.sort(ratios / t_quantile(degrees, level))[place - 1])
+def _given(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value}
 
 
 def _soft_maximum(scales: Mapping[str, Sign], signs: Mapping[str, Any]) -> np.ndarray:
@@ -156,7 +189,9 @@ def rank(values: Any, quantiles: np.ndarray) -> np.ndarray:
     return np.interp(values, quantiles, places) + 0.01 * excess / (1 + excess)
 
 
-def boundary_scales(span: MeasuredSpan, band_scale: Linear, strangeness: Strangeness) -> np.ndarray:
+def boundary_scales(
+    cues: Sequence[Cues], signs: Cues, band_scale: Linear, strangeness: Strangeness
+) -> np.ndarray:
     """(2,) in clips, before the conformal factor."""
-    unfamiliar = max(float(strangeness(span.signs)) - WIDENING_FROM, 0) / (1 - WIDENING_FROM)
-    return np.exp([band_scale(cues) for cues in span.band_cues]) * (1 + UNFAMILIAR_WIDENING * unfamiliar)
+    unfamiliar = max(float(strangeness(signs)) - WIDENING_FROM, 0) / (1 - WIDENING_FROM)
+    return np.exp([band_scale(side) for side in cues]) * (1 + UNFAMILIAR_WIDENING * unfamiliar)

@@ -5,8 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..backbones import unit
-from ..index import VideoIndex
+from ..index import VideoIndex, count_scenes
 from ..inference import Model, Tuning
 from .siblings import SIBLINGS
 
@@ -47,7 +46,7 @@ PROBES = {
 OF_SENTENCES = ("empty", "concrete")
 NO_SIGNS = ("head", "camera")
 """Measured like the signs of strangeness, but not joined with them."""
-SCENE_SAMPLES = 256  # Frames that the scenes are counted from. Part of the checkpoint format.
+TYPICAL_SAMPLES, BLOCK = 24, 32  # Frames.
 
 
 @dataclass(frozen=True)
@@ -98,22 +97,47 @@ class Trained(Model):
     familiar: Familiar | None = None
 
 
-@dataclass(frozen=True)
 class VideoSigns:
-    """What is measured once for a video, whatever is asked of it."""
+    """What is measured of a video, whatever is asked of it. A clip is measured when first asked about."""
 
-    by_clip: dict[str, np.ndarray]
-    """(L,) each: the backbone's best score for each named kind of footage, and `Familiar`'s signs."""
-    scenes: float
-    """About how many different things it shows."""
-
-    @classmethod
-    def of(cls, model: Trained, video: VideoIndex, probes: dict[str, np.ndarray]) -> "VideoSigns":
-        frames = model.normalise(video.features)
+    def __init__(self, model: Trained, video: VideoIndex, probes: dict[str, np.ndarray]) -> None:
+        self._model, self.probes = model, probes
+        self._features, self._outline = video.features, video.known_outline
         kinds = (kind for kind in probes if kind not in OF_SENTENCES and not kind.startswith(SIBLINGS))
-        signs = {kind: (frames @ probes[kind].T).max(1) for kind in kinds}
-        signs |= model.familiar.signs(frames) if model.familiar else {}
-        return cls(signs, _count_scenes(unit(frames), model.tuning))
+        self._kinds = {kind: probes[kind] for kind in kinds}
+        self._signs: dict[str, np.ndarray] = {}
+        self._measured = np.zeros(len(video.features), bool)
+
+    def by_clip(self, clips: np.ndarray) -> dict[str, np.ndarray]:
+        """The backbone's best score for each named kind of footage, and `Familiar`'s signs."""
+        blocks = np.unique(clips[~self._measured[clips]] // BLOCK)
+        for block in blocks.tolist():  # Whole blocks, so that no value depends on what was asked before.
+            own = slice(block * BLOCK, (block + 1) * BLOCK)
+            for name, values in self._of(self._features[own]).items():
+                self._signs.setdefault(name, np.empty(len(self._features), np.float32))[own] = values
+            self._measured[own] = True
+        return {name: values[clips] for name, values in self._signs.items()}
+
+    @cached_property
+    def typical(self) -> dict[str, float]:
+        """The median of each sign."""
+        return {name: float(np.median(x)) for name, x in self._of(self._sample(TYPICAL_SAMPLES)).items()}
+
+    @cached_property
+    def scenes(self) -> float:
+        """About how many different things it shows. Even a fixed camera has more as it goes on."""
+        tuning, length = self._model.tuning, len(self._features)
+        unlike = self._outline.scenes if self._outline else count_scenes(self._features)
+        return max(unlike, min(length / tuning.clips_a_scene, tuning.most_scenes_by_length))
+
+    def _sample(self, count: int) -> np.ndarray:
+        length = len(self._features)
+        return self._features[np.linspace(0, length - 1, min(count, length)).astype(int)]
+
+    def _of(self, features: np.ndarray) -> dict[str, np.ndarray]:
+        frames = self._model.normalise(features)
+        signs = {kind: (frames @ vectors.T).max(1) for kind, vectors in self._kinds.items()}
+        return signs | (self._model.familiar.signs(frames) if self._model.familiar else {})
 
 
 def sentence_signs(sentence: np.ndarray, probes: dict[str, np.ndarray], tuning: Tuning) -> dict[str, float]:
@@ -122,9 +146,3 @@ def sentence_signs(sentence: np.ndarray, probes: dict[str, np.ndarray], tuning: 
         return {}
     empty, concrete = (float((probes[kind] @ sentence).mean()) for kind in OF_SENTENCES)
     return {"empty": empty - tuning.concrete_weight * concrete}
-
-
-def _count_scenes(frames: np.ndarray, tuning: Tuning) -> float:
-    chosen = frames[np.linspace(0, len(frames) - 1, min(SCENE_SAMPLES, len(frames))).astype(int)]
-    unlike = float(len(frames) * np.mean(1 / np.maximum((chosen @ frames.T > tuning.same_scene).sum(1), 1)))
-    return max(unlike, min(len(frames) / tuning.clips_a_scene, tuning.most_scenes_by_length))

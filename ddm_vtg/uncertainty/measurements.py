@@ -3,9 +3,8 @@
 Stored calibrations weigh these by name, so a cue may be added, but never changed or removed.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 from scipy.special import expit, logit
@@ -15,208 +14,228 @@ from ..inference import Candidate, Prediction
 from .familiarity import Trained, VideoSigns, sentence_signs
 from .siblings import sibling_cues
 
-NEAR = 16  # Clips. Cues that look no further than this from the best one do not drift with length.
-WORDS = {"length": (2, 4), "detail": (4, 9)}  # Between which numbers of words each cue moves.
-SURE = 6.0  # A presence logit counts for no more than this beside the second look.
+NEAR = 16  # Clips. Cues that look no further than this do not drift with a video's length.
+ALWAYS_MEASURED, LISTABLE = 5, 0.08  # Of the candidates: the first so many, and any other of this worth.
+SHORT, DETAILED = 2, 9  # Between these numbers of words, a query turns from a name into a sentence.
 Cues = dict[str, float]
-
-
-class Look(NamedTuple):
-    """The second look's score for one frame."""
-
-    rank: int
-    """Of the candidate that the frame is from."""
-    score: float
-    parts: tuple[float, ...] = ()
-    """For each thing that the sentence names."""
-
-
-@dataclass(frozen=True)
-class MeasuredSpan:
-    candidate: Candidate
-    confidence_cues: Cues
-    band_cues: tuple[Cues, Cues]
-    """For the start and the end. A larger value never narrows a band."""
-    signs: Cues
-    """How strange the sentence is, and the footage in and round the span. "head" is the head's own."""
-    head: dict[str, np.ndarray]
-    """(2,) each: the evidential head's values for the start and the end, averaged over the span's clips."""
 
 
 @dataclass(frozen=True)
 class Measurements:
+    model: Trained
     prediction: Prediction
-    video: VideoSigns
-    spans: list[MeasuredSpan]
-    """One for each candidate."""
-    presence_cues: Cues
-    saliency_cues: dict[str, np.ndarray]
-    head_presence: float
-    """From 0 to 1, by the network alone."""
-    looks: Sequence[Look] = ()
-    """What the second look made of the leading candidates, if it was taken."""
+    probes: dict[str, np.ndarray]
+    signs: dict[str, np.ndarray]
+    """(L,) each: how strange each clip is."""
+    scenes: float
+
+    @cached_property
+    def spans(self) -> list["MeasuredSpan"]:
+        """Of the candidates that could be listed, in the network's order."""
+        candidates = self.prediction.candidates
+        later = [each for each in candidates[ALWAYS_MEASURED:] if each.worth >= LISTABLE]
+        return [MeasuredSpan(self, each) for each in (*candidates[:ALWAYS_MEASURED], *later)]
 
     @property
-    def best(self) -> MeasuredSpan:
+    def best(self) -> "MeasuredSpan":
         return self.spans[0]
 
-    def look_cues(self, quick: float, rank: int | None = None) -> Cues:
-        """For presence, or for one candidate's confidence. `quick` is that logit without the second look."""
-        scores = [look.score for look in self.looks if rank in (None, look.rank)]
-        if rank is not None:
-            return {"quick": quick, "mean": float(np.mean(scores))}
-        parts = self.part_scores() or [max(scores)]
-        cues = {"quick": min(quick, SURE), "best": max(scores), "mean": float(np.mean(scores))}
-        return cues | {"weakest": min(*parts, SURE / 2), "parts": float(np.log(len(parts)))}
+    @cached_property
+    def sentence(self) -> np.ndarray:
+        return unit(self.prediction.text.sentence)
 
-    def part_scores(self) -> list[float]:
-        """For each part, its best in the frames that were shown."""
-        return np.max([look.parts for look in self.looks], 0).tolist() if self.looks else []
+    @cached_property
+    def words(self) -> int:
+        text = self.prediction.text
+        return len("".join(text.pieces).split()) or len(text.tokens)
 
-    def part_cues(self) -> list[Cues]:
-        parts, whole = self.part_scores(), max((look.score for look in self.looks), default=0.0)
-        return [{"own": own, "above": min(own - min(parts), 2.0), "whole": whole} for own in parts]
+    @cached_property
+    def of_sentence(self) -> Cues:
+        """How strange the sentence is."""
+        return sentence_signs(self.sentence, self.probes, self.model.tuning)
 
     @property
-    def wording(self) -> Cues:
-        """What the sentence is like, whatever the video. One changed word leaves these as they are."""
-        words = len("".join(self.prediction.text.pieces).split()) or len(self.prediction.text.tokens)
-        return {name: float(np.log(np.clip(words, *limits))) for name, limits in WORDS.items()}
+    def head_presence(self) -> float:
+        """From 0 to 1, by the network alone."""
+        scores = self.prediction.scores
+        return float(scores.foreground.max() if scores.presence is None else expit(scores.presence))
 
+    @cached_property
+    def strength(self) -> np.ndarray:
+        """(L,) how well each clip matches, in logits that compare between videos."""
+        scores = self.prediction.scores
+        if scores.matches is not None:
+            return scores.matches.shown
+        return chance_logit(scores.inside) if scores.match is None else 100 * scores.match
 
-def measure(
-    model: Trained, prediction: Prediction, video: VideoSigns, probes: dict[str, np.ndarray]
-) -> Measurements:
-    scores, best = prediction.scores, prediction.candidates[0]
-    of_sentence = sentence_signs(unit(prediction.text.sentence), probes, model.tuning)
-    foreground = np.clip(scores.foreground, 1e-4, 1 - 1e-4)
-    return Measurements(
-        prediction=prediction,
-        video=video,
-        spans=[_measure_span(span, best, prediction, video, of_sentence) for span in prediction.candidates],
-        presence_cues=_presence_cues(model, prediction, probes),
-        saliency_cues={"cosine": scores.saliency, "foreground": np.log(foreground / (1 - foreground))},
-        head_presence=float(scores.foreground.max() if scores.presence is None else expit(scores.presence)),
-    )
+    @property
+    def saliency_cues(self) -> dict[str, np.ndarray]:
+        scores = self.prediction.scores
+        cues = {"cosine": scores.saliency, "foreground": logit(np.clip(scores.foreground, 1e-4, 1 - 1e-4))}
+        return cues | {"inside": chance_logit(scores.inside)}
 
-
-def _logit(chance: float | np.floating) -> float:
-    return float(logit(min(max(chance, 0.005), 0.995)))
-
-
-def _presence_cues(model: Trained, prediction: Prediction, probes: dict[str, np.ndarray]) -> Cues:
-    scores, sentence, means = prediction.scores, unit(prediction.text.sentence), model.network.similarities
-    cues = {"foreground": _logit(scores.foreground.max()), "saliency": float(scores.saliency.max())}
-    if scores.presence is not None:
-        cues["head"] = scores.presence
-    if scores.edges is not None:
-        cues["inside"] = _logit(scores.inside.max())
-    if scores.match is None or means is None:
+    @cached_property
+    def video_cues(self) -> Cues:
+        """Those that every candidate has alike."""
+        detail = np.log(np.clip(self.words, SHORT, DETAILED) / SHORT) / np.log(DETAILED / SHORT)
+        cues = {
+            "detail": float(detail),
+            "scenes": float(np.log(min(self.scenes, 30))),
+            "presence": self.prediction.scores.presence or 0.0,
+        }
+        if (banks := self.model.network.similarities) is not None:
+            usual = banks.frame_bank.cpu().numpy() @ self.sentence
+            cues |= {"generic": float(usual.mean()), "common": float(usual.max())}
+        if self.model.familiar is not None:
+            cues["expected"] = self.model.familiar.expected_match(self.sentence)
         return cues
-    best = int(scores.match.argmax())
-    near = slice(max(best - NEAR, 0), best + NEAR + 1)
-    centred = unit(model.normalise(prediction.video.features[near]) - means.frame_mean.cpu().numpy())
-    frame = model.normalise(prediction.video.features[best : best + 1])[0]
-    usual, own = means.frame_bank.cpu().numpy() @ sentence, float(frame @ sentence)
-    return cues | {
-        "cosine": own,
-        "over_sentences": own - float((means.sentence_bank.cpu().numpy() @ frame).max()),
-        "over_frames": own - float(usual.max()),
-        "generic": float(usual.mean()),
-        "match": float(scores.match[best]),
-        "centred": float((centred @ unit(sentence - means.sentence_mean.cpu().numpy())).max()),
-        "contrast": float(np.log(np.ptp(scores.match[near]) + 0.01)),
-        "expected": model.familiar.expected_match(sentence) if model.familiar else 0.0,
-        **sibling_cues(sentence, frame, probes),
-    }
 
 
-def _restored(features: np.ndarray, clips: slice, own: np.ndarray) -> float:
-    """From 0 to 1: how far the picture after a span is the one from before it, as where something came and
-    went.
-    """
-    before, after = (
-        unit(features[max(clips.start - 3, 0) : clips.start]),
-        unit(features[clips.stop : clips.stop + 3]),
-    )
-    if not len(before) or not len(after):
-        return 0.0
-    gone, left = 1 - min((before @ own).min(), (after @ own).min()), 1 - (before @ after.T).max()
-    return float(np.clip(1 - 3 * (left + 0.005) / max(gone, 1e-3), 0, 1))
+def measure(model: Trained, prediction: Prediction, video: VideoSigns, clips: np.ndarray) -> Measurements:
+    """`clips` are those of the `video` that the prediction is of."""
+    return Measurements(model, prediction, video.probes, video.by_clip(clips), video.scenes)
 
 
-def _measure_span(
-    span: Candidate, best: Candidate, prediction: Prediction, video: VideoSigns, of_sentence: Cues
-) -> MeasuredSpan:
-    clips, length, scores = span.clips, max(span.end - span.start, 0.5), prediction.scores
-    own, leading = (unit(prediction.video.features[each].mean(0)) for each in (clips, best.clips))
-    restored = _restored(prediction.video.features, clips, own)
-    weights = scores.foreground[clips] + 1e-6
-    head = {
-        name: np.exp(weights @ np.log(getattr(scores, name)[clips]) / weights.sum())
-        for name in ("scale", "degrees", "aleatoric", "epistemic")
-    }
-    confidence = {
-        "support": _logit(span.support),
-        "score": _logit(span.score),
-        "foreground": _logit(scores.foreground[clips].mean()),
-        "blur": float(np.log(head["scale"].mean() / length)),
-        "length": float(np.log(length)),
-        "rivals": float(np.log(min(scores.inside.sum() / length, 3) + 0.01)),
-        "scenes": float(np.log(min(video.scenes, 30))),
-        "presence": scores.presence or 0.0,
-        "first": float(span is best),
-        "runner_up": float(np.log((span.score + 1e-3) / (best.score + 1e-3))),
-        "inside": _logit(scores.inside[clips].mean()),
-        "weakest": _logit(scores.inside[clips].min()),
-        "beyond": _logit(
-            max(
-                scores.inside[max(clips.start - 1, 0) : clips.start].sum(),
-                scores.inside[clips.stop : clips.stop + 1].sum(),
-            )
-        ),
-        "worth": _logit(span.worth),
-        "unlike": float(min(1 - own @ leading, 0.4)),
-        "restored": restored,
-    }
-    if scores.match is not None:
-        confidence["behind"] = float(min(scores.match[best.clips].max() - scores.match[clips].max(), 0.1))
+def chance_logit(chance: np.ndarray | np.floating | float) -> np.ndarray:
+    return logit(np.clip(chance, 0.005, 0.995))
 
-    def around(values: np.ndarray, reach: int) -> np.ndarray:
+
+@dataclass(frozen=True)
+class MeasuredSpan:
+    """One candidate. Each kind of cue is worked out when it is first needed."""
+
+    whole: Measurements
+    candidate: Candidate
+
+    @property
+    def length(self) -> float:
+        return max(self.candidate.end - self.candidate.start, 0.5)
+
+    @cached_property
+    def head(self) -> dict[str, np.ndarray]:
+        """(2,) each: the evidential head's values for the start and the end, averaged over the span."""
+        scores, clips = self.whole.prediction.scores, self.candidate.clips
+        weights = scores.foreground[clips] + 1e-6
+        names = ("scale", "degrees", "aleatoric", "epistemic")
+        return {
+            name: np.exp(weights @ np.log(getattr(scores, name)[clips]) / weights.sum()) for name in names
+        }
+
+    @cached_property
+    def signs(self) -> Cues:
+        """How strange the sentence is, and the footage in and round the span. "head" is the head's own."""
+        clips = self.candidate.clips
+        signs = {
+            name: float(x[clips].mean() + self._around(x, 4).mean()) / 2
+            for name, x in self.whole.signs.items()
+        }
+        return signs | self.whole.of_sentence | {"head": float(np.sqrt(self.head["epistemic"].mean()))}
+
+    @cached_property
+    def cues(self) -> Cues:
+        """For its relevance and its confidence."""
+        return self.whole.video_cues | self._vote_cues() | self._match_cues()
+
+    @cached_property
+    def band_cues(self) -> tuple[Cues, Cues]:
+        """For the start and the end. A larger value never narrows a band."""
+        return self._edge_cues(0), self._edge_cues(1)
+
+    @cached_property
+    def _look(self) -> np.ndarray:
+        return unit(self.whole.prediction.video.features[self.candidate.clips].mean(0))
+
+    @cached_property
+    def _restored(self) -> float:
+        """From 0 to 1: how far the picture after it is the one from before, as if a thing came and went."""
+        features, clips = self.whole.prediction.video.features, self.candidate.clips
+        before = unit(features[max(clips.start - 3, 0) : clips.start])
+        after = unit(features[clips.stop : clips.stop + 3])
+        if not len(before) or not len(after):
+            return 0.0
+        gone = 1 - min((before @ self._look).min(), (after @ self._look).min())
+        left = 1 - (before @ after.T).max()
+        return float(np.clip(1 - 3 * (left + 0.005) / max(gone, 1e-3), 0, 1))
+
+    def _around(self, values: np.ndarray, reach: int) -> np.ndarray:
+        clips = self.candidate.clips
         return values[max(clips.start - reach, 0) : clips.stop + reach]
 
-    def step(values: np.ndarray, side: int) -> float:
-        """How far they fall across an edge, over two clips either way.
+    def _vote_cues(self) -> Cues:
+        span, best, scores = self.candidate, self.whole.best, self.whole.prediction.scores
+        clips, inside = span.clips, scores.inside
+        before, after = inside[max(clips.start - 1, 0) : clips.start], inside[clips.stop : clips.stop + 1]
+        chances = {
+            "support": span.support,
+            "score": span.score,
+            "worth": span.worth,
+            "foreground": scores.foreground[clips].mean(),
+            "inside": inside[clips].mean(),
+            "weakest": inside[clips].min(),
+            "beyond": max(before.sum(), after.sum()),
+        }
+        return dict(zip(chances, chance_logit(np.array(list(chances.values()))).tolist(), strict=True)) | {
+            "blur": float(np.log(self.head["scale"].mean() / self.length)),
+            "length": float(np.log(self.length)),
+            "rivals": float(np.log(min(inside.sum() / self.length, 3) + 0.01)),
+            "first": float(self is best),
+            "runner_up": float(np.log((span.score + 1e-3) / (best.candidate.score + 1e-3))),
+            "unlike": float(min(1 - self._look @ best._look, 0.4)),
+            "restored": self._restored,
+        }
 
-        Past the video's end there is nothing.
-        """
-        beyond = (
-            values[clips.stop : clips.stop + 2] if side else values[max(clips.start - 2, 0) : clips.start]
-        )
-        return float(
-            (values[clips][-2:] if side else values[clips][:2]).max() - (beyond.min() if len(beyond) else 0)
-        )
+    def _match_cues(self) -> Cues:
+        whole, scores, clips = self.whole, self.whole.prediction.scores, self.candidate.clips
+        strength = whole.strength[clips]
+        peak = clips.start + int(strength.argmax())
+        cues = {
+            "peak": float(strength.max()),
+            "under the best": max(float(strength.max() - whole.strength.max()), -8.0),
+            "steady": float(strength.mean()),
+            "brief": float(np.log(min(max(self.length, 1), 4))),
+        }
+        if scores.matches is not None:
+            things = scores.matches.things[clips].max(0)
+            cues |= {"weakest thing": float(things.min()), "things": float(things.mean())}
+            cues["written"] = max(float(scores.matches.written[peak]), -2.0)
+        if scores.match is not None and (banks := whole.model.network.similarities) is not None:
+            frame = whole.model.normalise(whole.prediction.video.features[peak : peak + 1])[0]
+            cosine = float(frame @ whole.sentence)
+            cues |= {
+                "behind": float(
+                    min(scores.match[whole.best.candidate.clips].max() - scores.match[clips].max(), 0.1)
+                ),
+                "cosine": cosine,
+                "over sentences": cosine - float((banks.sentence_bank.cpu().numpy() @ frame).max()),
+            }
+            cues |= sibling_cues(whole.sentence, frame, whole.probes)
+        return cues
 
-    def band(side: int) -> Cues:
-        return {
+    def _edge_cues(self, side: int) -> Cues:
+        span, scores = self.candidate, self.whole.prediction.scores
+        inside, length = scores.inside[span.clips], float(np.log(min(max(self.length, 1), 2 * NEAR)))
+        cues = {
             "strays": float(np.log(span.strays[side] + 0.01)),
-            "gentleness": min(-step(scores.inside, side) / max(float(scores.inside[clips].max()), 1e-3), 0.0),
-            "wandering": -restored,
-            "head": float(np.log(head["scale"][side])),
+            "gentleness": min(-self._fall(scores.inside, side) / max(float(inside.max()), 1e-3), 0.0),
+            "wandering": -self._restored,
+            "head": float(np.log(self.head["scale"][side])),
             "votes": float(np.log(span.spread[side] + 0.1)),
             "dissent": float(np.log(span.dissent[side] + 0.01)),
-            "faintness": -_logit(scores.inside[clips][-side]),
-            "length": float(np.log(min(max(length, 1), 2 * NEAR))),
-            "sprawl": float(np.log(min(max(length, 1), 2 * NEAR))) * (1 - restored),
-        } | (
-            {}
-            if scores.match is None
-            else {
-                "flatness": -float(np.log(np.ptp(around(scores.match, 8)) + 0.01)),
-                "level": -float(np.clip(step(scores.match, side), 0, 0.04)),
-            }
-        )
+            "faintness": -float(chance_logit(inside[-side])),
+            "length": length,
+            "sprawl": length * (1 - self._restored),
+            "softness": -float(np.clip(self._fall(self.whole.strength, side), 0, 6)),
+        }
+        if scores.match is not None:
+            cues["flatness"] = -float(np.log(np.ptp(self._around(scores.match, 8)) + 0.01))
+            cues["level"] = -float(np.clip(self._fall(scores.match, side), 0, 0.04))
+        return cues
 
-    signs = {name: float(x[clips].mean() + around(x, 4).mean()) / 2 for name, x in video.by_clip.items()}
-    signs |= of_sentence | {"head": float(np.sqrt(head["epistemic"].mean()))}
-    return MeasuredSpan(span, confidence, (band(0), band(1)), signs, head)
+    def _fall(self, values: np.ndarray, side: int) -> float:
+        """How far they fall across an edge, over two clips either way. Past the video's end they are 0."""
+        clips = self.candidate.clips
+        if side:
+            within, beyond = values[clips][-2:], values[clips.stop : clips.stop + 2]
+        else:
+            within, beyond = values[clips][:2], values[max(clips.start - 2, 0) : clips.start]
+        return float(within.max() - (beyond.min() if len(beyond) else 0))

@@ -22,10 +22,10 @@ def percent(share: float) -> str:
 
 
 def chance(answer: Answer, moment: Moment) -> str:
-    if answer.marked and moment.confidence >= 1:
+    if answer.marked and moment.relevance >= 1:
         return "marked right"
-    share = percent(moment.confidence)
-    return f"{share} likely right" if answer.calibrated else f"a rough score of {share}"
+    share = percent(moment.relevance)
+    return f"{share} likely" if answer.calibrated else f"a rough score of {share}"
 
 
 def span(start: float, end: float) -> str:

@@ -5,12 +5,11 @@ from collections.abc import Mapping
 from html import escape
 
 from ..export import format_time
-from ..query import normalise, plain_parts
-from ..results import Answer, by_network, in_part
+from ..query import normalise, parts_of
+from ..results import UNSURE, Answer, by_network, in_part
 from ..writing import CANNOT_READ
 from .cards import hint, percent, span, warning
 
-WEAK_MATCH = 0.85  # Of presence, which is a score and not a chance.
 # Both uncertainties are ranks: one ordinary answer in ten is above 0.9.
 LEVELS = ((0.9, "High"), (0.75, "Raised"), (0.35, "Usual"), (0.0, "Low"))
 HOW = {"speech": "Said", "writing": "Written"}
@@ -48,23 +47,24 @@ def verdict(
     best = answer.moments[0]
     if answer.found:
         title = f"{HOW.get(best.source, 'Found')} at {span(best.start, best.end)}"
-        match = "A weak match, which may be a look-alike" if answer.presence < WEAK_MATCH else "A good match"
-        sure = percent(best.confidence)
-        sure = (
-            f"{sure} likely that these are the right times"
+        if answer.verdict == UNSURE:
+            title = f"Unsure: perhaps at {span(best.start, best.end)}"
+        share = percent(best.relevance)
+        detail = (
+            f"{share} likely to be what you asked for."
             if answer.calibrated
-            else f"Its rough score is {sure}"
+            else f"Its rough score is {share}."
         )
-        detail = f"<q>{escape(best.line)}</q> {sure}." if best.line else f"{match}. {sure}."
-        detail = "You marked it as right." if answer.marked and best.confidence >= 1 else detail
+        if best.line:
+            detail = f"<q>{escape(best.line)}</q> {detail}"
+        if answer.marked and best.relevance >= 1:
+            detail = "You marked it as right."
     else:
-        title = "Not found so far" if answer.partial else NOWHERE.get(best.source, "Not in this video")
+        title, detail = NOWHERE.get(best.source, "Not in this video"), "The nearest guesses are in grey."
+        if answer.verdict == UNSURE:
+            title = "Not found so far" if answer.partial else "Unsure: not found, but it may be there"
         if CANNOT_READ in answer.warnings:
             title = "These words cannot be read"
-        detail = (
-            f"Its presence score is {answer.presence:.2f}, and it takes {answer.threshold:.2f} to count as "
-            "found. The nearest guesses are in grey."
-        )
         if some := in_part(answer):
             title, detail = f"Only in part<small>: {escape(some)}</small>", "The nearest moment is on show."
     badges = [f"{len(answer.occurrences)} times"] * (len(answer.occurrences) > 1)
@@ -100,7 +100,7 @@ def _parts(answer: Answer) -> str:
     marks = (
         f'<span class="{kind}" title="{part.presence:.2f}">{mark} {escape(part.text)}</span>'
         for part in answer.parts
-        for kind, mark in [("there", "✓") if part.presence >= 0.5 else ("missing", "✗")]
+        for kind, mark in [("there", "✓") if part.presence >= answer.threshold else ("missing", "✗")]
     )
     return f'<p class="parts">{"".join(marks)}</p>' * (len(answer.parts) > 1)
 
@@ -108,7 +108,7 @@ def _parts(answer: Answer) -> str:
 def has_parts(answer: Answer) -> bool:
     """Whether the second look would have several things to check."""
     described = (re.sub(r" \(.*", "", each) for each in re.split(r"(?:, [\w ]+)?: ", answer.understood))
-    return by_network(answer) and any(len(plain_parts(each)) > 1 for each in described)
+    return by_network(answer) and any(len(parts_of(each)) > 1 for each in described)
 
 
 def _change(quick: Answer, second: Answer) -> str:
@@ -124,10 +124,10 @@ def _change(quick: Answer, second: Answer) -> str:
         }
         said = " and ".join(f"{verb} {', '.join(spans)}" for verb, spans in changes.items() if spans)
         return f"<b>A closer look {said}.</b>"
-    old, new = (percent(answer.moments[0].confidence) for answer in (quick, second))
-    chance = f", and the chance from {old} to {new}" * (second.found and old != new)
-    presence = f"Presence went from {quick.presence:.2f} to {second.presence:.2f}"
-    return f"<b>A closer look agrees.</b> {presence}{chance}."
+    old, new = percent(quick.presence), percent(second.presence)
+    if old == new or not second.found:
+        return "<b>A closer look agrees.</b>"
+    return f"<b>A closer look agrees.</b> The chance went from {old} to {new}."
 
 
 def _gauge(title: str, term: str, value: float, lines: Mapping[str, str]) -> str:

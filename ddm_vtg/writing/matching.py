@@ -7,7 +7,7 @@ code, so there only the reader's known slips are forgiven.
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
-from ..query.spelling import uses
+from ..query import uses
 from ..speech import READ, Match, letters, near, unaccented
 from .places import MATCHES
 from .slips import is_code, with_known_slips

@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 
-from ..query.spelling import COMMON, uses
+from ..query import COMMON, uses
 from ..speech import unaccented
 from .words import Word, split
 

@@ -10,7 +10,7 @@ import pytest
 from ddm_vtg import DDMError, Grounder, ModelError, QueryError, VideoError
 from ddm_vtg.backbones import FIRST_SIGLIP
 from ddm_vtg.files import assets_dir
-from ddm_vtg.query import query_warnings
+from ddm_vtg.query import encoder_warnings
 from train.evaluation.official import top_iou
 
 EXAMPLES = json.loads((assets_dir() / "samples" / "samples.json").read_text())["examples"]
@@ -19,7 +19,7 @@ CITY_CLIPS, DOG_CLIPS, BIRD_CLIPS = list(range(7)), list(range(7, 11)), list(ran
 
 
 def edit(video, clips):
-    return replace(video, features=video.features[clips], duration=float(len(clips)))
+    return replace(video.with_rows(video.rows[clips]), duration=float(len(clips)))
 
 
 def spans(answer):
@@ -124,7 +124,9 @@ def test_odd_input_is_answered_with_its_reason(grounder, sample, query, reason):
 def test_other_languages_find_the_dog_and_only_the_first_siglip_warns_of_them(grounder, sample, query):
     answer = grounder.find(sample, query)
     assert answer.found and spans(answer)[0] == (7, 11) and not answer.warnings
-    assert "not English" in query_warnings(query, grounder.backbone.encode_texts([query])[0], FIRST_SIGLIP)[0]
+    assert (
+        "not English" in encoder_warnings(query, grounder.backbone.encode_texts([query])[0], FIRST_SIGLIP)[0]
+    )
 
 
 def test_ordinary_input_gets_no_warning_and_less_doubt(grounder, sample):

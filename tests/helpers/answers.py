@@ -7,7 +7,16 @@ HOSTILE = '=1+1 <img src=x onerror="window.hacked=1"> <b>dog</b> --> &amp; %{x} 
 
 def make_moment(start, end, confidence=0.8):
     bands = (max(start - 1, 0), start + 1), (end - 1, end + 1)
-    return Moment(start, end, confidence, *bands, StudentT(start, 0.5, 4), StudentT(end, 0.5, 4))
+    return Moment(
+        start,
+        end,
+        confidence,
+        *bands,
+        StudentT(start, 0.5, 4),
+        StudentT(end, 0.5, 4),
+        relevance=confidence,
+        peak=(start + end) / 2,
+    )
 
 
 def make_answer(query="a dog", spans=((4, 8),), duration=20.0, saliency=None, **fields):
@@ -27,5 +36,6 @@ def make_answer(query="a dog", spans=((4, 8),), duration=20.0, saliency=None, **
         "head_aleatoric": flat,
         "head_epistemic": flat,
     }
+    defaults["verdict"] = "found" if fields.get("found", True) else "absent"
     moments = tuple(make_moment(*span) for span in spans)
     return Answer(query=query, duration=duration, moments=moments, saliency=saliency, **defaults | fields)

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
-from sklearn.linear_model import LogisticRegression
+from scipy.special import expit
 
 from ddm_vtg.uncertainty import Linear
 
 Cues = Sequence[Mapping[str, Any]]
+NO_PRIOR = Linear({}, 0.0)
 
 
 def _standardise(cues: Cues) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -23,13 +24,32 @@ def _linear(cues: Cues, weights: np.ndarray, bias: float, mean: np.ndarray) -> L
     return Linear(dict(zip(cues[0], weights.tolist(), strict=True)), float(bias - weights @ mean))
 
 
-def logistic(cues: Cues, labels: Sequence[Any], weights: Sequence[float] | None = None) -> Linear:
-    """The logit of each label's chance. One made-up row of each label keeps a one-sided set usable."""
+def logistic(
+    cues: Cues,
+    labels: Sequence[Any],
+    weights: Sequence[float] | None = None,
+    prior: Linear = NO_PRIOR,
+    firmness: float = 1.0,
+) -> Linear:
+    """The logit of each label's chance. It keeps near the `prior` until the examples outweigh that.
+
+    `firmness` is about how many examples it takes, times a quarter.
+    """
     table, mean, deviation = _standardise(cues)
-    table = np.vstack([table, np.zeros((2, len(mean)))])
-    model = LogisticRegression(max_iter=500)
-    model.fit(table, np.hstack([*labels, False, True]), None if weights is None else [*weights, 1, 1])
-    return _linear(cues, model.coef_[0] / deviation, model.intercept_[0], mean)
+    table, true = np.column_stack([np.ones(len(table)), table]), np.hstack(labels).astype(float)
+    counted = np.ones(len(true)) if weights is None else np.array(weights)
+    slopes = np.array([prior.weights.get(name, 0.0) for name in cues[0]])
+    start = np.append(prior.bias + slopes @ mean, slopes * deviation)
+
+    def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        logits, moved = table @ parameters, parameters - start
+        gradient = (counted * (expit(logits) - true)) @ table + firmness * moved
+        return float(
+            counted @ (np.logaddexp(0, logits) - true * logits) + firmness * moved @ moved / 2
+        ), gradient
+
+    best = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 2000, "ftol": 1e-12}).x
+    return _linear(cues, best[1:] / deviation, best[0], mean)
 
 
 def log_scale(cues: Cues, errors: np.ndarray, least: Mapping[str, float]) -> Linear:

@@ -8,15 +8,16 @@ import numpy as np
 
 from ddm_vtg.backbones import FIRST_SIGLIP, SIGLIP_2, Backbone, EncodedText, load_backbone
 from ddm_vtg.errors import DataError, ModelError
-from ddm_vtg.index import VideoIndex
-from ddm_vtg.query import normalise
+from ddm_vtg.index import Rows, VideoIndex
+from ddm_vtg.query import normalise, things_in
 
 from .annotations import Row
-from .features import read_features
+from .features import Stored, read_features
 from .problems import Problems
 from .sentences import SentenceCache
 
-VIDEOS_IN_MEMORY = 48 * 2**20  # bytes
+FEATURES_IN_MEMORY = 48 * 2**20  # Bytes.
+CELLS_IN_MEMORY = 96 * 2**20  # The same, for features that come with cells, which are four times as large.
 
 
 class Corpus:
@@ -43,7 +44,8 @@ class Corpus:
         self.columns = list(columns)
         self.backbone = cache(self._load_backbone)
         self.sentences = SentenceCache(backbone, self.backbone)
-        self._videos: dict[str, np.ndarray] = {}
+        self._videos: dict[str, Rows] = {}
+        self._shots: dict[str, list[float]] = {}
         self._held = 0
         self._durations: dict[str, float] = {}
         self._text_columns = 0
@@ -51,26 +53,54 @@ class Corpus:
 
     def video(self, vid: str) -> np.ndarray:
         """(L, D): the streams as stored, cut to the shortest and joined."""
+        return self.rows(vid).features
+
+    def rows(self, vid: str) -> Rows:
+        """The same, with the cells if there is one stream and it has any."""
         if vid not in self._videos:
             streams = [self._read_stream(number, vid) for number in range(len(self.streams))]
-            self.columns = self.columns or [stream.shape[1] for stream in streams]
-            length = min(map(len, streams))
-            joined = np.hstack([stream[:length] for stream in streams]).astype(np.float32)
-            while self._videos and self._held + joined.nbytes > VIDEOS_IN_MEMORY:
-                self._held -= self._videos.pop(next(iter(self._videos))).nbytes
-            self._videos[vid] = joined
+            self.columns = self.columns or [stream.matrix.shape[1] for stream in streams]
+            length = min(len(stream.matrix) for stream in streams)
+            joined = np.hstack([stream.matrix[:length] for stream in streams]).astype(np.float32)
+            rows = Rows(joined, streams[0].record.get("cells") if len(streams) == 1 else None)
+            room = FEATURES_IN_MEMORY if rows.cells is None else CELLS_IN_MEMORY
+            while self._videos and self._held + joined.nbytes > room:
+                self._held -= self._videos.pop(next(iter(self._videos))).features.nbytes
+            self._videos[vid] = rows
             self._held += joined.nbytes
         return self._videos[vid]
 
     def index(self, row: Row) -> VideoIndex:
-        """The video that a row is about, be it whole, joined or cut out."""
-        features = np.concatenate([self.video(vid) for vid in row.videos])
+        """The video that a row is about, be it whole, joined, or some of their rows in any order."""
+        rows = Rows.joined([self.rows(vid) for vid in row.videos])
         if row.keep:
-            features = features[list(row.keep)]
-        covered = len(features) * self.clip_seconds
+            rows = rows[list(row.keep)]
+        duration, shots = self._duration(row, len(rows)), self._shots_of(row)
+        return VideoIndex(
+            rows.features, duration, self.backbone_name, self.clip_seconds, shots=shots, cells=rows.cells
+        )
+
+    def things(self, row: Row) -> list[EncodedText]:
+        """Those that its sentence names, as `find` gives them to a network with a matcher."""
+        named = things_in(normalise(row.query)) if self.text_folder is None else ()
+        return [self.sentences.get(thing) for thing in named]
+
+    def _duration(self, row: Row, clips: int) -> float:
+        covered = clips * self.clip_seconds
         recorded = None if row.parts or row.keep else self._durations.get(row.vid)
-        duration = min(row.duration or recorded or covered, covered + self.clip_seconds)
-        return VideoIndex(features, duration, self.backbone_name, self.clip_seconds)
+        return min(row.duration or recorded or covered, covered + self.clip_seconds)
+
+    def _shots_of(self, row: Row) -> tuple[float, ...] | None:
+        if not all(vid in self._shots for vid in row.videos):
+            return None
+        shots, begins, step = list[float](), 0.0, self.clip_seconds
+        for vid in row.videos:
+            shots += [begins + time for time in (0.0, *self._shots[vid])]
+            begins += len(self.video(vid)) * step
+        if not row.keep:
+            return tuple(shots[1:])
+        numbers = np.searchsorted(shots, (np.array(row.keep) + 0.5) * step)
+        return tuple(((np.flatnonzero(np.diff(numbers)) + 1) * step).tolist())
 
     def text(self, row: Row) -> EncodedText:
         if self.text_folder is None:
@@ -95,7 +125,7 @@ class Corpus:
         clips = sum(len(self.video(vid)) for vid in row.videos)
         if row.keep and max(row.keep) >= clips:
             raise DataError(f"it keeps feature row {max(row.keep)}, and {row.vid} has {clips}.")
-        length = self.index(row).duration
+        length = self._duration(row, len(row.keep) or clips)
         for start, end in row.windows:
             if start < 0 or start >= length + overrun or end > length + self.clip_seconds + overrun:
                 raise DataError(
@@ -111,7 +141,7 @@ class Corpus:
             raise ModelError("No backbone is named to encode the sentences: give --text, a folder of them.")
         return load_backbone(self.backbone_name)
 
-    def _read_stream(self, number: int, vid: str) -> np.ndarray:
+    def _read_stream(self, number: int, vid: str) -> Stored:
         path = self.streams[number] / f"{vid}.npz"
         features, record = read_features(path)
         if self.columns and features.shape[1] != self.columns[number]:
@@ -125,7 +155,9 @@ class Corpus:
                 raise DataError(f"{path} was extracted with {key} {record[key]}, not {wanted}.")
         if "duration" in record:
             self._durations[vid] = record["duration"]
-        return features
+        if "shots" in record:
+            self._shots[vid] = record["shots"].tolist()
+        return Stored(features, record)
 
     def _read_text(self, qid: int | str) -> EncodedText:
         assert self.text_folder is not None

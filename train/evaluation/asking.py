@@ -2,44 +2,73 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
-import numpy as np
 from tqdm import tqdm
 
-from ddm_vtg.backbones import Backbone, EncodedText
 from ddm_vtg.checkpoint import Checkpoint
-from ddm_vtg.errors import DataError
 from ddm_vtg.grounder import Grounder
-from ddm_vtg.index import Edited, Piece, VideoIndex, with_shots
+from ddm_vtg.index import Edited, Outline, Piece, VideoIndex, with_shots
 from ddm_vtg.results import Answer
 from ddm_vtg.second_look import SecondLook
 
 from ..data.annotations import Row
 from ..data.corpus import Corpus
 from ..data.extract import find_videos
-from .cases import Case
+from .cases import Case, Sentences
+
+SHORT_VIDEOS_KEPT, LONG_VIDEOS_KEPT, LONG_CLIPS = 1024, 2, 200
 
 
-class Sentences(Backbone):
-    """The corpus's sentences, which are encoded once and kept."""
+class Videos:
+    """The index that each row is about. If its files are in the `folders`, they can be read too."""
 
-    def __init__(self, corpus: Corpus) -> None:
-        self.name, self.corpus = corpus.backbone_name, corpus
+    def __init__(self, corpus: Corpus, folders: Sequence[Path] = ()) -> None:
+        self.corpus = corpus
+        self.files = {vid: path for folder in folders for vid, path in find_videos(folder).items()}
+        self._whole = cache(self._with_file)
+        self._short, self._long = (
+            lru_cache(kept)(self._outlined) for kept in (SHORT_VIDEOS_KEPT, LONG_VIDEOS_KEPT)
+        )
 
-    def encode_frames(self, frames: np.ndarray) -> np.ndarray:
-        return self.corpus.backbone().encode_frames(frames)
+    def of(self, row: Row) -> VideoIndex:
+        index = self._long if len(row.keep) > LONG_CLIPS else self._short
+        return index(Row(0, "", row.vid, row.duration, (), parts=row.parts, keep=row.keep))
 
-    def encode_texts(self, texts: Sequence[str]) -> list[EncodedText]:
-        return [self.corpus.sentences.get(text) for text in texts]
+    def _outlined(self, row: Row) -> VideoIndex:
+        """As indexing leaves a whole video."""
+        video = self._index(row)
+        return video if video.cells is None else replace(video, outline=Outline.of(video.features))
+
+    def _index(self, row: Row) -> VideoIndex:
+        if not self.files.keys() >= set(row.videos) or len(row.keep) > LONG_CLIPS:
+            return self.corpus.index(row)
+        if not row.parts and not row.keep:
+            return self._whole(row.vid)
+        plain, shots, pieces = self.corpus.index(row), list[float](), list[Piece]()
+        step = plain.clip_seconds
+        for whole in map(self._whole, row.videos):
+            begins = sum(piece.last for piece in pieces)
+            shots += [begins + time for time in (0, *whole.known_shots)]
+            pieces.append(Piece(begins, whole, 0, len(whole.features) * step))
+        if not row.keep:
+            return Edited(**vars(replace(plain, shots=tuple(shots[1:]))), pieces=tuple(pieces))
+        frames = [(piece.source, n * step) for piece in pieces for n in range(len(piece.source.features))]
+        kept = (frames[number] for number in row.keep)
+        return Edited(
+            **vars(plain), pieces=tuple(Piece(n * step, x, at, at + step) for n, (x, at) in enumerate(kept))
+        )
+
+    def _with_file(self, vid: str) -> VideoIndex:
+        video = replace(self.corpus.index(Row(0, "", vid, None, ())), path=self.files[vid].absolute())
+        return with_shots(video) if video.shots is None else video
 
 
 class Asker:
     def __init__(self, checkpoint: Checkpoint, corpus: Corpus, videos: Path | None = None) -> None:
-        self.corpus, self.videos, self.files = corpus, videos, find_videos(videos) if videos else {}
+        self.corpus, self.videos = corpus, Videos(corpus, [videos] if videos else [])
         self.grounder = Grounder(checkpoint, Sentences(corpus))
-        self._whole, self.index = cache(self._with_file), cache(self._index)
 
     def use(self, second_look: SecondLook) -> None:
         self.grounder.senses.second_look = second_look
@@ -51,35 +80,6 @@ class Asker:
         if self.corpus.text_folder is not None:
             return [(case, case.answer(self.grounder.checkpoint.calibration, level)) for case in cases]
         return [
-            (case, self.grounder.find(self.video(case.row), case.row.query, level=level, verify=verify))
+            (case, self.grounder.find(self.videos.of(case.row), case.row.query, level=level, verify=verify))
             for case in tqdm(cases, "Finding", leave=False, delay=2, disable=None)
         ]
-
-    def video(self, row: Row) -> VideoIndex:
-        return self.index(Row(0, "", row.vid, row.duration, (), parts=row.parts, keep=row.keep))
-
-    def _index(self, row: Row) -> VideoIndex:
-        plain = self.corpus.index(row)
-        if self.videos is None:
-            return plain
-        if not row.parts and not row.keep:
-            return self._whole(row.vid)
-        step, at, shots, pieces = plain.clip_seconds, 0.0, list[float](), list[Piece]()
-        for whole in map(self._whole, row.videos):
-            shots += [at + time for time in (0, *whole.known_shots)]
-            pieces.append(Piece(at, whole, 0, length := len(whole.features) * step))
-            at += length
-        if row.keep:
-            shots, pieces = (
-                [],
-                [Piece(n * step, whole, x * step, (x + 1) * step) for n, x in enumerate(row.keep)],
-            )
-        return Edited(
-            plain.features, plain.duration, plain.backbone, step, shots=tuple(shots[1:]), pieces=tuple(pieces)
-        )
-
-    def _with_file(self, vid: str) -> VideoIndex:
-        if vid not in self.files:
-            raise DataError(f"{self.videos} has no video named {vid}.")
-        plain = self.corpus.index(Row(0, "", vid, None, ()))
-        return with_shots(replace(plain, path=self.files[vid].absolute()))

@@ -1,21 +1,23 @@
-"""Labelled rows put to a checkpoint, with all that is measured on the way to an answer."""
+"""Labelled rows put to a checkpoint's network, with all that is measured on the way to an answer."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from tqdm import tqdm
 
-from ddm_vtg.answers import Judge
+from ddm_vtg.answers import Options, Question, answer_of
+from ddm_vtg.backbones import Backbone, EncodedText
 from ddm_vtg.checkpoint import Checkpoint
 from ddm_vtg.index import VideoIndex
-from ddm_vtg.inference import Prediction, iou, predict
-from ddm_vtg.query import normalise
+from ddm_vtg.inference import Prediction
+from ddm_vtg.query import Seen, normalise
 from ddm_vtg.results import Answer
-from ddm_vtg.senses import evidence_of
-from ddm_vtg.uncertainty import Calibration, Measurements, VideoSigns, measure
+from ddm_vtg.senses import Context, Finder, Sensed, Senses, sense_picture
+from ddm_vtg.spans import Span, iou, shared
+from ddm_vtg.uncertainty import Calibration, Measurements
 
-from ..data.annotations import Row
+from ..data.annotations import Row, Window, parse_qid
 from ..data.corpus import Corpus
 
 CAMERA_STYLES = ("", "real")
@@ -23,10 +25,37 @@ TWIN = "twin"  # The kind of absent query in which one part of a true sentence i
 WHOLE_VIDEO = 0.8  # Moments that cover this share of their video are found by any span that is long enough.
 
 
+class Sentences(Backbone):
+    """The corpus's backbone, whose sentences are encoded once and kept. Stored ones go by their qid."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        self.name, self.corpus = corpus.backbone_name, corpus
+
+    def encode_frames(self, frames: np.ndarray) -> np.ndarray:
+        return self.corpus.backbone().encode_frames(frames)
+
+    def encode_with_cells(self, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        return self.corpus.backbone().encode_with_cells(frames)
+
+    def encode_texts(self, texts: Sequence[str]) -> list[EncodedText]:
+        if self.corpus.text_folder is None:
+            return [self.corpus.sentences.get(text) for text in texts]
+        return [self.corpus.text(Row(parse_qid(text), text, "", None, ())) for text in texts]
+
+    def leaf(self, row: Row) -> Seen:
+        return Seen(normalise(row.query) if self.corpus.text_folder is None else str(row.qid))
+
+
 @dataclass(frozen=True)
 class Case:
     row: Row
-    measured: Measurements
+    context: Context
+    sensed: Sensed
+
+    @property
+    def measured(self) -> Measurements:
+        assert self.sensed.measured is not None
+        return self.sensed.measured
 
     @property
     def prediction(self) -> Prediction:
@@ -34,17 +63,22 @@ class Case:
 
     @property
     def video(self) -> VideoIndex:
-        return self.prediction.video
+        return self.context.video
 
     def answer(self, calibration: Calibration | None, level: float = 0.9) -> Answer:
         """The network's, for the sentence taken whole."""
-        return Judge(level).answer(
-            evidence_of(self.measured, calibration, level, self.video), self.video, self.row.query
-        )
+        finder = self.context.finder
+        if calibration is not finder.checkpoint.calibration:
+            finder = Finder(replace(finder.checkpoint, calibration=calibration), finder.backbone)
+        question = Question(replace(self.context, finder=finder), Options(level))
+        return answer_of(question.weigh(self.sensed), question, self.row.query, "")
 
     def seconds(self, rank: int = 0) -> np.ndarray:
-        span = self.prediction.candidates[rank]
-        return np.array([span.start, span.end]) * self.video.clip_seconds
+        """A candidate's span, before its edges are moved onto the changes of shot."""
+        span, clips = self.measured.spans[rank].candidate, self.sensed.clips
+        assert clips is not None
+        skipped = (clips - np.arange(len(clips)))[span.clips]
+        return np.array([span.start + skipped[0], span.end + skipped[-1]]) * self.video.clip_seconds
 
     def nearest(self, span: Sequence[float] | np.ndarray) -> tuple[float, np.ndarray]:
         """The best IoU of `span`, in seconds, with a true moment, and that moment, cut to the video."""
@@ -65,6 +99,12 @@ class Case:
         return 0 < sum(end - start for start, end in self.row.windows) < WHOLE_VIDEO * self.video.duration
 
 
+def is_relevant(span: Span, peak: float, windows: Sequence[Window]) -> bool:
+    """Whether a moment shows what was asked: its best frame does, or half of its time."""
+    inside = sum(shared(span, window) for window in windows)
+    return any(start <= peak < end for start, end in windows) or 2 * inside >= span[1] - span[0]
+
+
 def ordinary(cases: Iterable[Case]) -> list[Case]:
     """True queries on camera footage. A joined video may mix styles, so those are the last resort."""
     camera = [case for case in cases if case.row.windows and case.row.style in CAMERA_STYLES]
@@ -79,29 +119,27 @@ def originals(cases: Sequence[Case]) -> list[bool]:
 
 def is_wrong_part(row: Row, part: str) -> bool:
     """Whether the part holds a word of the twin's that its original lacks."""
-    return bool(
-        set(normalise(part).split())
-        & set(normalise(row.wrong_part or row.query).split())
-        - set(normalise(row.original).split())
-        - {"a", "an"}
-    )
+    new = set(normalise(row.wrong_part or row.query).split()) - set(normalise(row.original).split())
+    return bool(set(normalise(part).split()) & (new - {"a", "an"}))
 
 
-def ask_rows(
-    checkpoint: Checkpoint, corpus: Corpus, rows: Sequence[Row], probes: dict[str, np.ndarray] | None = None
-) -> list[Case]:
-    """`probes` default to those of the checkpoint's calibration."""
-    probes = checkpoint.probes if probes is None else probes
+def ask_rows(checkpoint: Checkpoint, corpus: Corpus, rows: Sequence[Row]) -> list[Case]:
+    cases = dict(each_case(Finder(checkpoint, Sentences(corpus)), corpus, rows))
+    return [cases[number] for number in range(len(rows))]
+
+
+def each_case(
+    finder: Finder, corpus: Corpus, rows: Sequence[Row], cells: bool = True
+) -> Iterator[tuple[int, Case]]:
+    """Each after its row's number. Those of one video come together, so that it is made once."""
 
     def footage(number: int) -> tuple[object, ...]:
         row = rows[number]
         return row.vid, row.parts, row.keep, row.duration or 0
 
-    cases, shown = {}, None
+    shown, senses, sentences = None, Senses(), Sentences(corpus)
     for number in tqdm(sorted(range(len(rows)), key=footage), "Asking", leave=False, delay=2, disable=None):
         if footage(number) != shown:
             shown, video = footage(number), corpus.index(rows[number])
-            signs = VideoSigns.of(checkpoint, video, probes)
-        prediction = predict(checkpoint, video, corpus.text(rows[number]))
-        cases[number] = Case(rows[number], measure(checkpoint, prediction, signs, probes))
-    return [cases[number] for number in range(len(rows))]
+            context = Context(video if cells else replace(video, cells=None), finder, senses)
+        yield number, Case(rows[number], context, sense_picture(context, sentences.leaf(rows[number])))

@@ -4,9 +4,10 @@ import json
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from ddm_vtg.answers import check_options
+from ddm_vtg.answers import Options
 from ddm_vtg.backbones import FIRST_SIGLIP
 from ddm_vtg.checkpoint import BUNDLED, CONFIG, Checkpoint
 from ddm_vtg.errors import DataError
@@ -14,8 +15,8 @@ from ddm_vtg.files import write_whole
 from ddm_vtg.second_look import DEFAULT_VERIFIER
 
 from ..calibration.calibrate import calibrated
-from ..calibration.second_look import fit_second_look
-from ..calibration.verdict import KEPT
+from ..calibration.held_out import of_rows
+from ..calibration.looks import fit_second_look
 from ..data.annotations import Row, read_annotations
 from ..data.corpus import Corpus
 from ..data.features import first_record
@@ -25,11 +26,12 @@ from . import metrics, report
 from .asking import Asker
 from .baselines import svm_verdicts
 from .cases import CAMERA_STYLES, Case, ask_rows, ordinary
-from .looking import Kept, sample, with_absent, with_looks
+from .looking import Kept, sample, with_absent
 from .plots import uncertainty_figure
 from .submissions import score, write_predictions
 
 VIDEOS_AN_ODD_QUERY = 5
+SVM_KEEPS = 0.955  # Of the true queries that it is fitted on.
 
 
 class Source:
@@ -62,18 +64,11 @@ def calibrate(source: Source, args: Namespace) -> None:
     rows = [row for file in files for row in read_annotations(file)]
     source.corpus.prepare(rows, source.overrun)
     check_unseen(source.checkpoint.trained_on, rows, source.corpus)
-    checkpoint = calibrated(source.checkpoint, source.corpus, rows, ", ".join(file.name for file in files))
-    assert checkpoint.calibration is not None
+    ask = partial(of_rows, corpus=source.corpus, rows=rows)
+    checkpoint = calibrated(source.checkpoint, source.corpus, ask, ", ".join(file.name for file in files))
     if args.verify is not None:
-        (asker := Asker(checkpoint, source.corpus, args.verify)).use(
-            second_look := Kept(args.verifier or DEFAULT_VERIFIER)
-        )
-        chosen = sample(
-            ask_rows(checkpoint, source.corpus, with_absent(rows, source.corpus)), args.verify_rows
-        )
-        looked = with_looks(chosen, asker)
-        weights = fit_second_look(looked, checkpoint.calibration, second_look.name)
-        checkpoint = replace(checkpoint, calibration=replace(checkpoint.calibration, second_look=weights))
+        chosen = sample(with_absent(rows, source.corpus), args.verify_rows)
+        checkpoint = with_second_look(checkpoint, source.corpus, chosen, args.verify, args.verifier)
     checkpoint.save(out or Path(source.name))
     assert checkpoint.calibration is not None
     count = len(checkpoint.calibration.residuals)
@@ -82,9 +77,19 @@ def calibrate(source: Source, args: Namespace) -> None:
         print(f"That is few: a band at a level above {count / (count + 1):.0%} will be the whole video.")
 
 
+def with_second_look(
+    checkpoint: Checkpoint, corpus: Corpus, rows: Sequence[Row], videos: Path, verifier: str | None = None
+) -> Checkpoint:
+    assert checkpoint.calibration is not None
+    asker = Asker(checkpoint, corpus, videos)
+    asker.use(Kept(verifier or DEFAULT_VERIFIER))
+    weights = fit_second_look(rows, asker)
+    return replace(checkpoint, calibration=replace(checkpoint.calibration, second_look=weights))
+
+
 def evaluate(source: Source, args: Namespace) -> None:
     files = args.annotations
-    check_options(args.level, 0)
+    Options.checked(args.level, 0)
     for path in (args.plots, args.submission):
         if path is not None and path.exists() and not args.overwrite:
             raise DataError(f"{path} already exists: choose another name, or pass --overwrite.")
@@ -111,7 +116,8 @@ def evaluate(source: Source, args: Namespace) -> None:
                 f"{source.name} has no weights for the second look: run `calibrate --verify` first."
             )
         asker.use(Kept(args.verifier or calibration.second_look.verifier))
-        chosen = sample(everything, args.verify_rows)
+        by_row = {case.row: case for case in everything}
+        chosen = [by_row[row] for row in sample(list(by_row), args.verify_rows)]
         asked["a sample, quick"] = asker.answers(chosen, args.level)
         asked["the same sample, with the second look"] = asker.answers(chosen, args.level, verify=True)
     figures = {name: report.file_report(part, args.level) for name, part in asked.items()}
@@ -152,4 +158,4 @@ def _svm(source: Source, arguments: Sequence[str], rows: Sequence[Row]) -> metri
     plain = source.but(name=arguments[0])
     asked = plain.cases(rows)
     fitting = plain.cases([row for file in arguments[1:] for row in read_annotations(file)])
-    return metrics.verdicts(asked, svm_verdicts(fitting, asked, KEPT).tolist())
+    return metrics.verdicts(asked, svm_verdicts(fitting, asked, SVM_KEEPS).tolist())

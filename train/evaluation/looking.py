@@ -4,25 +4,19 @@ import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
-from tqdm import tqdm
 
-from ddm_vtg.answers import Judge
 from ddm_vtg.files import cache_dir, write_whole
 from ddm_vtg.index import VideoIndex
-from ddm_vtg.query import normalise, parts_of
 from ddm_vtg.second_look import SecondLook
-from ddm_vtg.senses import looks_at
 from ddm_vtg.tracks import Tracks
 from ddm_vtg.video import stamp_of
 
 from ..data.annotations import Row
 from ..data.corpus import Corpus
 from ..data.joining import by_video, joined_rows
-from .asking import Asker
-from .cases import TWIN, Case
+from .cases import TWIN
 
 EASY_KINDS = ("other_video", "far_topic", "cut_out")  # They get a fifth as many rows.
 
@@ -35,22 +29,20 @@ def with_absent(rows: Sequence[Row], corpus: Corpus) -> list[Row]:
     return [*rows, *(row for row in made if row.absent)]
 
 
-def sample(cases: Sequence[Case], count: int) -> list[Case]:
+def sample(rows: Sequence[Row], count: int) -> list[Row]:
     """Up to `count` of each kind of row, on single and on joined videos, chosen by a fixed seed.
 
     Every twin is taken, with its original.
     """
     kinds = defaultdict(list)
-    for case in cases:
-        kinds[case.row.absent, case.row.kind, bool(case.row.parts)].append(case)
+    for row in rows:
+        kinds[row.absent, row.kind, bool(row.parts)].append(row)
     chosen = []
     for (_, kind, _), group in kinds.items():
         most = len(group) if kind == TWIN else -(-count // 5) if kind in EASY_KINDS else count
         chosen += [group[n] for n in sorted(np.random.default_rng(0).permutation(len(group))[:most])]
-    wanted = {(case.row.vid, case.row.original) for case in chosen} - {
-        (x.row.vid, x.row.query) for x in chosen
-    }
-    return chosen + [case for case in cases if case.row.windows and (case.row.vid, case.row.query) in wanted]
+    wanted = {(row.vid, row.original) for row in chosen} - {(row.vid, row.query) for row in chosen}
+    return chosen + [row for row in rows if row.windows and (row.vid, row.query) in wanted]
 
 
 class Kept(SecondLook):
@@ -68,15 +60,3 @@ class Kept(SecondLook):
             ):
                 write_whole(path, json.dumps(score).encode())
         return [json.loads(path.read_bytes()) for path in paths]
-
-
-def with_looks(cases: Sequence[Case], asker: Asker) -> list[Case]:
-    looked = []
-    for case in tqdm(cases, "Looking", leave=False, delay=2, mininterval=5):
-        video, sentence = asker.video(case.row), normalise(case.row.query)
-        times = (np.arange(len(video.features)) + 0.5) * video.clip_seconds
-        looks = looks_at(
-            asker.grounder.asked(video, Judge()), case.prediction, times, sentence, parts_of(sentence)
-        )
-        looked.append(replace(case, measured=replace(case.measured, looks=looks)))
-    return looked

@@ -9,8 +9,8 @@ import numpy as np
 from scipy.stats import rankdata, spearmanr
 
 from ddm_vtg.backbones import unit
-from ddm_vtg.inference import iou
 from ddm_vtg.results import Answer, Moment
+from ddm_vtg.spans import iou
 from ddm_vtg.uncertainty import Calibration
 
 from .baselines import no_training_span
@@ -168,13 +168,19 @@ def reliability(claimed: np.ndarray, right: np.ndarray) -> np.ndarray:
     )
 
 
+def calibration_error(claimed: np.ndarray, right: np.ndarray) -> float:
+    means, shares, counts = reliability(claimed, right).T
+    return float(np.average(np.abs(means - shares), weights=counts))
+
+
 def confidence(asked: Asked, every: bool = False) -> Figures:
     claimed, right = chances(asked, every)
     if right.all() or not right.any():
         return {}
-    means, shares, counts = reliability(claimed, right).T
-    error = float(np.average(np.abs(means - shares), weights=counts))
-    return {"calibration error": error, "AUROC": auroc(claimed[right], claimed[~right])}
+    return {
+        "calibration error": calibration_error(claimed, right),
+        "AUROC": auroc(claimed[right], claimed[~right]),
+    }
 
 
 def verdicts(cases: Sequence[Case], found: Sequence[bool]) -> Figures:

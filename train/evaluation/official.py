@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ddm_vtg.inference import iou
+from ddm_vtg.spans import iou
 
 from ..data.annotations import SALIENCY_CLIP_SECONDS, Row, Window
 

@@ -25,6 +25,7 @@ from ..processes import join_processes, on_cpu
 from ..push import CARD, write_card
 from ..recipes.recipe import Recipe, flatten, setting
 from ..sampling.batches import Batches
+from ..sampling.lessons import Lessons
 from .closeness import Closeness, keeps_close
 from .losses import Objective
 from .schedule import Plan
@@ -57,13 +58,12 @@ def fit(
     )
     with accelerator.local_main_process_first():
         corpus, rows, val = load_data(recipe, data)
+        lessons = Lessons.of(data, corpus) if recipe.data.scoreboard else None
         torch.manual_seed(recipe.seed)
-        checkpoint = starting_point(recipe, rows, corpus)
+        checkpoint = starting_point(recipe, rows, corpus, lessons)
         checkpoint = replace(checkpoint, trained_on=with_rows(checkpoint.trained_on, rows, corpus))
         recipe = replace(recipe, model=checkpoint.network.config, tuning=checkpoint.tuning)
-        fixed = copy.deepcopy(checkpoint.network)
-        noise = None if fixed.novelty is None else fixed.novelty.noise.numpy()
-        batches = Batches(rows, corpus, recipe, data, fixed.similarities, noise)
+        batches = Batches(rows, corpus, recipe, data, copy.deepcopy(checkpoint.network), lessons)
     plan = Plan(batches, accelerator.process_index, accelerator.num_processes)
     state = RunState(out, flatten(recipe) | {"training rows": digest(rows), "processes": plan.processes})
     main = accelerator.is_main_process

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ddm_vtg.backbones import FIRST_SIGLIP
-from ddm_vtg.checkpoint import Checkpoint
+from ddm_vtg.backbones import FIRST_SIGLIP, SIGLIP_2
+from ddm_vtg.checkpoint import Checkpoint, bundled
 from ddm_vtg.errors import DataError, ModelError
 from ddm_vtg.model import Network
 
@@ -16,7 +16,9 @@ from ..data.annotations import Row, read_annotations
 from ..data.corpus import Corpus
 from ..data.features import first_record
 from ..recipes.recipe import RECORDED, Data, Recipe
+from ..sampling.lessons import Lessons
 from .closeness import keeps_close
+from .matcher import fit_matcher
 from .statistics import fill_banks, fill_novelty, fit_expectation, fit_familiar, sample_frames
 
 
@@ -66,7 +68,9 @@ def _as_recorded(data: Data, folder: Path, rows: Sequence[Row]) -> Data:
     return replace(data, backbone=record.get("backbone", FIRST_SIGLIP), clip_seconds=seconds)
 
 
-def starting_point(recipe: Recipe, rows: Sequence[Row], corpus: Corpus) -> Checkpoint:
+def starting_point(
+    recipe: Recipe, rows: Sequence[Row], corpus: Corpus, lessons: Lessons | None = None
+) -> Checkpoint:
     """A new network sized to the data, or the one that `recipe.init` names."""
     rows = [row for row in rows if not row.absent]
     text_dim = corpus.text(rows[0]).tokens.shape[1]
@@ -87,18 +91,21 @@ def starting_point(recipe: Recipe, rows: Sequence[Row], corpus: Corpus) -> Check
                 [familiar.centres, fit_familiar(sample_frames(rows, corpus), familiar.expectation).centres]
             )
             familiar = replace(familiar, centres=centres)
-        return replace(checkpoint, familiar=familiar, calibration=None)
+        return replace(checkpoint, familiar=familiar, calibration=None, older_verdict=None)
 
     novelty = recipe.model.novelty and len(corpus.streams) == 1
     actions = recipe.model.actions and corpus.text_folder is None  # Their sentences need the text encoder.
-    network = Network(
-        replace(
-            recipe.model, video_dim=sum(corpus.columns), text_dim=text_dim, novelty=novelty, actions=actions
-        )
-    )
+    matcher = recipe.model.matcher and corpus.backbone_name == SIGLIP_2 and corpus.text_folder is None
+    sizes = {"video_dim": sum(corpus.columns), "text_dim": text_dim}
+    network = Network(replace(recipe.model, **sizes, novelty=novelty, actions=actions, matcher=matcher))
+    if network.matcher is not None:
+        # A few of one's own videos could not teach it what thousands of photos do.
+        taught = fit_matcher(lessons, corpus, recipe.seed) if lessons else bundled().network.matcher
+        assert taught is not None
+        network.matcher.load_state_dict(taught.state_dict())
     serves = len(corpus.streams) == 1 and corpus.backbone_name
     wanted_frames = serves or novelty or (len(corpus.streams) == 1 and network.similarities is not None)
-    frames = sample_frames(rows, corpus) if wanted_frames else None
+    frames = sample_frames([*rows, *(lessons.photos if lessons else ())], corpus) if wanted_frames else None
     if network.similarities is not None:
         if frames is None:
             raise ModelError("The similarity inputs read one feature stream: set model.similarities = false.")

@@ -15,7 +15,7 @@ from safetensors.torch import save
 
 from ddm_vtg.errors import DataError
 from ddm_vtg.files import DRAFT_SUFFIX, write_whole
-from ddm_vtg.legacy import RETIRED
+from ddm_vtg.stored import RETIRED
 
 from ..data.annotations import Row
 

@@ -14,7 +14,8 @@ from ..evaluation.official import top_iou, tvsum_top5_map
 
 def row_scores(checkpoint: Checkpoint, corpus: Corpus, row: Row) -> dict[str, float]:
     """Each measure that applies to the row, from 0 to 1."""
-    prediction = predict(checkpoint, corpus.index(row), corpus.text(row))
+    things = corpus.things(row) if checkpoint.network.matcher else []
+    prediction = predict(checkpoint, corpus.index(row), corpus.text(row), things)
     scores = prediction.scores
     if row.absent:
         return {} if scores.presence is None else {"rejected": float(scores.presence < 0)}

@@ -1,53 +1,39 @@
-"""The README's table: a checkpoint's figures on the test split, through `find`."""
+"""The README's table: some lines of the scoreboard's test part, beside the plain baseline."""
 
-from pathlib import Path
+from ..scoreboard.board import ALL_KINDS, PLAIN, PRODUCT, Values
 
-from ..data.annotations import read_annotations
-from ..evaluation.asking import Asker
-from ..evaluation.commands import Source
-from ..evaluation.report import Report, file_report
+LINES = {
+    "Slide shows: large things found; small ones; absent ones, %": (
+        "slide shows",
+        ["Large things found, %", "Small things found, %", "Absent things found, %"],
+    ),
+    "Folders of 50 and of 500 videos: the first hit is right, %": (
+        "folders",
+        ["50 videos: the first hit is right, %", "500 videos: the first hit is right, %"],
+    ),
+    "Staged long takes: F1 by second": ("long takes", ["F1 by second"]),
+    "A real surf film: F1 by second": ("real footage", ["F1 by second"]),
+    "Sentences on clips: R1@0.5; R1@0.7": ("clips", ["R1@0.5", "R1@0.7"]),
+    "The same on reels of ten clips": ("reels", ["R1@0.5", "R1@0.7"]),
+    "Blank pictures and misleading captions rejected, %": (
+        "misleading",
+        ["Rejected: blank, %", "Rejected: caption, %"],
+    ),
+    '"Found" is right; "absent" is right; answers that are "unsure", %': (
+        ALL_KINDS,
+        ['"Found" is right, %', '"Absent" is right, %', '"Unsure", %'],
+    ),
+}
 
-FILES = ("test.jsonl", "test_reels.jsonl", "test_absent.jsonl")
-ALL = "all files"
-LEVEL = 0.9
-ROUNDED = "spans, edges rounded like the labels"
 
-
-def measure(source: Source, moments: Path) -> Report:
-    """What `evaluate --videos` gives for those files."""
-    asker = Asker(source.checkpoint, source.corpus, moments / "videos")
-    asked = {name: asker.answers(source.cases(read_annotations(moments / name)), LEVEL) for name in FILES}
-    asked[ALL] = [pair for part in asked.values() for pair in part]
-    return {name: file_report(part, LEVEL) for name, part in asked.items()}
-
-
-def table(report: Report) -> str:
-    """In Markdown."""
-
-    def recalls(file: str, spans: str = "spans") -> list[str]:
-        columns = (
-            report[file].get(spans, report[file]["spans"]),
-            report[file]["spans, no-training baseline"],
-        )
-        return [f"{figures['R1@0.5']:.1f} / {figures['R1@0.7']:.1f}" for figures in columns]
-
-    bands, verdicts = report[FILES[0]]["bands on camera footage"], report[ALL]["verdicts"]
-    rows = [
-        ["Measure", "DDM-VTG", "SigLIP 2 with no training"],
-        ["R1@0.5 / R1@0.7 on clips", *recalls(FILES[0])],
-        ["The same, with edges rounded to whole seconds like the labels", *recalls(FILES[0], ROUNDED)],
-        ["On reels of ten clips", *recalls(FILES[1])],
-        ["The same, with edges rounded", *recalls(FILES[1], ROUNDED)],
-        [
-            f"Boundaries that the {LEVEL:.0%} bands hold, on camera footage",
-            f"{bands['cover']:.1f}%, at a median width of {bands['median width']:.1f} s",
-            "",
-        ],
-        [
-            "True queries kept, and other videos' sentences rejected",
-            f"{verdicts['true kept']:.1f}% and {verdicts['other_video rejected']:.1f}%",
-            "",
-        ],
-    ]
-    lines = [f"| {' | '.join(row)} |".replace("  ", " ") for row in rows]
-    return "\n".join([lines[0], "|---|---|---|", *lines[1:]])
+def table(values: Values) -> str:
+    """In Markdown. A kind that was not measured is left out."""
+    rows = [["Measure", PRODUCT, "Plain SigLIP 2"], ["---"] * 3]
+    for name, (kind, titles) in LINES.items():
+        if kind in values:
+            lines = [values[kind][title] for title in titles]
+            digits = 2 if "F1" in name else 0
+            rows.append(
+                [name, *("; ".join(f"{x[who]:.{digits}f}" for x in lines) for who in (PRODUCT, PLAIN))]
+            )
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)

@@ -4,30 +4,37 @@ import hashlib
 import json
 import sys
 import time
-from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout, suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from ddm_vtg.checkpoint import CONFIG, WEIGHTS, Checkpoint, locate
+from ddm_vtg.checkpoint import CONFIG, WEIGHTS, Checkpoint
 from ddm_vtg.errors import DataError
 from ddm_vtg.files import write_whole
 
-from ..data.extract import extract, find_videos
-from ..evaluation.commands import Source, calibrate
-from ..evaluation.report import Report
+from ..calibration.calibrate import calibrated
+from ..calibration.held_out import of_scoreboard
+from ..data.annotations import Row
+from ..data.corpus import Corpus
+from ..evaluation.commands import with_second_look
+from ..evaluation.looking import sample
 from ..loop.fit import fit
 from ..loop.state import changed_settings, saved_settings
 from ..recipes.recipe import Recipe, flatten, load_recipe
+from ..scoreboard import kinds
+from ..scoreboard.board import Values, scoreboard, values_of
+from ..scoreboard.scenes import FEATURES, SPLITS, Part, encode_scenes
 from . import headline
 
-CALIBRATION_FILES = ("val.jsonl", "val_reels.jsonl", "val_absent.jsonl", "val_twins.jsonl")
-SCORES, FORMAT_VERSION = "scores.json", 1
+SCORES, FORMAT_VERSION = "scores.json", 2
 FROM_THE_DATA = (
     "model.video_dim",
     "model.text_dim",
     "model.novelty",
     "model.actions",
+    "model.matcher",
     "training rows",
     "processes",
 )
@@ -37,37 +44,37 @@ def rebuild(name: str, data: Path, out: Path, settings: Sequence[str] = (), veri
     """Returns the README's table. A stage that is done is skipped, and one that was cut short goes on."""
     if verify_rows < 0:
         raise DataError("--verify-rows must be 0 or more.")
-    recipe, moments = load_recipe(name, settings, saved_settings(out)), data / "moments"
-    _extract(moments)
+    recipe = load_recipe(name, settings, saved_settings(out))
+    _extract(data)
     with _stage("fit", done := _is_trained(recipe, out)):
         if not done:
             fit(recipe, data, out)
-    calibration = Checkpoint.load(out).calibration
-    with _stage("calibrate", done := bool(calibration and (calibration.second_look or not verify_rows))):
+    checkpoint = Checkpoint.load(out)
+    corpus = Corpus([data / FEATURES], checkpoint.backbone)
+    with _stage("calibrate", done := checkpoint.calibration is not None):
         if not done:
-            options = Namespace(
-                annotations=[moments / file for file in CALIBRATION_FILES],
-                out=None,
-                verify=moments / "videos" if verify_rows else None,
-                verifier=None,
-                verify_rows=verify_rows,
-            )
-            calibrate(_source(str(out.absolute()), moments), options)
-    report = _kept_report(out)
-    with _stage("evaluate", report is not None):
-        if report is None:
-            report = headline.measure(_source(str(out.absolute()), moments), moments)
-            kept = {"format_version": FORMAT_VERSION, "checkpoint": _digest(out), "figures": report}
+            ask = partial(of_scoreboard, corpus=corpus, data=data)
+            (checkpoint := calibrated(checkpoint, corpus, ask, "the scoreboard's val part")).save(out)
+    assert checkpoint.calibration is not None
+    with _stage("second look", done := bool(checkpoint.calibration.second_look or not verify_rows)):
+        if not done:
+            rows = sample(_rows_to_look_at(data), verify_rows)
+            (checkpoint := with_second_look(checkpoint, corpus, rows, data / "moments" / "videos")).save(out)
+    values = _kept_scores(out)
+    with _stage("scoreboard", values is not None):
+        if values is None:
+            values = values_of(scoreboard(data, checkpoint, "test"))
+            kept = {"format_version": FORMAT_VERSION, "checkpoint": _digest(out), "figures": values}
             write_whole(out / SCORES, json.dumps(kept, indent=1).encode())
-    return headline.table(report)
+    return headline.table(values)
 
 
 def check(name: str, data: Path) -> str:
     """The same table for a checkpoint that exists, with no training."""
-    locate(name)
-    _extract(moments := data / "moments")
-    with _stage("evaluate", done=False):
-        return headline.table(headline.measure(_source(name, moments), moments))
+    checkpoint = Checkpoint.load(name)
+    with _stage("scoreboard", done=False):
+        values = values_of(scoreboard(data, checkpoint, "test"))
+    return headline.table(values)
 
 
 @contextmanager
@@ -81,18 +88,17 @@ def _stage(name: str, done: bool) -> Iterator[None]:
         print(f"== {name}: took {(time.monotonic() - began) / 60:.1f} minutes", file=sys.stderr)
 
 
-def _extract(moments: Path) -> None:
-    for name in ("videos", "train.jsonl", *CALIBRATION_FILES, *headline.FILES):
-        if not (moments / name).exists():
-            raise DataError(f"{moments / name} is missing: run `ddm-vtg-train data --out {moments.parent}`.")
-    done = all((moments / "features" / f"{vid}.npz").exists() for vid in find_videos(moments / "videos"))
-    with _stage("extract", done):
-        if not done:
-            extract(moments / "videos", None, moments, fast=True, reuse=False)
+def _extract(data: Path) -> None:
+    with _stage("extract", done=False):
+        for split in SPLITS:
+            encode_scenes(data, Part.of(data, split).scenes)
 
 
-def _source(checkpoint: str, moments: Path) -> Source:
-    return Source(checkpoint, [moments / "features"], None, 0.0)
+def _rows_to_look_at(data: Path) -> list[Row]:
+    """Val's sentences and names of things, on the clips, whose frames can be read."""
+    part = Part.of(data, "val")
+    names = [replace(trial.rows[0], kind=f"{trial.group} thing") for trial in kinds.in_clips(part)]
+    return [trial.rows[0] for trial in kinds.of_clips(data, part)] + names
 
 
 def _is_trained(recipe: Recipe, out: Path) -> bool:
@@ -116,7 +122,7 @@ def _digest(checkpoint: Path) -> str:
     ).hexdigest()
 
 
-def _kept_report(out: Path) -> Report | None:
+def _kept_scores(out: Path) -> Values | None:
     with suppress(OSError, ValueError, KeyError, TypeError):
         kept = json.loads((out / SCORES).read_bytes())
         if (kept["format_version"], kept["checkpoint"]) == (FORMAT_VERSION, _digest(out)):

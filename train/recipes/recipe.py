@@ -13,13 +13,13 @@ from pydantic import TypeAdapter, ValidationError
 from ddm_vtg.backbones import FIRST_SIGLIP
 from ddm_vtg.errors import DataError
 from ddm_vtg.inference import Tuning
-from ddm_vtg.legacy import without_retired
 from ddm_vtg.model import ModelConfig
+from ddm_vtg.stored import without_retired
 
 BUNDLED = {path.stem: path for path in Path(__file__).resolve().parent.rglob("*.toml")}
 REGULARISERS = ("none", "nll", "vanilla", "geom")
 RECORDED = "recorded"
-EDITION = 3
+EDITION = 4
 SPACY_MODEL = "en_core_web_sm"
 
 
@@ -43,6 +43,8 @@ class Data:
     """Keep only the rows of these domains; empty keeps all."""
     overrun: float = 0.0
     """Seconds by which a span may pass its video's end, beyond the usual clip; it is then cut there."""
+    scoreboard: bool = False
+    """Also learn from the train part of the scoreboard. The data folder must be one that `data` made."""
 
     def __post_init__(self) -> None:
         if self.clip_seconds <= 0:
@@ -59,6 +61,10 @@ class Augment:
     """Batches of clips slowed down and blended into one scene."""
     staged: float = 0.0
     """Batches of long takes, in which a moment comes and goes several times."""
+    scoreboard: float = 0.0
+    """Batches from the scoreboard. It needs `data.scoreboard`."""
+    cell_dropout: float = 0.0
+    """Examples whose cells are hidden, so that features alone are answered too."""
     plain_words: float = 0.0
     """Staged examples whose query is a general word, such as "a person"."""
     linger: float = 0.0

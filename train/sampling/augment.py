@@ -7,6 +7,7 @@ import numpy as np
 from scipy.signal import lfilter
 
 from ddm_vtg.backbones import unit
+from ddm_vtg.index import Rows
 
 SAME_SHOT = 0.8  # Neighbouring frames above this cosine are taken to have no cut between them.
 
@@ -16,9 +17,15 @@ class Footage(NamedTuple):
     """(L, D), normalised."""
     windows: np.ndarray
     """(K, 2), in clips."""
+    cells: np.ndarray | None = None
+    """(L,). Footage whose frames are blended has none."""
 
     def unlabelled(self) -> "Footage":
-        return Footage(self.frames, np.zeros((0, 2)))
+        return self._replace(windows=np.zeros((0, 2)))
+
+    def only(self, clips: slice | np.ndarray, windows: np.ndarray) -> "Footage":
+        """Those clips, whose moments are then these."""
+        return Footage(self.frames[clips], windows, None if self.cells is None else self.cells[clips])
 
 
 def covered(footage: Footage, margin: float = 0.0) -> np.ndarray:
@@ -29,33 +36,38 @@ def covered(footage: Footage, margin: float = 0.0) -> np.ndarray:
 
 def crop(footage: Footage, start: int, end: int) -> Footage:
     windows = np.clip(footage.windows, start, min(end, len(footage.frames))) - start
-    return Footage(footage.frames[start:end], windows[windows[:, 1] > windows[:, 0]])
+    return footage.only(slice(start, end), windows[windows[:, 1] > windows[:, 0]])
 
 
 def crop_round_moment(footage: Footage, length: int, rng: np.random.Generator) -> Footage:
     """A random stretch of at most `length` clips that holds some of a moment, if there is one."""
+    start = start_round_moment(footage, length, rng)
+    return footage if len(footage.frames) <= length else crop(footage, start, start + length)
+
+
+def start_round_moment(footage: Footage, length: int, rng: np.random.Generator) -> int:
     spare = len(footage.frames) - length
     if spare <= 0:
-        return footage
+        return 0
     inside = np.flatnonzero(covered(footage))
     clip = rng.choice(inside) if len(inside) else rng.integers(len(footage.frames))
-    start = int(rng.integers(max(clip - length + 1, 0), min(clip, spare) + 1))
-    return crop(footage, start, start + length)
+    return int(rng.integers(max(clip - length + 1, 0), min(clip, spare) + 1))
 
 
 def reverse(footage: Footage) -> Footage:
-    return Footage(footage.frames[::-1], len(footage.frames) - footage.windows[:, ::-1])
+    return footage.only(slice(None, None, -1), len(footage.frames) - footage.windows[:, ::-1])
 
 
 def join(parts: Sequence[Footage]) -> Footage:
     offsets = np.cumsum([0, *(len(part.frames) for part in parts[:-1])])
     windows = [part.windows + offset for part, offset in zip(parts, offsets, strict=True)]
-    return Footage(np.concatenate([part.frames for part in parts]), np.concatenate(windows))
+    rows = Rows.joined([Rows(part.frames, part.cells) for part in parts])
+    return Footage(rows.features, np.concatenate(windows), rows.cells)
 
 
 def cut_out(footage: Footage) -> Footage:
     """Without its moments and a clip either side of each."""
-    return Footage(footage.frames[~covered(footage, 1)], np.zeros((0, 2)))
+    return footage.only(~covered(footage, 1), np.zeros((0, 2)))
 
 
 def cut_elsewhere(footage: Footage, rng: np.random.Generator) -> Footage:
@@ -81,10 +93,9 @@ def linger(footage: Footage, rng: np.random.Generator) -> Footage:
     start, end = seams[number : number + 2]
     there_and_back = np.r_[end - 1 : start : -1, start:end]
     extra = np.resize(there_and_back, int((end - start) * rng.uniform(1, 5)))
-    frames = np.concatenate([footage.frames[:end], footage.frames[extra], footage.frames[end:]])
     starts, ends = footage.windows.T
     moved = np.stack([starts >= end, np.ceil(ends) >= end], 1)
-    return Footage(frames, footage.windows + moved * len(extra))
+    return footage.only(np.r_[:end, extra, end : len(inside)], footage.windows + moved * len(extra))
 
 
 def slow_down(footage: Footage, factor: float) -> Footage:

@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +11,9 @@ import torch
 
 from ddm_vtg.backbones import EncodedText, unit
 from ddm_vtg.errors import DataError
+from ddm_vtg.index import Rows
 from ddm_vtg.inference import normalise_streams
-from ddm_vtg.model import Inputs, Similarities
+from ddm_vtg.model import Inputs, Matches, Network
 from ddm_vtg.query import normalise
 
 from ..data.annotations import Row
@@ -20,17 +22,20 @@ from ..recipes.recipe import Recipe
 from . import augment
 from .augment import Footage
 from .corruption import corrupt
+from .lessons import Lessons
 from .masking import Noun, mask, pick_nouns
 from .staging import Stage, staged
 from .targets import Example, Targets, collate
 
-KINDS = ("join", "shot", "staged", "plain")
+KINDS = ("join", "shot", "staged", "scoreboard", "plain")
 ALIKE = 0.75  # Two sentences above this cosine may describe the same thing.
 TRIES = 4
 ONE_SHOT_CLIPS = 36
 REPEAT = 0.15  # Of joined videos: the labelled clip plays more than once.
 AS_WINDOW = 0.5  # Of joined videos: they stand for one window of a longer video.
 SHORTEST_CUT_OUT = 3
+CONTEXT_WINDOWS = 3  # Of a long take, so many windows' worth are matched, and one of them is the example.
+ANYWHERE = 0.3  # Of those: the window is any, and not one that holds a moment.
 
 
 class Batches:
@@ -40,11 +45,12 @@ class Batches:
         corpus: Corpus,
         recipe: Recipe,
         data: Path,
-        similarities: Similarities | None,
-        noise: np.ndarray | None = None,
+        network: Network,
+        scoreboard: Lessons | None = None,
     ) -> None:
-        """`noise` is `Novelty.noise`. Without it, no example is corrupted."""
-        self.noise = noise
+        """Only the parts of the `network` that are not trained are used."""
+        self.noise = None if network.novelty is None else network.novelty.noise.numpy()
+        self.matcher, self.scoreboard, similarities = network.matcher, scoreboard, network.similarities
         self.rows = [row for row in rows if not row.absent]
         self.absent_rows = [row for row in rows if row.absent]
         self.corpus, self.recipe, self.similarities = corpus, recipe, similarities
@@ -75,7 +81,12 @@ class Batches:
         settings, window = self.recipe.augment, self.recipe.model.window
         # One kind of footage a batch keeps its lengths alike, and its padding small.
         draw = rng.random()
-        kind = KINDS[int((draw >= np.cumsum([settings.join, settings.one_shot, settings.staged])).sum())]
+        from_scoreboard = settings.scoreboard if self.scoreboard and stage == 2 else 0
+        shares = np.cumsum([settings.join, settings.one_shot, settings.staged, from_scoreboard])
+        kind = KINDS[int((draw >= shares).sum())]
+        if kind == "scoreboard" and self.scoreboard:
+            rows = self.scoreboard.draw(len(chosen), rng)
+            return collate([self._from_scoreboard(row, window, rng) for row in rows])
         length = {"join": window // rng.choice([1, 2]), "shot": min(ONE_SHOT_CLIPS, window)}.get(kind, window)
         if kind == "staged":
             length = window // rng.choice([1, 2])
@@ -87,7 +98,7 @@ class Batches:
                 example = self._true(self.rows[number], kind, length, rng)
             if stage == 1:
                 example.masked = mask(self.corpus, self.rows[number], self.nouns[number])
-                example.text = example.masked.text
+                example.text, example.things = example.masked.text, ()
             examples.append(example)
         examples += self._absent([self.rows[number] for number in chosen], kind, length, rng)
         if kind == "join":
@@ -97,7 +108,36 @@ class Batches:
         if self.noise is not None and settings.corrupt:
             true = examples[: len(chosen)]
             examples += [corrupt(x, true, self.noise, rng) for x in true if rng.random() < settings.corrupt]
+        for example in examples:
+            if example.matches is None and (matches := self._matches(example, rng)):
+                example.matches = matches.columns()
         return collate(examples)
+
+    def _matches(self, example: Example, rng: np.random.Generator) -> Matches | None:
+        if self.matcher is None:
+            return None
+        cells = None if rng.random() < self.recipe.augment.cell_dropout else example.footage.cells
+        return Matches.of(self.matcher, Rows(example.footage.frames, cells), example.text, example.things)
+
+    def _from_scoreboard(self, row: Row, length: int, rng: np.random.Generator) -> Example:
+        """One window of its video. The matcher's columns see what lies round it too."""
+        whole = augment.crop_round_moment(self.footage(row), CONTEXT_WINDOWS * length, rng)
+        if rng.random() < self.recipe.augment.reverse:
+            whole = augment.reverse(whole)
+        start = augment.start_round_moment(
+            whole.unlabelled() if rng.random() < ANYWHERE else whole, length, rng
+        )
+        example = Example(whole, self.corpus.text(row), things=self.corpus.things(row))
+        if matches := self._matches(example, rng):
+            example.matches = matches.columns()[start : start + length]
+        if len(whole.frames) > length and not row.absent:
+            example.elsewhere = self._best_match(whole.frames, example.text)
+        example.footage = augment.crop(whole, start, start + length)
+        example.with_raw = rng.random() >= self.recipe.augment.raw_dropout
+        return example
+
+    def _things(self, row: Row) -> list[EncodedText]:
+        return self.corpus.things(row) if self.matcher else []
 
     def footage(self, row: Row) -> Footage:
         return footage_of(row, self.corpus)
@@ -110,7 +150,7 @@ class Batches:
             return Example(footage, text, scores[: len(footage.frames)] / max(scores.max(), 1e-6))
         if self.recipe.absent.cut_out and rng.random() < self.recipe.absent.cut_out:
             footage = augment.cut_elsewhere(footage, rng)
-        return Example(self._dress(footage, row.vid, text, kind, length, rng), text)
+        return Example(self._dress(footage, row.vid, text, kind, length, rng), text, things=self._things(row))
 
     def _staged(self, row: Row, may_reword: bool, length: int, rng: np.random.Generator) -> Example:
         """A window of a take that may be longer, and may hold a better match elsewhere."""
@@ -122,10 +162,10 @@ class Batches:
 
         if may_reword and self.stage.general and rng.random() < self.recipe.augment.plain_words:
             word, whole = self.stage.plain_word(total, rng)
-            text = self.corpus.sentences.get(word)
+            text, things = self.corpus.sentences.get(word), []
         else:
-            whole = self.stage.returning(row, other, total, rng)
-        example = Example(augment.crop_round_moment(whole, length, rng), text)
+            whole, things = self.stage.returning(row, other, total, rng), self._things(row)
+        example = Example(augment.crop_round_moment(whole, length, rng), text, things=things)
         if total > length and self.similarities is not None:
             example.elsewhere = self._best_match(whole.frames, text)
         return example
@@ -179,7 +219,9 @@ class Batches:
             return [rows[i] for i in rng.integers(len(rows), size=int(share * len(rows) + rng.random()))]
 
         def example(footage: Footage, row: Row, text: EncodedText) -> Example:
-            return Example(self._dress(footage, row.vid, text, kind, length, rng), text)
+            return Example(
+                self._dress(footage, row.vid, text, kind, length, rng), text, things=self._things(row)
+            )
 
         examples = []
         for row in some(settings.other_video):
@@ -187,7 +229,7 @@ class Batches:
             if other := self._unrelated(row.vid, text, rng):
                 examples.append(example(other, row, text))
                 if kind == "join" and self.similarities is not None and rng.random() < AS_WINDOW:
-                    examples[-1].elsewhere = self._best_match(self.footage(row).frames, text)
+                    self._as_window(examples[-1], self.footage(row), rng)
         for row in some(settings.cut_out):
             rest = augment.cut_out(self.footage(row))
             if len(rest.frames) >= SHORTEST_CUT_OUT:
@@ -196,11 +238,17 @@ class Batches:
             text = self.corpus.sentences.get(self.far_topics[rng.integers(len(self.far_topics))])
             examples.append(example(self.footage(row).unlabelled(), row, text))
             # With its raw features, the network would learn that whole topics are never in a video.
-            examples[-1].with_raw = self.similarities is None
+            examples[-1].with_raw, examples[-1].things = self.similarities is None, ()
         for _ in some(settings.from_files if self.absent_rows else 0):
             row = self.absent_rows[rng.integers(len(self.absent_rows))]
             examples.append(example(self.footage(row), row, self.corpus.text(row)))
         return examples
+
+    def _as_window(self, example: Example, rest: Footage, rng: np.random.Generator) -> None:
+        """Let it stand for one window of a longer video, whose `rest` holds the moment."""
+        example.elsewhere = self._best_match(rest.frames, example.text)
+        if matches := self._matches(example, rng):
+            example.matches = matches.columns(self._matches(replace(example, footage=rest), rng))
 
     def _add_distant_rivals(self, examples: Sequence[Example], rng: np.random.Generator) -> None:
         """Let the batch's other footage stand for the rest of a long video."""
@@ -214,7 +262,9 @@ class Batches:
     def _best_match(self, frames: np.ndarray, text: EncodedText) -> float:
         assert self.similarities is not None
         return float(
-            self.similarities.match(torch.from_numpy(frames), torch.from_numpy(unit(text.sentence))).max()
+            self.similarities.match(
+                torch.from_numpy(frames.copy()), torch.from_numpy(unit(text.sentence))
+            ).max()
         )
 
     def _read_far_topics(self, data: Path) -> list[str]:
@@ -255,4 +305,4 @@ def footage_of(row: Row, corpus: Corpus) -> Footage:
     # The last clip is often short. A moment that runs to the video's end fills it.
     windows = np.where(windows >= index.duration - 1e-3, length, windows / index.clip_seconds)
     windows = np.minimum(windows, [length - 0.5, length])
-    return Footage(normalise_streams(index.features, corpus.columns), windows)
+    return Footage(normalise_streams(index.features, corpus.columns), windows, index.cells)

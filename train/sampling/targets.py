@@ -27,6 +27,10 @@ class Example:
     masked: Masked | None = None
     corrupted: bool = False
     """It only teaches the evidential head to doubt."""
+    things: Sequence[EncodedText] = ()
+    """Those that the sentence names."""
+    matches: np.ndarray | None = None
+    """(L, C) `Matches.columns`, for a network that has a matcher."""
 
 
 class Targets(NamedTuple):
@@ -62,6 +66,7 @@ def collate(examples: Sequence[Example]) -> tuple[Inputs, Targets]:
         [example.footage.frames for example in examples],
         [example.text for example in examples],
         [example.elsewhere for example in examples],
+        [example.matches for example in examples if example.matches is not None],
     )
     foreground, distances, weight, edges, saliency = map(pad, zip(*map(_by_clip, examples), strict=True))
     masks = [example.masked for example in examples]

@@ -4,26 +4,29 @@ import numpy as np
 import pytest
 
 from ddm_vtg import VideoIndex
-from ddm_vtg.answers.combining import combine
-from ddm_vtg.query import parse
-from ddm_vtg.senses import Evidence
+from ddm_vtg.answers import Evidence
+from ddm_vtg.answers.combining import Combiner
+from ddm_vtg.query import read
 from tests.helpers.answers import make_moment
 
 CARS = [(5, 10, 0.9), (25, 30, 0.6), (50, 55, 0.8)]
 SEEN = {"red": CARS[1:2], "car": CARS, "bus": [(35, 40, 0.7)], "road": [(0, 45, 0.9)]}
 
 
-class Street:
-    video = VideoIndex(np.ones((60, 2)), 60.0, "made up", shots=(0.04, 30.0, 35.0, 40.0))
-
-    def ask(self, leaf, within=None, hidden=()):
-        spans = [] if within else next((x for word, x in SEEN.items() if word in leaf.text), [])
-        ranked = sorted((make_moment(*span) for span in spans or [(4, 8, 0.1)]), key=lambda m: -m.confidence)
-        return Evidence(tuple(ranked), len(spans), 0.9 if spans else 0.1)
+STREET = VideoIndex(np.ones((60, 2)), 60.0, "made up", shots=(0.04, 30.0, 35.0, 40.0))
 
 
-def answer(query):
-    return combine(parse(query), Street())
+def ask(leaf):
+    spans = next((x for word, x in SEEN.items() if word in leaf.text), [(4, 8, 0.1)])
+    return Evidence().with_moments(make_moment(*span) for span in spans)
+
+
+def plan(query):
+    return read(query, str.split).readings[0].plan
+
+
+def answer(query, threshold=0.5):
+    return Combiner(STREET, ask, threshold).evidence(plan(query))
 
 
 @pytest.mark.parametrize(
@@ -61,12 +64,12 @@ def test_the_best_moment(query, span):
     ("query", "spans"),
     [
         ("no cars", [(0, 5), (10, 25), (30, 50), (55, 60)]),
-        ("the road without cars", [(0, 5), (10, 25), (30, 50), (55, 60)]),  # A place lasts for its shot.
+        ("the road without cars", [(0, 5), (10, 25), (30, 45)]),
         ("no horses", [(0, 60)]),
     ],
 )
 def test_absence_is_what_is_left(query, spans):
-    assert [(m.start, m.end) for m in answer(query).occurrences] == spans
+    assert [(m.start, m.end) for m in answer(query).occurrences(0.5)] == spans
 
 
 @pytest.mark.parametrize(
@@ -74,12 +77,12 @@ def test_absence_is_what_is_left(query, spans):
     [
         ("the fourth time a car passes", "only 3 times"),
         ("a car after the horse", "was not found"),
-        ("a car at 5:00", "lasts only 60 seconds"),
+        ("a car at 5:00", "ends at 1:00"),
     ],
 )
 def test_what_cannot_be_is_not_found_and_says_why(query, why):
     found = answer(query)
-    assert found.presence == 0 and not found.occurrences and why in found.notes[0]
+    assert found.presence <= 0.1 and not found.occurrences(0.5) and why in found.notes[0]
 
 
 @pytest.mark.parametrize(("query", "weakest"), [("the third car", 0.6), ("a car after the bus", 0.7)])
@@ -88,12 +91,12 @@ def test_an_answer_is_no_surer_than_its_weakest_part(query, weakest):
 
 
 def test_a_plain_sentence_gets_the_networks_own_answer():
-    assert answer("a car passes") == Street().ask(parse("a car passes"))
+    assert answer("a car passes") == ask(plan("a car passes"))
 
 
 def test_or_lists_both_and_what_is_there_of_them():
-    assert [m.start for m in answer("a bus or a car").occurrences] == [5, 25, 35, 50]
-    assert [m.start for m in answer("a tram or a bus").occurrences] == [35]
+    assert [m.start for m in answer("a bus or a car").occurrences(0.5)] == [5, 25, 35, 50]
+    assert [m.start for m in answer("a tram or a bus").occurrences(0.5)] == [35]
 
 
 @pytest.mark.parametrize(
@@ -105,4 +108,10 @@ def test_or_lists_both_and_what_is_there_of_them():
     ],
 )
 def test_both_may_be_there_and_the_whole_not(query, why):
-    assert not answer(query).there and why in answer(query).notes[0]
+    assert answer(query).presence < 0.5 and why in answer(query).notes[0]
+
+
+def test_what_is_found_at_a_looser_threshold_is_an_anchor_and_a_hole_too():
+    assert [m.span for m in answer("the shot after the horse", 0.08).occurrences(0.08)] == [(8, 18)]
+    assert [m.span for m in answer("no horses", 0.08).occurrences(0.08)] == [(0, 4), (8, 60)]
+    assert not answer("the shot after the horse").occurrences(0.5)

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from ddm_vtg import DataError, DDMError, VideoIndex
-from ddm_vtg.answers import Judge, Mark, Marks, MarkStep, suggestions
+from ddm_vtg.answers import Mark, Marks, MarkStep, suggestions
 from tests.helpers import STORED
 from train.data.annotations import read_annotations
 
@@ -19,7 +19,9 @@ CITY, DOG, BIRD, RABBIT = range(7), range(7, 11), range(11, 18), range(18, 23)
 def joined(sample, *parts):
     rows = [row for part in parts for row in part]
     shots = tuple(np.cumsum([len(part) for part in parts[:-1]], dtype=float).tolist())
-    return VideoIndex(sample.features[rows], float(len(rows)), sample.backbone, shots=shots)
+    return VideoIndex(
+        sample.features[rows], float(len(rows)), sample.backbone, shots=shots, cells=sample.cells[rows]
+    )
 
 
 def spans(answer):
@@ -121,6 +123,6 @@ def test_top_answers_for_the_likeliest_as_it_would_without(grounder, sample):
 
 
 def test_each_suggestion_is_found_and_in_a_scene_of_its_own(grounder, sample):
-    answers = [grounder.find(sample, query) for query in suggestions(grounder.asked(sample, Judge()))]
+    answers = [grounder.find(sample, query) for query in suggestions(grounder.context(sample))]
     assert all(answer.found for answer in answers)
     assert len({answer.moments[0].start for answer in answers}) == len(answers) > 1

@@ -5,7 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ddm_vtg.errors import QueryError
-from ddm_vtg.query import Said, Seen, leaves, normalise, parse
+from ddm_vtg.query import Reading, Role, Said, Seen, Written, leaves, normalise
+
+from .reading import first, understood
 
 READ = """
 the first car | the first of: a car
@@ -34,7 +36,8 @@ following the explosion, smoke | smoke, after: the explosion
 there aren't any people | everything, but not: people
 all shots that don't have the rabbit | everything, but not: the rabbit
 all the shots with no people | everything, but not: people
-everything but the title | everything, but not: the title
+everything but the title | everything, but not: any writing on screen
+everything but the dog | everything, but not: the dog
 the road when it's clear of cars | the road, but not: cars
 he asks for help | speech about: help
 every time a car passes | a car passes
@@ -72,8 +75,6 @@ after the goal, the crowd cheers | the crowd cheers, after: the goal
 the 5 seconds before the jump | the 5 seconds, before: the jump
 the person who comes after the woman | the person, after: the woman
 the first car after the bus | the first of: a car, after: the bus
-an empty road | the road, but not: a car
-the waiting room is empty | the waiting room, but not: a person
 no cars | everything, but not: cars
 when there are no people in the shot | everything, but not: people
 nobody in the room | the room, but not: a person
@@ -96,6 +97,26 @@ someone mentions life after death | speech about: life after death
 a man talks about cars | speech about: cars
 when do they discuss the budget? | speech about: the budget
 where is inflation mentioned | speech about: inflation
+the third red car | the third of: a red car
+the 12th car | number 12 of: a car
+the last person to come in | the last of: the change: a person comes in
+when does the first person leave? | the first of: the change: a person leaves
+after two and a half minutes | after 2:30
+who stayed the longest | the longest of: a person
+the longest shot | the longest of: the shots
+a car for less than 3 seconds | for less than 3 seconds: a car
+snow or desert | snow, or: desert
+a cat, a dog or a bird | a cat, or: a dog, or: a bird
+the rabbit and the bird in the same shot | the rabbit, together with: the bird
+a dog, then a bird | a dog, then: a bird
+he stands up, then leaves | the change: he stands up, then: the change: he leaves
+landscape, no animals, no cars | landscape, but not: animals, but not: cars
+no bottles left | everything, but not: bottles
+the room with nobody in it | the room, but not: a person
+no car on the left | everything, but not: car, at the left of the picture
+the slide after the hiring plan | what comes, after: the words “hiring plan”, written
+hey, could you jump to where the red car is parked, thanks | the red car is parked
+i'm looking for the last car | the last of: a car
 """
 
 WHOLE = """
@@ -110,31 +131,50 @@ a last minute goal | last minute goal | a clock at 3:15 | zero gravity | once up
 a woman sings a song | the city after dark | the number 2 jersey | a 100m sprint | an empty glass
 a car from the 80s | a man shouts at a dog | a girl feeds her dad before feeding herself
 a woman holds a bag of peas and talks about them | a man in a full suit without a tie near a stage seems happy
+an empty road | the waiting room is empty | no parking sign | second floor balcony | the first three cars
+a red or blue car | a dog jumps over a log or a branch | a man with no jacket in a boat | a dog before dinner
+a dog runs after the ball | a black dog is followed by two brown dogs | slide | a man looking for keys
+a man reads a book | a woman reading the news | text is written on the screen | a child goes down a slide
 """
 
 
 @pytest.mark.parametrize(("query", "phrase"), [row.split(" | ") for row in READ.strip().splitlines()])
 def test_what_is_read(query, phrase):
-    assert str(parse(query)) == phrase
+    assert str(first(query)) == phrase
 
 
 @pytest.mark.parametrize("query", WHOLE.strip().replace("\n", " | ").split(" | "))
 def test_what_only_looks_like_a_rule_is_left_whole(query):
-    assert parse(query) == Seen(normalise(query))
+    assert understood(query).readings == (Reading(Seen(normalise(query))),)
 
 
 def test_talk_describes_a_picture_too_and_a_quotation_does_not():
-    assert parse("a man talks about cars") == Said("cars", False, "a man talks about cars", True)
-    assert parse('a man says "cars"') == Said("cars", True)
+    talk, quotation = "a man talks about cars", 'a man says "cars"'
+    assert understood(talk).readings == (Reading(Said("cars", False)), Reading(Seen(talk)))
+    assert understood(quotation).readings == (
+        Reading(Said("cars", True)),
+        Reading(Seen(normalise(quotation)), Role.UNLIKELY),
+    )
 
 
-WORDS = "the first last time after before no not at 1:20 between and 5 seconds \" ' , dog says about _ ? one"
+WORDS = (
+    "the first last time after before no not at 1:20 between and 5 seconds \" ' , dog says about _ ? one"
+    " or then falls is how many does left on written sign someone takes a for longest it body 0 m half to"
+)
 
 
 @given(st.lists(st.sampled_from(WORDS.split()), max_size=8).map(" ".join) | st.text(max_size=30))
-def test_whatever_can_be_asked_has_a_plan(query):
+def test_whatever_can_be_asked_has_a_few_readings_and_the_literal_one_among_them(query):
     try:
         normalise(query)
     except QueryError:
         return
-    assert all(part.text for part in leaves(parse(query)))
+    try:
+        read = understood(query)
+    except QueryError as error:
+        assert "what?" in str(error)
+        return
+    plans, roles = [x.plan for x in read.readings], [x.role for x in read.readings]
+    assert roles[0] == Role.PLAUSIBLE and roles == sorted(roles) and len(set(plans)) == len(plans) <= 5
+    assert read.slips or read.dates or Seen(normalise(query)) in plans
+    assert all(leaf.text or leaf == Written("") for plan in plans for leaf in leaves(plan))

@@ -5,19 +5,24 @@ import sys
 
 import pytest
 
-from ddm_vtg import ModelError
-from ddm_vtg.query import limit_warnings, parts, parts_of, plain_parts, wanted
+from ddm_vtg.query import parts_of, wanted
+
+from .reading import understood
 
 QUESTIONS = """
 Is there a person? | whether | a person
 anyone there? | whether | a person
 do we ever see a red car | whether | a red car
-how many times does a car pass? | times | a car pass
+how many times does a car pass? | times | a car passes
 How many people came by? | times | a person
 how long is the dog on screen? | length | the dog
-when does the bird land? | when | the bird land
+when does the bird land? | when | the bird lands
 what colour is the car? | guess | the car
-what is he holding? | guess | he holding something
+what is he holding? | guess | he is holding something
+did the man in the black jacket drink water? | whether | the man in the black jacket drinks water
+did the cars leave | whether | the cars leave
+how many people sit down | times | a person sits down
+where's the nail polish? | when | the nail polish
 how many people are in the picture? | guess | people
 """
 
@@ -32,29 +37,25 @@ def test_a_description_is_no_question(query):
     assert wanted(query) == ("", query)
 
 
-@pytest.mark.parametrize("split", [parts_of, plain_parts])
 @pytest.mark.parametrize(
     ("description", "things"),
     [
         ("a giraffe nuzzles a woman in a blue top", ("a giraffe", "a woman", "a blue top")),
         ("a man holds a cup in front of the camera", ("a man", "a cup")),
+        ("two men ride bikes past a building", ("two men", "bikes", "a building")),
+        ("a boy in blue jeans holds tennis balls", ("a boy", "blue jeans", "tennis balls")),
+        ("a smiling girl tries to catch her hat", ("a smiling girl", "hat")),
         ("snow", ("snow",)),
     ],
 )
-def test_the_things_that_are_named(split, description, things):
-    assert split(description) == things
+def test_the_things_that_are_named(description, things):
+    assert parts_of(description) == things
 
 
-def test_without_its_model_the_plain_rule_splits(monkeypatch):
-    def refuse(name, *_, **__):
-        asked.append(name)
-        raise ModelError("offline")
-
-    asked = []
-    monkeypatch.setattr(parts, "find_spec", lambda _: None)
-    monkeypatch.setattr(parts, "model_folder", refuse)
-    monkeypatch.setattr(parts, "_parser", parts._parser.__wrapped__)
-    assert parts_of("a dog on a sofa") == ("a dog", "a sofa") and asked == ["spacy/en_core_web_sm"]
+def test_reading_imports_no_language_toolkit():
+    code = "import sys, ddm_vtg.query as q; q.read('the last dog', list); q.parts_of('a dog')"
+    code += "; sys.exit(any(x in sys.modules for x in ('spacy', 'nltk', 'textblob', 'lemminflect')))"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
 @pytest.mark.slow
@@ -68,5 +69,23 @@ def test_start_up_does_not_load_spacy():
     [("el último coche", "último"), ("ein zimmer ohne menschen", "ohne"), ("a car at 3pm", "3pm")],
 )
 def test_what_is_ignored_is_named(query, word):
-    [warning] = limit_warnings(query)
+    [warning] = understood(query).warnings
     assert word in warning and "ignored" in warning
+
+
+@pytest.mark.parametrize(
+    ("query", "word"),
+    [
+        ("a dog barks", "a sound"),
+        ("the last time three dogs play", "a count"),
+        ("a dog \N{DOG FACE}", "emoji"),
+    ],
+)
+def test_what_cannot_be_seen_is_named(query, word):
+    [warning] = understood(query).warnings
+    assert word in warning
+
+
+@pytest.mark.parametrize("query", ['he says "three dogs bark loudly"', "a car drives to the left"])
+def test_what_another_sense_answers_gets_no_warning(query):
+    assert understood(query).warnings == ()

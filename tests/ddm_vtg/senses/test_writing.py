@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from ddm_vtg import highlights, save_moments
 from ddm_vtg.answers import AT_HAND, Among, offers
-from ddm_vtg.query import Written, parse
+from ddm_vtg.query import Written, read
 from tests.helpers.videos import write_film
 
 SLIDES = [
@@ -59,7 +59,9 @@ def spans(answer):
     ],
 )
 def test_which_queries_ask_for_writing(query, words):
-    assert (plan.text if isinstance(plan := parse(query), Written) else None) == words
+    assert (
+        plan.text if isinstance(plan := read(query, str.split).readings[0].plan, Written) else None
+    ) == words
 
 
 @pytest.mark.parametrize(

@@ -3,18 +3,15 @@
 import json
 from dataclasses import replace
 from functools import cache
+from types import SimpleNamespace
 
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ddm_vtg import VideoIndex
-from ddm_vtg.answers import Judge
-from ddm_vtg.backbones import EncodedText
+from ddm_vtg import Grounder, VideoIndex
+from ddm_vtg.backbones import CELLS, EncodedText
 from ddm_vtg.checkpoint import Checkpoint
-from ddm_vtg.inference import predict
-from ddm_vtg.senses import evidence_of
-from ddm_vtg.uncertainty import VideoSigns, measure
 
 load = cache(Checkpoint.load)
 FEATURES = {
@@ -42,16 +39,17 @@ def test_spans_lie_inside_bands_hold_them_and_nothing_is_nan(
     name, calibrated, kind, length, last_clip, words, level, seed
 ):
     checkpoint, rng = load(name), np.random.default_rng(seed)
-    probes = checkpoint.calibration.probes
     checkpoint = checkpoint if calibrated else replace(checkpoint, calibration=None)
     text = EncodedText(rng.normal(size=768), rng.normal(size=(words, 768)))
     features = FEATURES[kind](rng, length, text.sentence).astype(np.float32)
-    video = VideoIndex(features, length - 1 + last_clip, checkpoint.backbone)
-    signs = VideoSigns.of(checkpoint, video, probes)
-    measured = measure(checkpoint, predict(checkpoint, video, text), signs, probes)
-    answer = Judge(level).answer(
-        evidence_of(measured, checkpoint.calibration, level, video), video, "anything"
+    cells = np.zeros(length, CELLS)
+    cells["codes"], cells["rivals"] = rng.integers(-40, 40, cells["codes"].shape), 10
+    cells["picture"] = (0, 0, 1, 1)
+    video = VideoIndex(
+        features, length - 1 + last_clip, checkpoint.backbone, cells=cells if seed % 2 else None
     )
+    backbone = SimpleNamespace(name=checkpoint.backbone, encode_texts=lambda texts: [text] * len(texts))
+    answer = Grounder(checkpoint, backbone).find(video, "anything", level=level, literal=True)
 
     json.dumps(answer.to_dict(), allow_nan=False)
     assert answer.moments
@@ -62,7 +60,8 @@ def test_spans_lie_inside_bands_hold_them_and_nothing_is_nan(
         assert 0 <= moment.start < moment.end <= video.duration
         assert 0 <= moment.start_band[0] <= moment.start <= moment.start_band[1] <= video.duration
         assert 0 <= moment.end_band[0] <= moment.end <= moment.end_band[1] <= video.duration
-    confidences = [moment.confidence for moment in answer.moments]
+        assert moment.confidence <= moment.relevance and moment.start <= moment.peak <= moment.end
+    confidences = [moment.relevance for moment in answer.moments]
     assert confidences == sorted(confidences, reverse=True)
     curves = (answer.saliency, answer.aleatoric_curve, answer.epistemic_curve)
     assert {len(curve) for curve in curves} == {length}

@@ -2,15 +2,16 @@
 
 import json
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from ddm_vtg.backbones import unit
 from ddm_vtg.checkpoint import Checkpoint
-from ddm_vtg.uncertainty.calibration import Linear, conformal_factor, rank, t_quantile
-from train.calibration import verdict
+from ddm_vtg.uncertainty import WITH_CELLS
+from ddm_vtg.uncertainty.bands import conformal_factor, t_quantile
+from ddm_vtg.uncertainty.calibration import rank
+from train.calibration import held_out
 from train.calibration.regression import log_scale
 from train.cli import main
 from train.data.features import write_arrays, write_features
@@ -53,7 +54,7 @@ def folder(tmp_path_factory):
 def run(folder, command, *arguments, checkpoint=None):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
-        patch.setattr(verdict, "MADE", 30)
+        patch.setattr(held_out, "MADE", 30)
         return main([command, checkpoint or "model", *arguments, "--features", "features", "--text", "text"])
 
 
@@ -120,9 +121,10 @@ def test_the_conformal_factor_is_the_finite_sample_quantile():
 
 
 def test_the_threshold_keeps_rising_past_the_longest_video_seen():
-    calibration = replace(Checkpoint.load().calibration, presence=Linear({}, 0), thresholds=[[0, 0], [1, 2]])
-    videos = [SimpleNamespace(presence_cues={}, video=SimpleNamespace(scenes=np.exp(x))) for x in (0, 0.5, 3)]
-    assert [replace(calibration, wording=None).presence_logit(each) for each in videos] == [0, -1, -6]
+    relevance = Checkpoint.load().calibration.relevance[WITH_CELLS]
+    cues = dict.fromkeys(relevance.best.weights, 0.0) | {"first": 1.0}
+    logits = [relevance.logits(cues, [cues], 10**n)[0] for n in range(1, 7)]
+    assert np.all(np.diff(logits) < 0)
 
 
 def test_ranks_keep_their_order_past_the_last_quantile():

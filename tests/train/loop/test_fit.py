@@ -14,6 +14,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from ddm_vtg import DataError, Grounder, ModelError
 from ddm_vtg.files import DRAFT_SUFFIX
+from ddm_vtg.model import ModelConfig, Network
 from tests.helpers import ROOT
 from tests.helpers.made_up import (
     ALONE,
@@ -167,7 +168,7 @@ def test_the_schedule_warms_up_drops_and_stretches(tmp_path, rows):
     def plan(*settings):
         recipe = load_recipe(tmp_path / "tiny.toml", ["schedule={epochs=4, warm_up=1, drop=3}", *settings])
         corpus, train, _ = load_data(recipe, tmp_path)
-        return Plan(Batches(train, corpus, recipe, tmp_path, None))
+        return Plan(Batches(train, corpus, recipe, tmp_path, Network(ModelConfig(similarities=False))))
 
     plain, stretched = plan(), plan("schedule.min_steps=50")
     assert (len(plain), len(stretched), len(plan("schedule.max_steps=3"))) == (20, 60, 3)

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from ddm_vtg import DataError
-from train.rebuilding import data, gathering, headline
+from train.rebuilding import data, gathering
 from train.rebuilding.captions import fingerprint, read_captions
 from train.rebuilding.rebuild import rebuild
 
@@ -75,7 +75,7 @@ def test_no_caption_of_msr_vtts_is_shipped_and_the_splits_share_no_clip():
 
 
 def test_the_shipped_spans_are_those_of_the_real_data(shared_data):
-    for name in ("train.jsonl", "val.jsonl", "val_reels.jsonl", *headline.FILES[:2]):
+    for name in ("train.jsonl", "val.jsonl", "val_reels.jsonl", "test.jsonl", "test_reels.jsonl"):
         ours, real = (rows_of(folder / "moments" / name) for folder in (data.LABELS, shared_data))
         assert [row["relevant_windows"] for row in ours] == [row["relevant_windows"] for row in real]
 

@@ -2,5 +2,5 @@
 
 from .clips import COMMON, frames_in
 from .coco import LARGE, area
-from .part import Part, encode_scenes
+from .part import FEATURES, Part, encode_scenes
 from .scene import SPLITS, Scene, seeded, worded

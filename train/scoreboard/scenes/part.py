@@ -12,11 +12,11 @@ from ddm_vtg.backbones import DEFAULT_BACKBONE, load_backbone
 from ddm_vtg.errors import DataError
 from ddm_vtg.index import index_chunks, index_frames
 
-from ...data.features import write_features
+from ...data.features import read_features, write_features
 from . import clips, coco, flickr, imagenet, misleading
 from .scene import Scene
 
-FEATURES = "features"  # The folder in the data folder.
+FEATURES = "moments/features"  # In the data folder.
 MISLEADING = {"train": 300, "val": 80, "test": 80}  # Blank pictures. There are as many at night.
 CAPTIONS_A_BLANK = 4
 
@@ -59,8 +59,8 @@ class Part:
 
 
 def encode_scenes(data: Path, scenes: Sequence[Scene]) -> None:
-    """Store the features of those that have none yet, as indexing makes them."""
-    new = [scene for scene in scenes if not (data / FEATURES / f"{scene.vid}.npz").exists()]
+    """Store the features of those that have none with cells yet, as indexing makes them."""
+    new = [scene for scene in scenes if not _has_cells(data / FEATURES / f"{scene.vid}.npz")]
     for scene in tqdm(new, "Encoding", unit="video", disable=not new, mininterval=5):
         backbone = load_backbone(DEFAULT_BACKBONE)
         if callable(scene.source):
@@ -68,3 +68,12 @@ def encode_scenes(data: Path, scenes: Sequence[Scene]) -> None:
         else:
             *_, video = index_chunks(scene.source, backbone)
         write_features(data / FEATURES / f"{scene.vid}.npz", video)
+
+
+def _has_cells(path: Path) -> bool:
+    if not path.exists():
+        return False
+    record = read_features(path).record
+    if record.get("backbone") != DEFAULT_BACKBONE:
+        raise DataError(f"{path} was not made by {DEFAULT_BACKBONE}: move that folder of features away.")
+    return "cells" in record

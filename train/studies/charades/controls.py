@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ddm_vtg.backbones import unit
-from ddm_vtg.inference import iou
+from ddm_vtg.spans import iou
 
 from ...data.annotations import Row
 from ...data.corpus import Corpus

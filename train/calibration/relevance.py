@@ -1,0 +1,84 @@
+"""Fit the chance that a moment shows what was asked, and where the verdicts begin."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import expit
+
+from ddm_vtg.uncertainty import WITH_CELLS, WITHOUT_CELLS, Linear, Relevance
+
+from .records import Cues, Record, kind_weights
+from .regression import logistic
+
+OF_THE_BEST = (
+    *("peak", "steady", "brief", "written", "weakest thing", "things", "presence", "inside"),
+    *("cosine", "over sentences", "sibling", "generic", "common", "expected"),
+)
+OF_THE_OTHERS = (
+    *("leading", "peak", "steady", "brief", "under the best", "length", "cosine", "over sentences", "behind"),
+    *("inside", "worth", "support", "runner_up", "unlike"),
+)
+NETWORK_ALONE = Relevance(Linear({"presence": 1.0}, 0.0), Linear({"leading": 1.0, "runner_up": 1.0}, 0.0))
+FRESH, REFITTED = 5.0, 25.0  # How firmly a fit keeps to the network alone, and to weights that were fitted.
+RIGHT = 0.9
+FEWEST_VERDICTS = 200  # Of a kind. With fewer, its shares are too noisy to set a bound by.
+
+
+def fit_relevance(records: Sequence[Record], earlier: dict[str, Relevance]) -> dict[str, Relevance]:
+    """A few rows of one's own move the `earlier` weights only a little."""
+    fitted = dict(earlier)
+    for name in sorted({record.weights for record in records}):
+        own = [record for record in records if record.weights == name]
+        fitted[name] = _fitted(own, earlier.get(name, NETWORK_ALONE), REFITTED if name in earlier else FRESH)
+    return {name: fitted.get(name, next(iter(fitted.values()))) for name in (WITH_CELLS, WITHOUT_CELLS)}
+
+
+def _fitted(records: Sequence[Record], prior: Relevance, firmness: float) -> Relevance:
+    weights = kind_weights(records)
+    cues = [_chosen(record.detected[0].cues, record.scenes, OF_THE_BEST) for record in records]
+    best = logistic(cues, [record.detected[0].relevant for record in records], weights, prior.best, firmness)
+    others, labels, counted = [], [], []
+    for record, leading, weight in zip(records, map(best, cues), weights, strict=True):
+        for each in record.detected[1:]:
+            others.append(_chosen(each.cues | {"leading": leading}, record.scenes, OF_THE_OTHERS))
+            labels.append(each.relevant)
+            counted.append(weight)
+    return Relevance(
+        best, logistic(others, labels, counted, prior.others, firmness) if others else prior.others
+    )
+
+
+def _chosen(cues: Cues, scenes: float, names: Sequence[str]) -> Cues:
+    every = Relevance.cues(cues, scenes)
+    return {
+        name: x for name, x in every.items() if name in ("crowd", "detail") or name.partition(",")[0] in names
+    }
+
+
+def presence_of(record: Record, relevance: dict[str, Relevance]) -> float:
+    spans = [each.cues for each in record.detected]
+    return float(expit(max(relevance[record.weights].logits(spans[0], spans, record.scenes))))
+
+
+def fit_verdicts(records: Sequence[Record], relevance: dict[str, Relevance]) -> tuple[float, float] | None:
+    """The widest bounds within which "absent" and "found" are right nine times in ten, in every kind."""
+    best = min(record.weights for record in records)  # With cells, if any video had them.
+    bounds = []
+    for kind in {record.kind for record in records} - {"folders"}:
+        own = [record for record in records if (record.kind, record.weights) == (kind, best)]
+        if len(own) >= FEWEST_VERDICTS:
+            presence = np.array([presence_of(record, relevance) for record in own])
+            absent = np.array([record.row.absent for record in own])
+            bounds.append((1 - _least_sure(1 - presence, absent), _least_sure(presence, ~absent)))
+    return (
+        (round(min(low for low, _ in bounds), 2), round(max(high for _, high in bounds), 2))
+        if bounds
+        else None
+    )
+
+
+def _least_sure(chances: np.ndarray, right: np.ndarray) -> float:
+    bounds = np.arange(0.5, 0.96, 0.01)
+    return float(
+        next((x for x in bounds if right[chances >= x].sum() >= RIGHT * (chances >= x).sum()), bounds[-1])
+    )
