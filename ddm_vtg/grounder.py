@@ -4,6 +4,7 @@ import os
 from collections.abc import Generator, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from tqdm import tqdm
@@ -26,7 +27,7 @@ from .arguments import count_of, instance, listed, path_of
 from .backbones import FIRST_SIGLIP, Backbone, load_backbone
 from .checkpoint import Checkpoint
 from .errors import ModelError, QueryError, VideoError
-from .index import IndexCache, VideoIndex, index_chunks
+from .index import IndexCache, RememberingCache, VideoIndex, index_chunks, skim
 from .query import normalise
 from .results import Answer, Hit
 from .runtime import Shared
@@ -126,18 +127,34 @@ class Grounder:
         waiting, a long video is skimmed, and a partial index may then span all of it.
         """
         directions = None if query is None else aim(self, query)
-        store = cache if isinstance(cache, IndexCache) else IndexCache() if cache else None
-        older = stored.first_index if self._stand_in else None
-        return index_chunks(
-            path,
-            self.backbone,
-            clip_seconds=self.clip_seconds,
-            cache=store,
-            limits=limits,
-            reader=reader,
-            elsewhere=older,
-            aim=lambda: directions,
-        )
+        return index_chunks(path, aim=lambda: directions, **self._reading(cache, limits, reader))
+
+    def skim(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        cache: bool | IndexCache = True,
+        limits: Limits | None = None,
+        reader: str = "pyav",
+        query: str | None = None,
+    ) -> VideoIndex:
+        """An index of all of a video in about a tenth of the time: a rough one, from its key frames.
+
+        It is `skimmed`, and so are its answers. Given a `query`, more frames are read round its best matches.
+        If the cache has a better index, that is returned at once.
+        """
+        directions = None if query is None else aim(self, query)
+        return skim(path, directions=directions, **self._reading(cache, limits, reader))
+
+    def _reading(self, cache: bool | IndexCache, limits: Limits | None, reader: str) -> dict[str, Any]:
+        return {
+            "backbone": self.backbone,
+            "clip_seconds": self.clip_seconds,
+            "cache": cache if isinstance(cache, IndexCache) else RememberingCache() if cache else None,
+            "limits": limits,
+            "reader": reader,
+            "elsewhere": stored.first_index if self._stand_in else None,
+        }
 
     def find(
         self,

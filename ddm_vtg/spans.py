@@ -47,3 +47,8 @@ def runs(flags: np.ndarray) -> list[tuple[int, int]]:
     """The first index of each run of true values, and the index after its last."""
     edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
     return [(first, stop) for first, stop in edges.tolist()]
+
+
+def nearest_of(known: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """For each time, the number of the nearest of the `known` times, which ascend."""
+    return np.searchsorted((known[1:] + known[:-1]) / 2, times)

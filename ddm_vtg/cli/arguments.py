@@ -73,6 +73,7 @@ def build_parser() -> argparse.ArgumentParser:
     formats = "as .json, .csv, .vtt or .srt, or for an editor as .otio, .edl or .xml"
     add("--save", type=Path, action="append", default=[], metavar="FILE", help=formats)
     add("--top", type=int, metavar="N", help="in a folder, answer only for the N likeliest videos")
+    add("--rough", action="store_true", help="answer from key frames, without waiting for the full reading")
     add("--marks-table", type=Path, metavar="FILE.csv", help="save the marks for calibrate and fit")
     asking(add)
 

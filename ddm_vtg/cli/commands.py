@@ -8,8 +8,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
 from ..answers import Options, ranked
 from ..arguments import count_of
 from ..backbones import DEFAULT_BACKBONE
@@ -33,7 +31,7 @@ from ..results import Answer
 from ..runtime import local_folder
 from ..senses import open_photo
 from ..video import Limits, probe
-from . import folders, marks, tables
+from . import folders, marks, reading, tables
 from .piece import check_output
 
 
@@ -50,7 +48,7 @@ def find(args: Namespace) -> None:
     _check(args, queries, [*args.save, *filter(None, [args.marks_table])])
     if args.video.is_dir():
         grounder = _load(args)
-        names = folders.index_folder(args.video, lambda path: _index(grounder, path, args))
+        names = reading.read_folder(grounder, args)
         asking = _options(args) | marks.options(args, names)
         rankings = [grounder.search(names, query, top=top, **asking) for query in queries]
         for photo in args.like:
@@ -79,7 +77,7 @@ def cut(args: Namespace) -> None:
     _check(args, [args.query], [args.out])
     if args.video.is_dir():
         grounder = _load(args)
-        names = folders.index_folder(args.video, lambda path: _index(grounder, path, args))
+        names = reading.read_folder(grounder, args)
         return folders.cut(
             args, grounder.search(names, args.query, **_options(args), **marks.options(args, names)), names
         )
@@ -155,7 +153,7 @@ def lab(args: Namespace) -> None:
         return _load(args, {DEFAULT: args.checkpoint, BASELINE: "baseline"}.get(name, name))
 
     def index(path: Path) -> VideoIndex:
-        return _index(models(DEFAULT), path, args)
+        return reading.index(models(DEFAULT), path, args)
 
     def own() -> tuple[str, Path, VideoIndex]:
         if args.video is None:
@@ -202,30 +200,7 @@ def _open(args: Namespace) -> tuple[Grounder, VideoIndex]:
     if args.reader == "pyav" and (args.checkpoint or local_folder(DEFAULT_BACKBONE, ["config.json"]) is None):
         probe(args.video)  # A bad file is named before the backbone is downloaded.
     grounder = _load(args)
-    queries: list[str] = getattr(args, "queries", None) or []
-    if len(queries) != 1 or args.json or not sys.stderr.isatty():
-        return grounder, _index(grounder, args.video, args)
-    return grounder, _index_with_a_skim(grounder, queries[0], args)
-
-
-def _index_with_a_skim(grounder: Grounder, query: str, args: Namespace) -> VideoIndex:
-    """Someone who is waiting at a terminal is told what a skim of a long video finds."""
-    told = False
-    with tqdm(desc="Indexing", unit="s", leave=False, delay=0.5) as bar:
-        for video in grounder.index_chunks(
-            args.video, cache=not args.no_cache, reader=args.reader, query=query
-        ):
-            if not video.skimmed:
-                bar.total = round(video.expected_duration or video.duration)
-                bar.update(round(video.duration) - bar.n)
-            elif not told:
-                told = True
-                bar.write(tables.one_video(grounder.find(video, query, literal=args.literal)), sys.stderr)
-    return video
-
-
-def _index(grounder: Grounder, path: Path, args: Namespace) -> VideoIndex:
-    return grounder.index(path, cache=not args.no_cache, reader=args.reader, progress=True)
+    return grounder, reading.read_video(grounder, args)
 
 
 def _answer(grounder: Grounder, video: VideoIndex, query: str, args: Namespace) -> Answer:

@@ -1,31 +1,14 @@
 """`ddm-vtg find` and `cut` on a folder: one ranking across its videos."""
 
 import json
-import sys
 from argparse import Namespace
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
-from ..errors import DDMError, VideoError
+from ..errors import DDMError
 from ..export import Stretch, joined, moment_span, recording_of, save_stretches
-from ..index import VideoIndex, list_videos
+from ..index import VideoIndex
 from ..results import Hit
 from . import tables
-
-
-def index_folder(folder: Path, index: Callable[[Path], VideoIndex]) -> dict[VideoIndex, str]:
-    """Each video that can be read, with its path from the folder. The others are named on stderr."""
-    names, listing = {}, list_videos(folder)
-    for name, why in listing.left_out.items():
-        print(tables.plain(f"Left out {name}: {why}."), file=sys.stderr)
-    for name, path in listing.videos.items():
-        try:
-            names[index(path)] = name
-        except VideoError as error:
-            print(tables.plain(f"Skipped {name}: {error}"), file=sys.stderr)
-    if not names:
-        raise VideoError(f"There is no video that can be read in {folder}.")
-    return names
 
 
 def as_json(hits: Sequence[Hit], names: dict[VideoIndex, str]) -> str:

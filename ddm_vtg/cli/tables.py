@@ -56,21 +56,32 @@ def _verdict(answer: Answer) -> str:
 
 
 def many_videos(hits: Sequence[Hit], names: dict[VideoIndex, str]) -> str:
-    found, best = [hit for hit in hits if hit.moment in hit.answer.occurrences], hits[0].answer
-    shown = (found or hits)[:MOST_ROWS]
+    """One row for each video: its best moment, and how many times it happens there."""
+    bests: dict[VideoIndex, Hit] = {}
+    for hit in hits:
+        bests.setdefault(hit.video, hit)
+    found, best = [hit for hit in bests.values() if hit.answer.found], hits[0].answer
+    shown = (found or list(bests.values()))[:MOST_ROWS]
     verdict = (
         "in none of these videos; these are the nearest guesses" if best.verdict == ABSENT else _verdict(best)
     )
-    rows = [[*_heading(best), "Video"]]
-    rows += [[*_row(rank, hit.moment), plain(names[hit.video])] for rank, hit in enumerate(shown, 1)]
-    lines = _words([hit.moment for hit in shown])
-    warnings = dict.fromkeys(
-        plain(f"  Warning, {names[x.video]}: {w}") for x in shown for w in x.answer.warnings
-    )
-    more = [f"  and {len(found) - MOST_ROWS} more: --json lists them all"] * (len(found) > MOST_ROWS)
-    return "\n".join(
-        [f'"{plain(best.query)}": {verdict}', *_understood(best), *_aligned(rows), *lines, *more, *warnings]
-    )
+    lines = [f'"{plain(best.query)}": {verdict}', *_understood(best)]
+    rows = [[*_heading(best), "Times", "Video"]]
+    for rank, hit in enumerate(shown, 1):
+        rows.append([*_row(rank, hit.moment), str(len(hit.answer.occurrences)), plain(names[hit.video])])
+    lines += [*_aligned(rows), *_words([hit.moment for hit in shown])]
+    if found:
+        count = f"at least {len(found)}" if len(found) == len(bests) < len(names) else len(found)
+        more = ": --json lists them all" if len(found) > MOST_ROWS else "."
+        lines.append(f"  It is in {count} of {len(names)} {'video' if len(names) == 1 else 'videos'}{more}")
+    warned: dict[str, list[str]] = {}
+    for hit in shown:
+        for warning in hit.answer.warnings:
+            warned.setdefault(warning, []).append(names[hit.video])
+    for warning, videos in warned.items():
+        where = "" if len(videos) == len(shown) > 1 else f", {', '.join(videos)}"
+        lines.append(plain(f"  Warning{where}: {warning}"))
+    return "\n".join(lines)
 
 
 def transcript(said: Transcript) -> str:

@@ -24,7 +24,11 @@ SHOTS_VERSION = 3  # The first whose shots and facts are complete.
 KEY_VERSION = 1  # It stays, so that entries of every version are found.
 SUFFIX = ".index"
 STORED_FIELDS = ("duration", "backbone", "clip_seconds", "partial", "expected_duration")
+MAX_BYTES = 64 * 10**9  # A thousand hours fit. A folder that does not is indexed anew for every search.
 MAPPED_BYTES = 2**19  # A larger entry is mapped into memory, so that only what is asked about is read.
+REMEMBERED_BYTES = 2**20  # A smaller video is hashed in a millisecond.
+SETTLED_SECONDS = 3.0  # Some disks keep times so coarsely that a newer file could change and keep its time.
+CHECKSUM_BYTES = 32
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,8 @@ class Entry:
     """Whether it was first stored as version 1."""
     version: int = FORMAT_VERSION
     """As it was read. Version 2 has fewer facts, and only cuts among its shots."""
+    rows_read: tuple[int, ...] = ()
+    """For a skim, the rows that the others repeat."""
 
 
 class IndexCache:
@@ -48,7 +54,7 @@ class IndexCache:
     Past `max_bytes`, the least recently used go. An hour of video takes about 59 MB.
     """
 
-    def __init__(self, folder: str | os.PathLike[str] | None = None, max_bytes: int = 10 * 10**9) -> None:
+    def __init__(self, folder: str | os.PathLike[str] | None = None, max_bytes: int = MAX_BYTES) -> None:
         self.folder = cache_dir() / "indexes" if folder is None else Path(folder)
         self.max_bytes = max_bytes
 
@@ -88,7 +94,8 @@ class IndexCache:
                 arrays["features"], warnings=tuple(header["warnings"]), shots=shots, cells=cells, **fields
             )
             first = header.get("first_release", True)
-            entry = Entry(index, tuple(header["picture"]), header.get("facts"), first, header["version"])
+            size, rows_read = tuple(header["picture"]), tuple(header.get("rows read", ()))
+            entry = Entry(index, size, header.get("facts"), first, header["version"], rows_read)
         except (OSError, SafetensorError, RuntimeError, KeyError, ValueError, TypeError):
             return None
         _mark_as_used(path, sealed)
@@ -110,6 +117,7 @@ class IndexCache:
                 "facts": entry.facts,
                 "first_release": entry.first_release,
                 "sealed": sealed,
+                "rows read": entry.rows_read,
             }
             | {"scenes": outline and outline.scenes}
             | {name: getattr(index, name) for name in STORED_FIELDS}
@@ -138,6 +146,36 @@ class IndexCache:
             if total > self.max_bytes:
                 with contextlib.suppress(OSError):
                     path.unlink()
+
+
+class RememberingCache(IndexCache):
+    """It notes each large file's checksum, so that a file which has not been touched is not read again."""
+
+    def content(self, file: Path) -> str:
+        identity = _identity(file)
+        if identity is None:
+            return sha256_of(file)
+        note = self.beside(identity, ".checksum")
+        with contextlib.suppress(OSError):
+            if len(checksum := note.read_bytes()) == CHECKSUM_BYTES:
+                return checksum.hex()
+        content = sha256_of(file)
+        if _identity(file) == identity:
+            with contextlib.suppress(OSError):
+                write_whole(note, bytes.fromhex(content))
+        return content
+
+
+def _identity(file: Path) -> str | None:
+    """It differs once the file is written to or replaced. None if the file is better hashed again."""
+    try:
+        status = file.stat()
+    except OSError:
+        return None
+    if status.st_size < REMEMBERED_BYTES or abs(time.time() - status.st_mtime) < SETTLED_SECONDS:
+        return None
+    parts = [str(file), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
 
 def _read(path: Path, mapped: bool) -> tuple[dict[str, str], dict[str, np.ndarray]]:

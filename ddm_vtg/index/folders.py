@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path, PurePosixPath
 
 from ..arguments import path_of
@@ -140,8 +140,9 @@ def proxies(names: Iterable[str]) -> dict[str, str]:
 
 def _copies(files: dict[str, Path], content: Callable[[Path], str] | None) -> dict[str, str]:
     """Of identical files, the one that is kept is no link, lies least deep, and has the shortest name."""
+    subtitles = partial(_subtitles, cache(_subtitle_files))
     groups = [sorted(files, key=lambda x: (files[x].is_symlink(), x.count("/"), len(x), x))]
-    for sign in (_size, _sample, (lambda path, _: content(path)) if content else _checksum, _subtitles):
+    for sign in (_size, _sample, (lambda path, _: content(path)) if content else _checksum, subtitles):
         alike: dict[object, list[str]] = {}
         for number, group in enumerate(groups):
             for name in group:
@@ -157,12 +158,22 @@ def _size(path: Path, stamp: tuple[int, int]) -> object:
     return stamp[0] or path
 
 
-def _subtitles(path: Path, stamp: tuple[int, int]) -> object:
+def _subtitles(
+    files_in: Callable[[Path], dict[str, list[Path]]], path: Path, stamp: tuple[int, int]
+) -> object:
     """A copy with other subtitles beside it says other things."""
-    beside = (
-        x for x in path.parent.iterdir() if x.name.startswith(f"{path.stem}.") and x.suffix in SUBTITLES
-    )
+    beside = files_in(path.parent).get(path.stem, [])
     return frozenset(_checksum(file, stamp_of(file)) for file in beside)
+
+
+def _subtitle_files(folder: Path) -> dict[str, list[Path]]:
+    """By the stem of each video that they could belong to: "talk.en.srt" is under "talk" and "talk.en"."""
+    files: dict[str, list[Path]] = {}
+    for file in folder.iterdir():
+        if file.suffix in SUBTITLES:
+            for dot in re.finditer(r"\.", file.name):
+                files.setdefault(file.name[: dot.start()], []).append(file)
+    return files
 
 
 @lru_cache(2**16)

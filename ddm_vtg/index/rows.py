@@ -8,9 +8,15 @@ import numpy as np
 
 from ..backbones import CELLS, Backbone
 from ..errors import ModelError
-from ..video import Box
+from ..video import Box, Fitting, Message
+from .stills import stand_ins
 
 Places = slice | np.ndarray | list[int]
+
+
+def fitting_of(backbone: Backbone) -> Fitting:
+    height, width = backbone.frame_size
+    return Fitting(width, height, backbone.frame_fit, backbone.frame_resample, backbone.exact)
 
 
 @dataclass(frozen=True)
@@ -34,6 +40,14 @@ class Rows:
         if cells is not None:
             cells["picture"] = boxes
         return cls(features, cells)
+
+    @classmethod
+    def decoded(cls, messages: Sequence[Message], backbone: Backbone) -> "Rows":
+        """One row for each of the decoder's frames. Neighbours that look the same are encoded once."""
+        frames = np.frombuffer(bytearray().join(pixels for _, pixels in messages), np.uint8)
+        frames = frames.reshape(len(messages), *backbone.frame_size, 3)
+        chosen, places = np.unique(stand_ins(frames, exact=backbone.exact), return_inverse=True)
+        return cls.encoded(frames[chosen], [messages[n][0]["box"] for n in chosen], backbone)[places]
 
     @classmethod
     def joined(cls, parts: Sequence["Rows"]) -> Self:

@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -35,13 +36,16 @@ class Store:
         self.found: Entry | None = None
         self.size: tuple[int, int] = (0, 0)
         self.facts: dict[str, Any] = {}
-        self._outdated = ""
+        self._outdated: list[str] = []
+        """The keys of the entries that the whole index replaces."""
 
-    def _key(self, backbone: Backbone, name: str, cells: bool) -> str:
+    def _key(self, backbone: Backbone, name: str, cells: bool, skim: bool = False) -> str:
         precision = backbone.precision if backbone.exact else f"{backbone.precision}, stills shared"
         precision += backbone.revision
         if cells:
             precision += ", cells"
+        if skim:
+            precision += ", key frames"
         return IndexCache.key(
             self.sha256,
             backbone=name,
@@ -63,21 +67,52 @@ class Store:
             return None
         older = copy.copy(self)
         older.find(backbone, backbone.name)
-        self._outdated = older.key
+        self._outdated.append(older.key)
         return older.whole(limits)
 
-    def finish(self, index: VideoIndex) -> VideoIndex:
+    def for_skim(self, backbone: Backbone) -> "Store":
+        """The place of this video's skim."""
+        skim = copy.copy(self)
+        skim.key = self._key(backbone, backbone.name, backbone.has_cells, skim=True)
+        skim.found = self.cache.load(skim.key) if self.cache else None
+        return skim
+
+    def skimmed(self, limits: Limits) -> VideoIndex | None:
+        """What was found in the place of a skim."""
+        if self.found is None or self.found.facts is None:
+            return None
+        self.size, self.facts = self.found.size, self.found.facts
+        limits.check_picture(*self.size)
+        limits.check_seconds(self.found.index.duration)
+        return replace(self.found.index, path=self.file, recording=self.recording(), skimmed=True)
+
+    def keep_skim(self, index: VideoIndex, rows_read: Sequence[int]) -> VideoIndex:
+        """What comes back has its rows on disk, if they could be saved."""
+        index = _outlined(index)
+        self.save(index, rows_read)
+        return self._on_disk(index)
+
+    def learn(self, start: dict[str, Any]) -> None:
+        """Take the file's facts from the decoder's first message."""
+        self.size, self.facts = tuple(start["shape"]), {name: start[name] for name in FACTS}
+
+    def finish(self, index: VideoIndex, backbone: Backbone) -> VideoIndex:
         """Save a whole index. What comes back has its cells on disk, or a warning that it was not saved."""
-        if index.cells is not None:
-            index = replace(index, outline=Outline.of(index.features))
+        index = _outlined(index)
         if warnings := self.save(index):
             return replace(index, warnings=index.warnings + warnings)
+        if self.cache is not None and self.cache.path(self.key).exists():
+            skim_key = self._key(backbone, backbone.name, backbone.has_cells, skim=True)
+            for key in (*self._outdated, skim_key):
+                with contextlib.suppress(OSError):
+                    self.cache.path(key).unlink()
+        return self._on_disk(index)
+
+    def _on_disk(self, index: VideoIndex) -> VideoIndex:
+        """The index that has just been saved, with its cells out of memory."""
         saved = self.cache.load(self.key) if self.cache and index.cells is not None else None
-        if self.cache is None or saved is None or saved.index.partial:
+        if saved is None or saved.index.partial != index.partial:
             return index
-        if self._outdated:
-            with contextlib.suppress(OSError):
-                self.cache.path(self._outdated).unlink()
         return replace(index.with_rows(saved.index.rows), outline=saved.index.outline)
 
     def recording(self) -> Recording:
@@ -114,7 +149,7 @@ class Store:
         self.save(index := replace(index, shots=tuple(found["shots"]), recording=self.recording()))
         return index
 
-    def save(self, index: VideoIndex) -> tuple[str, ...]:
+    def save(self, index: VideoIndex, rows_read: Sequence[int] = ()) -> tuple[str, ...]:
         """A warning if the disk refuses: the index in memory is still good."""
         if (
             self.cache is None or stamp_of(self.file) != self.stamp
@@ -122,10 +157,14 @@ class Store:
             return ()
         self.saved_rows = len(index.features)
         try:
+            first_release = bool(self.found and self.found.first_release)
             self.cache.save(
-                self.key,
-                Entry(index, self.size, self.facts, bool(self.found and self.found.first_release)),
+                self.key, Entry(index, self.size, self.facts, first_release, rows_read=tuple(rows_read))
             )
         except OSError as error:
             return (f"The index could not be saved for next time: {cause_of(error)}.",)
         return ()
+
+
+def _outlined(index: VideoIndex) -> VideoIndex:
+    return index if index.cells is None else replace(index, outline=Outline.of(index.features))

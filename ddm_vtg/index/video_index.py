@@ -36,7 +36,7 @@ class VideoIndex:
     """When each shot after the first begins, to the frame. None if they have not been looked for."""
     recording: Recording | None = None
     skimmed: bool = False
-    """True for a partial index that spans the whole video: a row not yet read repeats the nearest that is."""
+    """True for a rough, partial index of all of the video: a row not yet read repeats the nearest that is."""
     cells: np.ndarray | None = field(default=None, repr=False)
     """(L,) of `CELLS`, if the backbone has them. Those of a long video stay on disk until they are read."""
     outline: Outline | None = field(default=None, repr=False)

@@ -15,8 +15,8 @@ from .api import (
     write_preview,
     write_spans,
 )
-from .child import Supervisor, stop_if_cancelled
+from .child import Message, Supervisor, stop_if_cancelled
 from .dates import when_filmed
 from .limits import Limits
-from .pixels import WHOLE, Box, fit, write_frames
-from .recording import Recording, sha256_of, stamp_of
+from .pixels import WHOLE, Box, Fitting, fit, write_frames
+from .recording import Recording, clip_count, sha256_of, stamp_of

@@ -17,6 +17,18 @@ Box = tuple[float, float, float, float]
 WHOLE: Box = (0.0, 0.0, 1.0, 1.0)
 
 
+class Fitting(NamedTuple):
+    """How a backbone takes its frames."""
+
+    width: int
+    height: int
+    mode: str
+    """As `Backbone.frame_fit`."""
+    resample: str
+    exact: bool
+    """Whether every pixel of a large picture must go through that filter."""
+
+
 class Fitted(NamedTuple):
     image: Image.Image
     box: Box = WHOLE

@@ -8,6 +8,8 @@ from typing import Any
 from ..errors import VideoError
 from ..files import cause_of
 
+TOLERANCE = 0.002  # Seconds. Matroska rounds times to the millisecond.
+
 
 @dataclass(frozen=True)
 class Recording:
@@ -67,6 +69,11 @@ class Recording:
         if stamp_of(file) != self.stamp and sha256_of(file) != self.sha256:
             raise VideoError(f"{file.name!r} has changed since it was indexed: index it again.")
         return file
+
+
+def clip_count(duration: float, clip_seconds: float) -> int:
+    """A last part shorter than half a clip is none, unless it is the whole video."""
+    return max(int((duration + TOLERANCE) / clip_seconds + 0.5), 1)
 
 
 def stamp_of(file: Path) -> tuple[int, int]:

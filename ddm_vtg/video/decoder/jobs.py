@@ -4,7 +4,6 @@ import errno
 import re
 from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import av
@@ -12,15 +11,13 @@ import numpy as np
 from PIL import Image
 
 from ..dates import date_in_tags
-from ..pixels import Fitted, fit
-from . import decord_reader, writer
+from . import writer
 from .container import picture_tracks
 from .display import HLG_TRANSFER, Display
-from .fields import Timed
 from .shots import Shots
 from .sound import RATE, Sound, sound_stream, sound_streams
-from .source import THREADS, TOLERANCE, Source
-from .survey import Survey, survey
+from .source import TOLERANCE, Source
+from .survey import survey
 
 Messages = Iterator[tuple[dict[str, Any], bytes]]
 
@@ -29,7 +26,6 @@ BROWSER_CODECS = {
     ("matroska", ".webm"): ({"vp8", "vp9"}, {"opus", "vorbis"}),
 }
 DISK_ERRORS = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES}
-RESUME_RUN_UP = 7.0  # Seconds. A stream without true key frames needs a while to show a whole picture.
 MAX_THUMBNAIL_ASPECT = 16
 LONGEST_TITLE = 60  # Characters of a track's title that a warning repeats.
 NEAR = 3.0  # Seconds that are sooner decoded than skipped.
@@ -52,7 +48,7 @@ def probe(source: Source) -> Messages:
         and not (source.interlaced or display.hdr or display.transparent)
     )
     width, height = display.size(first)
-    info = {"duration": duration, "width": width, "height": height, "plays_in_browser": plays} | _facts(
+    info = {"duration": duration, "width": width, "height": height, "plays_in_browser": plays} | facts_of(
         source
     )
     yield {"kind": "info", "info": info}, b""
@@ -61,12 +57,13 @@ def probe(source: Source) -> Messages:
 def facts(source: Source) -> Messages:
     """For a `Recording` of a file that is not indexed. The length is the frames', and not the header's."""
     yield (
-        {"kind": "facts", "duration": survey(source).duration, "shown": _shown(source)} | _facts(source),
+        {"kind": "facts", "duration": survey(source).duration, "shown": shown_size(source)}
+        | facts_of(source),
         b"",
     )
 
 
-def _facts(source: Source) -> dict[str, Any]:
+def facts_of(source: Source) -> dict[str, Any]:
     """What a `Recording` holds of the file."""
     tags = [
         source.stream.metadata,
@@ -86,7 +83,7 @@ def _facts(source: Source) -> dict[str, Any]:
     }
 
 
-def _unsearched_tracks(source: Source) -> list[str]:
+def unsearched_tracks(source: Source) -> list[str]:
     """A warning for each picture track but the one that is read, such as a dashcam's rear camera."""
     tracks, warnings = picture_tracks(source.container), []
     for number, track in enumerate(tracks, start=1):
@@ -99,7 +96,7 @@ def _unsearched_tracks(source: Source) -> list[str]:
     return warnings
 
 
-def _shown(source: Source) -> tuple[int, int]:
+def shown_size(source: Source) -> tuple[int, int]:
     """The upright picture's width and height. It leaves `source` where it is."""
     again = Source(source.path, source.limits, source.beat)
     with again.container:
@@ -180,92 +177,6 @@ def shots(source: Source) -> Messages:
     yield (
         {"kind": "shots", "shots": watcher.found, "duration": found.duration, "regraded": regraded}
         | {"shown": display.size(first)}
-        | _facts(source),
+        | facts_of(source),
         b"",
     )
-
-
-def clips(
-    source: Source, clip_seconds: float, first_row: int, size: Sequence[int], mode: Sequence[str], reader: str
-) -> Messages:
-    """A `start`, then the frame in the middle of each clip from `first_row` on, then an `end`.
-
-    Those two say which new shots have been found since the last message.
-    """
-    found, watcher = survey(source), Shots()
-    rows = max(int((found.duration + TOLERANCE) / clip_seconds + 0.5), 1)
-    times = np.minimum((np.arange(first_row, rows) + 0.5) * clip_seconds, found.duration)
-    stored_size = [source.stream.codec_context.width, source.stream.codec_context.height]
-    start = {"kind": "start", "rows": rows, "duration": found.duration, "shape": stored_size}
-    yield start | {"shown": _shown(source)} | _facts(source), b""
-
-    def new_shots() -> list[float]:
-        new, watcher.found = watcher.found, []
-        return new
-
-    if first_row and reader != "decord":
-        source.skip_to(float(times[0]) - RESUME_RUN_UP)
-    source.hold_last_frame(found.picture_end, found.duration)
-    frames, count = watcher.watching(source.frames()), first_row
-    read = _decord_frames if reader == "decord" else _pyav_frames
-    for image, box in read(source, frames, found, times, (size[1], size[0]), mode):
-        count += 1
-        yield {"kind": "frame", "damaged": source.damaged, "shots": new_shots(), "box": box}, image.tobytes()
-    deque(frames, maxlen=0)
-
-    duration = found.duration if count == rows else min(source.end, found.duration)
-    warnings = _unsearched_tracks(source)
-    if found.cut_short or count < rows:
-        warnings.append(f"The file is cut short: only its first {duration:.1f} seconds can be read.")
-    elif source.damaged or found.damaged:
-        warnings.append("Parts of the video are damaged, so a moment in them may be missed.")
-    closing = {"kind": "end", "duration": round(max(duration, TOLERANCE), 6), "warnings": warnings}
-    yield closing | {"shots": new_shots()}, b""
-
-
-def some_clips(source: Source, times: Sequence[float], size: Sequence[int], mode: Sequence[str]) -> Messages:
-    """The frames that `clips` gives for these times, which ascend. Those past the end are left out."""
-    for run in np.split(np.array(times), np.flatnonzero(np.diff(times) > 3 * RESUME_RUN_UP) + 1):
-        near = Source(source.path, source.limits, source.beat)
-        near.skip_to(run[0] - NEAR)
-        read = _pyav_frames(near, near.frames(), None, run, (size[1], size[0]), mode)
-        for time, (image, box) in zip(run, read, strict=False):
-            yield {"kind": "frame", "time": time, "box": box}, image.tobytes()
-        near.container.close()
-
-
-def _pyav_frames(
-    source: Source,
-    frames: Timed,
-    found: Survey | None,
-    times: np.ndarray,
-    size: tuple[int, int],
-    mode: Sequence[str],
-) -> Iterator[Fitted]:
-    display = previous = None
-    resizing: deque[Future[Fitted]] = deque()
-    with ThreadPoolExecutor(THREADS // 2 or 1) as pool:  # Resizing a large picture would hold up the decoder.
-        for frame, begun in source.sample(times.tolist(), frames):
-            display = display or Display(source.stream, frame)
-            if (frame, begun) != previous:
-                previous = (frame, begun)
-                image = display.image(frame) if begun else Image.new("RGB", size)
-                fitted = pool.submit(fit, image, display.size(frame), size, *mode)
-            resizing.append(fitted)
-            if len(resizing) > THREADS // 2:
-                yield resizing.popleft().result()
-        yield from (fitted.result() for fitted in resizing)
-
-
-def _decord_frames(
-    source: Source,
-    frames: Timed,
-    found: Survey,
-    times: np.ndarray,
-    size: tuple[int, int],
-    mode: Sequence[str],
-) -> Iterator[Fitted]:
-    _, first = next(frames)
-    shown = Display(source.stream, first).size(first)
-    for image in decord_reader.read_images(source, found, times):
-        yield fit(image or Image.new("RGB", size), shown, size, *mode)

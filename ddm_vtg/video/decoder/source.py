@@ -1,5 +1,6 @@
 """Decode the frame that is on show at given times."""
 
+import contextlib
 import heapq
 import itertools
 import math
@@ -16,20 +17,25 @@ from av.video.stream import VideoStream
 
 from ...errors import VideoError
 from ..limits import Limits
+from ..recording import TOLERANCE
 from .clock import BROADCAST_FORMATS, Packets
 from .container import format_of, open_container, picture_stream
-from .fields import Deinterlacer
+from .fields import Deinterlacer, Timed
 
 TIMED_FORMATS = {"mov", "matroska", "mpegts", "flv"}  # These store when each frame is shown.
 SEEKABLE_FORMATS = {"mov", "matroska"}
 ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own leave the transparency out.
-TOLERANCE = 0.002  # Seconds. Matroska rounds times to the millisecond.
 LATE_START = 0.25  # Seconds. A picture that starts sooner than this after the sound starts the clock.
 FAR_START = 60.0  # Seconds. A header's start that is this far from the first packet's is a wrong timestamp.
+SOONER_READ = 2.5  # Seconds of packets that are sooner read than jumped over.
 MAX_HELD_BYTES = 64 * 2**20
 FASTEST = 240  # Frames a second. A file that says more has no steady rate.
 MAX_REORDER = 32
 THREADS = min(os.cpu_count() or 1, 8)
+
+
+class NoFrameError(VideoError):
+    pass
 
 
 def _has_alpha(stream: VideoStream) -> bool:
@@ -131,18 +137,45 @@ class Source:
 
     def frames(self) -> Iterator[tuple[float, VideoFrame]]:
         """Progressive frames and their times. Each frame's `opaque` is the shape of its pixels."""
+        return self._progressive(self._decoded(self.packets))
+
+    def key_frames(
+        self, times: Iterable[float], wanted: Callable[[float], bool]
+    ) -> Iterator[tuple[float, VideoFrame]]:
+        """The first key frame from each of the ascending `times` on, if it is `wanted`. None comes twice.
+
+        One that shows no picture by itself is left out.
+        """
+        self.codec.thread_type = "SLICE"  # Threads that each take a frame have nothing to share out.
+        reached = -math.inf
+        for time in times:
+            if time <= reached + TOLERANCE:
+                continue
+            if self.format in SEEKABLE_FORMATS and time > max(reached, 0) + SOONER_READ:
+                self._seek(time + TOLERANCE)
+            keys = (packet for packet in self.packets if packet.is_keyframe)
+            packet = next((key for key in keys if self.time_of(key.pts) >= time - TOLERANCE), None)
+            if packet is None:
+                return
+            reached = self.time_of(packet.pts)
+            if wanted(reached):
+                with contextlib.suppress(NoFrameError):
+                    yield from list(self._progressive(self._decoded([packet])))[:1]
+                self.codec.flush_buffers()
+
+    def _progressive(self, frames: Timed) -> Timed:
         fields = Deinterlacer()
-        for time, frame in self._decoded():
+        for time, frame in frames:
             yield from fields.push(
                 time, frame, float(self._stated_aspect or self.codec.sample_aspect_ratio or 1)
             )
         yield from fields.flush()
 
-    def _decoded(self) -> Iterator[tuple[float, VideoFrame]]:
+    def _decoded(self, packets: Iterable[av.Packet]) -> Timed:
         timed = self.format in TIMED_FORMATS
         waiting: list[int] = []  # Where the format has no such times, frames take the packets' in order.
         started = False
-        for packet in itertools.chain(self.packets, [None]):
+        for packet in itertools.chain(packets, [None]):
             if packet is not None and not timed:
                 push = heapq.heappush if len(waiting) < MAX_REORDER else heapq.heappushpop
                 push(waiting, packet.pts or 0)
@@ -163,7 +196,9 @@ class Source:
                 self.end = max(self.end, time + (max(frame.duration, 0) * self.tick or self.period))
                 yield time, frame
         if not started:
-            raise VideoError("No frame of the video can be decoded, so it is probably damaged or encrypted.")
+            raise NoFrameError(
+                "No frame of the video can be decoded, so it is probably damaged or encrypted."
+            )
 
     def sample(
         self, times: Iterable[float], frames: Iterator[tuple[float, VideoFrame]] | None = None

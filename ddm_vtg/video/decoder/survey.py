@@ -29,6 +29,8 @@ class Survey:
     """Every frame's timestamp, ascending, in the stream's own unit."""
     times: np.ndarray
     """The same, in seconds on the player's clock."""
+    key_times: np.ndarray
+    """Those of the key frames."""
     picture_end: float
     duration: float
     """As a player has it: the last picture stays on show while the sound goes on."""
@@ -48,6 +50,7 @@ def survey(source: Source) -> Survey:
         ticks = {stream.index: float(stream.time_base or 1) for stream in (source.stream, *sounds)}
         packets = Packets(container, container.streams[picture], sounds, source.beat)
         pts: list[int] = []
+        keys: list[int] = []
         duration = reach = 0.0
         latest = -math.inf
         torn, last_byte = False, 0
@@ -58,6 +61,8 @@ def survey(source: Source) -> Survey:
             reach = max(reach, start + length)
             if packet.stream_index == picture and not packet.is_discard:
                 pts.append(packet.pts or 0)
+                if packet.is_keyframe:
+                    keys.append(packet.pts or 0)
                 # MP4 stores lengths in decoding order: the last frame shown lasts as long as the last stored.
                 latest = max(latest, start)
                 duration = round(latest + length - source.origin, 6)
@@ -75,7 +80,8 @@ def survey(source: Source) -> Survey:
     )
     source.limits.check_seconds(whole - TOLERANCE)
     skipped = any(name == source.container.format.name for _, name, _ in errors)
-    return Survey(ordered, times, duration, whole, cut_short, packets.damaged or skipped)
+    key_times = np.sort(keys) * source.tick - source.origin
+    return Survey(ordered, times, key_times, duration, whole, cut_short, packets.damaged or skipped)
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from typing import Any
 
 from ...errors import DDMError
 from ..limits import Limits
-from . import jobs, subtitles
+from . import indexing, jobs, subtitles
 from .source import Source
 
 JOBS: dict[str, Callable[..., jobs.Messages]] = {
@@ -21,8 +21,10 @@ JOBS: dict[str, Callable[..., jobs.Messages]] = {
     "thumbnails": jobs.thumbnails,
     "frames": jobs.frames,
     "write": jobs.write,
-    "clips": jobs.clips,
-    "some clips": jobs.some_clips,
+    "clips": indexing.clips,
+    "some clips": indexing.some_clips,
+    "key frames": indexing.key_frames,
+    "spread key frames": indexing.spread_key_frames,
     "shots": jobs.shots,
     "sound": jobs.sound,
     "subtitles": subtitles.of_track,

@@ -11,8 +11,11 @@ import pytest
 from PIL import Image
 
 from ddm_vtg import write_cut
+from ddm_vtg.answers.deciding import SKIMMED
+from ddm_vtg.cli import reading
 from ddm_vtg.cli.arguments import main
 from ddm_vtg.video import frames_at
+from tests.helpers.videos import ffmpeg, needs_ffmpeg
 
 DOG, GUITAR = "a white dog lies on the floor", "a man plays the guitar"
 SAID = {"a": "Good morning to all of you.", "b": "Technology helps kids learn."}
@@ -60,6 +63,47 @@ def test_a_folder_is_ranked_and_a_bad_file_is_skipped(run, sample_path, tmp_path
     assert "z.mp4" in run("find", tmp_path, DOG).out
 
 
+def test_a_folder_has_one_row_for_each_video_and_counts_only_videos(run, sample_path, tmp_path):
+    write_cut(sample_path, [(7, 11), (0, 6), (7, 11)], tmp_path / "twice.mp4")
+    write_cut(sample_path, [(0, 4)], tmp_path / "city.mp4")
+    (tmp_path / "notes.mp4").write_text("not a video")
+    out = run("find", tmp_path, DOG).out
+    [row] = [line.split() for line in out.splitlines() if line.endswith(".mp4")]
+    assert row[-2:] == ["2", "twice.mp4"] and "It is in 1 of 2 videos." in out
+
+
+@needs_ffmpeg
+def test_a_date_is_taken_from_the_metadata_or_else_the_name(run, sample_path, tmp_path):
+    dates = {"tagged.mp4": "2019-07-14T10:00:00Z", "VID_20190101_100000.mp4": "2021-07-14T10:00:00Z"}
+    for name, date in (dates | {"2019-03-03 park.mp4": "", "undated.mp4": ""}).items():
+        tags = ("-metadata", f"title={name}", "-metadata", f"creation_time={date}")
+        ffmpeg("-ss 8 -t 2 -i", sample_path, "-map_metadata -1", tags, tmp_path / name)
+    result = json.loads(run("find", tmp_path, "a dog in 2019", "--json").out)
+    assert result["found"] and result["videos"].keys() == {"tagged.mp4", "2019-03-03 park.mp4"}
+    assert "known for 1 of the 4 videos" in run("find", tmp_path, "a dog in 2019").out
+
+
+def test_a_folder_is_answered_roughly_first_and_its_likeliest_video_is_read_first(
+    run, sample_path, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("ddm_vtg.index.cache.cache_dir", lambda: tmp_path / ".cache")
+    write_cut(sample_path, [(0, 3)], tmp_path / "a city.mp4")
+    write_cut(sample_path, [(8, 10.5)], tmp_path / "the dog.mp4")
+    rough = json.loads(run("find", tmp_path, DOG, "--rough", "--json").out)
+    assert rough["moments"][0]["video"] == "the dog.mp4"
+    assert all(answer["skimmed"] for answer in rough["videos"].values())
+
+    order, index = [], reading.index
+    monkeypatch.setattr(reading, "WORTH_A_SKIM", 1)
+    monkeypatch.setattr(
+        reading, "index", lambda *how, **args: order.append(how[1].name) or index(*how, **args)
+    )
+    out, err = run("find", tmp_path, DOG)
+    assert order == ["the dog.mp4", "a city.mp4"]
+    assert reading.ROUGH in err and "the dog.mp4" in err and SKIMMED in err and SKIMMED not in out
+    assert reading.ROUGH not in run("find", tmp_path, DOG).err
+
+
 @pytest.mark.parametrize(
     ("command", "options", "seconds"),
     [
@@ -77,7 +121,7 @@ def test_videos_are_saved_at_their_length(run, sample_path, tmp_path, command, o
 def test_cut_says_how_sure_it_is_and_takes_every_time(run, sample_path, tmp_path):
     twice = write_cut(sample_path, [(7, 11), (0, 6), (7, 11)], tmp_path / "twice.mp4")
     out = run("cut", twice, DOG, tmp_path / "one.mp4").out
-    assert "Confidence" in out and "It happens 2 times: --all" in out
+    assert "Relevance" in out and "It happens 2 times: --all" in out
     run("cut", twice, DOG, tmp_path / "all.mp4", "--all")
     assert length_of(tmp_path / "all.mp4") == pytest.approx(8, abs=0.25)
     with pytest.raises(SystemExit, match="nothing to cut"):

@@ -3,25 +3,26 @@
 import os
 import pickle
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageOps
 
-from ddm_vtg.backbones import CELLS, SMALL, Backbone, load_backbone, load_codebook, unit
-from ddm_vtg.index import IndexCache, Rows, index_chunks, index_frames
+from ddm_vtg.backbones import CELLS, SMALL, load_backbone, load_codebook, unit
+from ddm_vtg.index import IndexCache, Outline, Rows, index_chunks, index_frames
 from ddm_vtg.index.cache import Entry
 from ddm_vtg.video import WHOLE, Limits, fit, frames_at
 from tests.helpers.videos import Quarters, index, write_film
 
 
 class WithCells(Quarters):
-    has_cells, frame_fit = True, "trim"
+    has_cells, frame_fit, dim = True, "trim", 768
 
     def encode_with_cells(self, frames):
         cells = np.zeros(len(frames), CELLS)
         cells["codes"] = frames.mean((1, 2, 3))[:, None, None] / 2
-        return Backbone.encode_with_cells(self, frames)[0], cells
+        return np.tile(self.encode_frames(frames), 64), cells
 
 
 @pytest.fixture(scope="module")
@@ -84,7 +85,7 @@ def test_cells_are_stored_resumed_and_pickled(film, tmp_path):
 def test_an_hour_takes_under_60_mb_and_damage_to_it_is_noticed(film, tmp_path):
     video, cache = index(film, WithCells()), IndexCache(tmp_path)
     hour = video.with_rows(Rows(np.ones((3600, 768)), video.cells[np.zeros(3600, int)]))
-    cache.save("hour", Entry(hour, (96, 64)))
+    cache.save("hour", Entry(replace(hour, outline=Outline.of(hour.features)), (96, 64)))
     path = cache.path("hour")
     assert path.stat().st_size < 60e6
     assert cache.load("hour").index.cells[-1] == video.cells[0]

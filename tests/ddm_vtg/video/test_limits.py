@@ -170,7 +170,8 @@ def test_300_truncations_and_byte_flips_each_give_frames_or_a_sentence(plain, tm
         paths[-1].write_bytes(data)
 
     limits = Limits(max_seconds=600, max_pixels=10**6)
-    options = {"clip_seconds": 1.0, "first_row": 0, "size": (32, 32), "mode": ["squash"], "reader": "pyav"}
+    fitting = (32, 32, "squash", "bicubic", True)
+    options = {"clip_seconds": 1.0, "first_row": 0, "fitting": fitting, "reader": "pyav"}
     requests = [{"job": "clips", "path": str(p), "limits": asdict(limits), "options": options} for p in paths]
     (tmp_path / "requests").write_text(json.dumps(requests))
     command = [sys.executable, "-c", SERVE_MANY, tmp_path / "requests"]

@@ -87,7 +87,7 @@ def test_a_version_2_index_gains_its_slides_without_being_encoded(tmp_path):
     cache.save(stored.stem, Entry(replace(whole, shots=()), (160, 96), facts, False, 2))
     again = index(path, backbone := Quarters(), cache=cache)
     assert (again.shots, backbone.encoded, again.recording.size) == ((3.2,), 0, (160, 96))
-    assert cache.load(stored.stem).version == 3
+    assert cache.load(stored.stem).version == 4
 
 
 def test_an_edge_moves_only_to_a_cut_between_the_frames_that_were_read_round_it():

@@ -1,10 +1,8 @@
-"""Folders as they are, and the skim of a long video."""
+"""Folders as they are."""
 
-import numpy as np
 import pytest
 
-from ddm_vtg.index import IndexCache, index_chunks, list_videos
-from tests.helpers.videos import Quarters, index, write_film
+from ddm_vtg.index import list_videos
 
 
 def fill(folder, *names):
@@ -40,21 +38,6 @@ def test_a_linked_folder_is_followed_once_or_else_named(tmp_path):
     assert "leads out" in list_videos(tmp_path / "in", follow_links=False).left_out["drive"]
 
 
-def test_a_skim_sees_the_far_end_early_and_changes_nothing_in_the_end(tmp_path):
-    colours = np.random.default_rng(0).integers(60, 200, (400, 3), np.uint8)
-    colours[371:377] = [(250, n, 0) for n in range(0, 30, 5)]
-    path = write_film(tmp_path / "a.mp4", (np.broadcast_to(x, (32, 32, 3)) for x in colours), 1)
-    plain, backbone, seen = index(path, first := Quarters()), Quarters(), []
-    for each in index_chunks(
-        path, backbone, cache=IndexCache(tmp_path), aim=lambda: np.array([[1.0, 0, 0] * 4])
-    ):
-        seen.append((each, backbone.encoded))
-    skim, encoded = next(pair for pair in seen if pair[0].skimmed)
-    assert not seen[0][0].skimmed and (skim.partial, skim.duration) == (True, 400) and encoded < 220
-    assert np.array_equal(skim.features[370:378], plain.features[370:378])
-    whole = seen[-1][0]
-    assert np.array_equal(whole.features, plain.features) and (whole.shots, whole.skimmed) == (
-        plain.shots,
-        False,
-    )
-    assert backbone.encoded <= first.encoded + 2
+def test_a_copy_is_kept_if_its_subtitles_differ(tmp_path):
+    fill(tmp_path, "a.b.mp4", "a.b (1).mp4", "c.mp4", "c (1).mp4", "a.b.en.srt")
+    assert list_videos(tmp_path).left_out.keys() == {"c (1).mp4"}
