@@ -76,7 +76,7 @@ def _command(commands: Any, name: str, summary: str, run: Callable[[argparse.Nam
 
 def _add_data(commands: Any) -> None:
     add = _command(commands, "data", "Make the data folder that the bundled checkpoints learn from.", _data)
-    add("--out", type=Path, required=True, metavar="DATA", help="gets moments/, queries/ and footage/")
+    add("--out", type=Path, required=True, metavar="DATA", help="gets the labels, videos and photos")
     add(
         "--from",
         dest="copies",
@@ -84,9 +84,9 @@ def _add_data(commands: Any) -> None:
         action="append",
         default=[],
         metavar="FOLDER",
-        help="a copy of MSR-VTT with its captions; may be repeated (default: download 200 MB)",
+        help="a copy of MSR-VTT with its captions; may be repeated (default: download 1.2 GB)",
     )
-    add("--mirror", metavar="URL", help="download from here, in place of https://raw.githubusercontent.com")
+    add("--mirror", metavar="URL", help="download from here, in place of GitHub")
     add("--overwrite", action="store_true", help="replace files in DATA that differ")
 
 

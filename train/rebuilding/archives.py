@@ -6,6 +6,7 @@ import tarfile
 import tempfile
 import zlib
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
 from ddm_vtg.errors import DataError
@@ -22,19 +23,14 @@ class Archive:
     """As owner/name."""
     commit: str
     paths: tuple[str, ...]
-    """The folders and files to take. Each keeps its path in the repository."""
+    """The files to take, as patterns such as "images/*.jpg". They all go into one folder."""
     sha256: str
     """Of the files that are taken, by `checksum`. GitHub does not keep an archive's own bytes the same."""
 
 
 def checksum(folder: Path, paths: tuple[str, ...]) -> str:
-    """One SHA-256 for the names and the contents of the files at those paths. It pins a clone as well."""
-    files = {
-        file.relative_to(folder).as_posix(): file
-        for path in paths
-        for file in (folder / path, *(folder / path).rglob("*"))
-        if file.is_file() and not file.is_symlink()
-    }
+    """One SHA-256 for the names and the contents of the folder's files that are named like those."""
+    files = {file.name: file for path in paths for file in folder.glob(PurePosixPath(path).name)}
     listing = "".join(f"{sha256_of(files[name])}  {name}\n" for name in sorted(files))
     return hashlib.sha256(listing.encode(errors="replace")).hexdigest()
 
@@ -71,11 +67,10 @@ def _unpack(packed: Path, paths: tuple[str, ...], out: Path) -> None:
     out.mkdir()
     with tarfile.open(packed, "r|gz") as archive:
         for member in archive:
-            name = PurePosixPath(*member.name.split("/")[1:])  # All lie in a folder named for the commit.
-            if not member.isfile() or not any(name.is_relative_to(path) for path in paths):
+            name = member.name.partition("/")[2]  # All lie in a folder named for the commit.
+            if not member.isfile() or not any(fnmatchcase(name, path) for path in paths):
                 continue
-            target = (out / name).resolve()
-            if target.is_relative_to(out.resolve()) and (content := archive.extractfile(member)):
-                target.parent.mkdir(parents=True, exist_ok=True)
+            target = (out / PurePosixPath(name).name).resolve()
+            if target.parent == out.resolve() and (content := archive.extractfile(member)):
                 with target.open("wb") as file:
                     shutil.copyfileobj(content, file)

@@ -1,4 +1,4 @@
-"""`ddm-vtg-train data`: the shipped labels and the videos that they are about, as one data folder."""
+"""`ddm-vtg-train data`: the shipped labels, with their videos and photos, as one data folder."""
 
 import json
 import sys
@@ -10,7 +10,9 @@ from ddm_vtg.errors import DataError
 from ddm_vtg.files import write_whole
 
 from . import gathering
+from .archives import gather_archive
 from .captions import SUFFIXES, read_captions
+from .films import gather_film
 
 LABELS = Path(__file__).resolve().parent / "labels"
 MOVED = {"far_topics.jsonl": "queries", "val_twins.jsonl": "moments", "test_twins.jsonl": "moments"}
@@ -22,8 +24,8 @@ def make_data(
     """From `copies`, folders that hold MSR-VTT, and then with no network. Otherwise from public addresses."""
     if copies and mirror:
         raise DataError("--from downloads nothing, so it cannot go with --mirror.")
-    clips, footage = gathering.clips(), gathering.footage()
-    clip_folder, footage_folder = out / "moments" / "videos", out / "footage" / "videos"
+    clips, others = gathering.clips(), gathering.other_files()
+    clip_folder = out / "moments" / "videos"
     if copies:
         found = _files_by_name(copies)
         fetch = gathering.copying(found)
@@ -34,7 +36,8 @@ def make_data(
                 f"{len(lacking)} of the {len(clips)} clips, such as {lacking[0]}, are not under "
                 f"{' or '.join(map(str, copies))}. They are among MSR-VTT's test videos."
             )
-        clips, footage = ([x for x in files if x.name in found] for files in (clips, footage))
+        clips = [x for x in clips if x.name in found]
+        others = {folder: [x for x in own if x.name in found] for folder, own in others.items()}
     else:
         fetch = gathering.downloading(mirror or gathering.PUBLIC)
         gathering.gather([gathering.CAPTIONS], out / "moments", fetch, overwrite)
@@ -49,15 +52,32 @@ def make_data(
         if not path.exists() or path.read_bytes() != content:
             write_whole(path, content)
     gathering.gather(clips, clip_folder, fetch, overwrite)
-    if footage:
-        gathering.gather(footage, footage_folder, fetch, overwrite)
+    for folder, own in others.items():
+        gathering.gather(own, out / folder, fetch, overwrite)
+    if not copies:
+        _gather_archives(out, mirror, overwrite)
     print(f"{out} holds the labels and their {len(captions)} clips. Its README.md says what each file is.")
-    if left := sum(not (footage_folder / x.name).exists() for x in gathering.footage()):
+    if not all(path.exists() for path in _beside_the_clips(out)):
         print(
-            f"It lacks {left} open videos, which only some benchmarks read: the same command without --from "
-            "downloads them.",
+            "It lacks photos or other footage, which `scoreboard` and `rebuild` read: the same command "
+            "without --from downloads them.",
             file=sys.stderr,
         )
+
+
+def _gather_archives(out: Path, mirror: str | None, overwrite: bool) -> None:
+    for name, archive in gathering.archives("photos").items():
+        print(f"Gathering the photos: {name}", file=sys.stderr)
+        gather_archive(archive, out / "photos" / name, mirror, overwrite)
+    for name, archive in gathering.archives("films").items():
+        print(f"Gathering the film: {name}", file=sys.stderr)
+        gather_film(archive, out / gathering.FOOTAGE / f"{name}.mp4", mirror)
+
+
+def _beside_the_clips(out: Path) -> list[Path]:
+    paths = [out / folder / file.name for folder, own in gathering.other_files().items() for file in own]
+    paths += [out / "photos" / name for name in gathering.archives("photos")]
+    return paths + [out / gathering.FOOTAGE / f"{name}.mp4" for name in gathering.archives("films")]
 
 
 def annotation_files(captions: Mapping[str, str]) -> dict[Path, bytes]:

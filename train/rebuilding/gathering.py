@@ -2,17 +2,20 @@
 
 import csv
 import shutil
+import tomllib
 import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import unquote
 
 from tqdm import tqdm
 
 from ddm_vtg.files import drafted
 from ddm_vtg.video import sha256_of
 
+from .archives import Archive
 from .downloads import TooManyRequests, check_mirror, download, patiently
 
 SOURCES = Path(__file__).resolve().parent / "sources"
@@ -21,6 +24,7 @@ MSR_VTT = (
     f"{PUBLIC}/HowardChen123/Video-Moment-Retrieval/c4939f789b0daa30b95a52172f5608ecf6aff468"
     "/example/MSR-VTT-1kA"
 )
+FOOTAGE = "footage/videos"
 AT_ONCE = 4
 
 
@@ -31,7 +35,7 @@ class Pinned:
 
     @property
     def name(self) -> str:
-        return self.url.rpartition("/")[2]
+        return unquote(self.url.rpartition("/")[2])
 
 
 CAPTIONS = Pinned(
@@ -40,7 +44,7 @@ CAPTIONS = Pinned(
 
 
 def listed(name: str) -> list[dict[str, str]]:
-    """The rows of `clips` or of `footage`."""
+    """The rows of `clips`, of `footage` or of the other `files`."""
     with (SOURCES / f"{name}.csv").open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
 
@@ -49,8 +53,18 @@ def clips() -> list[Pinned]:
     return [Pinned(f"{MSR_VTT}/test_1k_compress/{row['vid']}.mp4", row["sha256"]) for row in listed("clips")]
 
 
-def footage() -> list[Pinned]:
-    return [Pinned(row["url"], row["sha256"]) for row in listed("footage")]
+def other_files() -> dict[str, list[Pinned]]:
+    """By their folder in the data folder."""
+    folders: dict[str, list[Pinned]] = {}
+    for row in (*listed("footage"), *listed("files")):
+        folders.setdefault(row.get("folder", FOOTAGE), []).append(Pinned(row["url"], row["sha256"]))
+    return folders
+
+
+def archives(kind: str) -> dict[str, Archive]:
+    """Those of the `photos` or of the `films`, by name."""
+    tables = tomllib.loads((SOURCES / "archives.toml").read_text("utf-8"))[kind]
+    return {name: Archive(**table | {"paths": tuple(table["paths"])}) for name, table in tables.items()}
 
 
 def gather(

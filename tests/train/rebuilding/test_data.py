@@ -2,11 +2,15 @@
 
 import hashlib
 import json
+import tarfile
 
 import pytest
 
 from ddm_vtg import DataError
+from ddm_vtg.video import probe
+from tests.helpers.videos import ffmpeg
 from train.rebuilding import data, gathering
+from train.rebuilding.archives import Archive, checksum
 from train.rebuilding.captions import fingerprint, read_captions
 from train.rebuilding.rebuild import rebuild
 
@@ -30,6 +34,7 @@ def small(tmp_path, monkeypatch, file_server):
     clips = [{"vid": x, "sha256": sha256(x.encode()), "caption": fingerprint(y)} for x, y in CAPTIONS.items()]
     monkeypatch.setattr(data, "LABELS", labels.parent)
     monkeypatch.setattr(gathering, "listed", lambda name: clips if name == "clips" else [])
+    monkeypatch.setattr(gathering, "archives", lambda kind: {})
     monkeypatch.setattr(gathering, "CAPTIONS", gathering.Pinned(gathering.CAPTIONS.url, sha256(TABLE)))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     folder = tmp_path / "www" / gathering.MSR_VTT.removeprefix(f"{gathering.PUBLIC}/")
@@ -61,6 +66,30 @@ def test_a_copy_needs_no_network_and_nothing_of_the_users_is_replaced(small, fil
     assert (out / "moments/train.jsonl").read_text() == "mine"
     with pytest.raises(DataError, match="no caption for 2"):
         read_captions([], dict.fromkeys(CAPTIONS, ""))
+
+
+@pytest.mark.ffmpeg
+def test_photos_are_laid_flat_and_a_films_segments_become_one_video(
+    small, file_server, tmp_path, monkeypatch, capsys
+):
+    (clone := tmp_path / "clone").mkdir()
+    (clone / "a.jpg").write_text("a photo")
+    ffmpeg("-f lavfi -i testsrc=d=12:s=64x48:r=5 -g 5 -hls_time 1 -hls_list_size 0", clone / "film.m3u8")
+    (packed := tmp_path / "www/owner/name/tar.gz/abc").parent.mkdir(parents=True)
+    with tarfile.open(packed, "w:gz") as tar:
+        tar.add(clone, "name-abc/deep")
+    paths = {"photos": ("deep/*.jpg",), "films": ("deep/film.m3u8", "deep/film*.ts")}
+    pinned = {kind: {"own": Archive("owner/name", "abc", x, checksum(clone, x))} for kind, x in paths.items()}
+    monkeypatch.setattr(gathering, "archives", pinned.get)
+    data.make_data(out := tmp_path / "data", [small])
+    assert "lacks photos" in capsys.readouterr().err
+    data.make_data(out, mirror=file_server.url)
+    assert "lacks" not in capsys.readouterr().err and (out / "photos/own/a.jpg").read_text() == "a photo"
+    [film] = (out / "footage/videos").iterdir()
+    assert (film.name, probe(film).duration) == ("own.mp4", pytest.approx(12, abs=0.01))
+    file_server.asked.clear()
+    data.make_data(out, mirror=file_server.url)
+    assert not file_server.asked
 
 
 def test_no_caption_of_msr_vtts_is_shipped_and_the_splits_share_no_clip():

@@ -77,10 +77,11 @@ def test_one_archive_gives_a_repositorys_files_once_and_whole(server, tmp_path):
             member = tarfile.TarInfo(f"name-abc123/{name}")
             member.size = len(content)
             tar.addfile(member, io.BytesIO(content))
+    wanted = {name.rpartition("/")[2]: content for name, content in wanted.items()}
+    (tmp_path / "clone").mkdir()
     for name, content in wanted.items():
-        (tmp_path / "clone" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "clone" / name).write_bytes(content)
-    paths, out = ("photos", "labels.txt"), tmp_path / "data" / "photos"
+    paths, out = ("photos/*.jpg", "labels.txt"), tmp_path / "data" / "photos"
     archive = Archive("owner/name", "abc123", paths, checksum(tmp_path / "clone", paths))
 
     def taken():
