@@ -31,6 +31,14 @@ class Sentences(Backbone):
     def __init__(self, corpus: Corpus) -> None:
         self.name, self.corpus = corpus.backbone_name, corpus
 
+    @property
+    def frame_fit(self) -> str:  # type: ignore[override]
+        return self.corpus.backbone().frame_fit
+
+    @property
+    def frame_resample(self) -> str:  # type: ignore[override]
+        return self.corpus.backbone().frame_resample
+
     def encode_frames(self, frames: np.ndarray) -> np.ndarray:
         return self.corpus.backbone().encode_frames(frames)
 

@@ -13,7 +13,6 @@ from ddm_vtg.errors import DataError
 from ddm_vtg.grounder import Grounder
 
 from ..data.corpus import Corpus
-from ..evaluation.asking import Videos
 from ..evaluation.cases import Sentences
 from ..evaluation.looking import Kept
 from . import kinds
@@ -22,12 +21,14 @@ from .lines import LINES, VERDICTS, Line
 from .outcomes import Baseline, Outcome, Product
 from .plain import SixWeights, cosines
 from .scenes import FEATURES, Part, encode_scenes, seeded
+from .staging import Footage
 from .trials import Trial
 
 PRODUCT, PLAIN, SIX = "DDM-VTG", "Plain", "Six weights"
 ALL_KINDS = "all of those"
 QUICK_TRIALS, QUICK_FOLDERS = 60, 12  # Of each group, in the quick form.
 FOR_THRESHOLDS = 1500
+EXAMPLES_STEP = 3  # One in so many of the searches by an example is used for their thresholds.
 
 Table = dict[str, dict[str, dict[str, Figure]]]
 """By the kind, the line's title, and who answered."""
@@ -39,7 +40,7 @@ class Board:
         self.data, self.split, self.part = data, split, Part.of(data, split)
         encode_scenes(data, [*self.part.scenes, *kinds.footage(data)])
         self.corpus = Corpus([data / FEATURES], DEFAULT_BACKBONE)
-        self.videos = Videos(self.corpus, [data / "moments" / "videos", data / "footage" / "videos"])
+        self.videos = Footage(self.corpus, data)
 
     def trials(self, names: Sequence[str] = (), quick: bool = False) -> list[Trial]:
         """The quick form takes a fixed sample of each group, and nothing that reads the video files."""
@@ -55,6 +56,9 @@ class Board:
         ]
         if not quick:
             every += kinds.wording(data, self.split)
+        for kind, make in (kinds.FROM_FEATURES | ({} if quick else kinds.FROM_FILES)).items():
+            if not names or kind in names:
+                every += make(data, part)
         groups = defaultdict(list)
         for trial in every:
             if not names or trial.kind in names:
@@ -70,8 +74,11 @@ class Board:
         grounder.senses.second_look = Kept()
         return Product(grounder, self.videos)
 
-    def baselines(self) -> dict[str, Baseline]:
-        """The six weights, and the thresholds of both, are fitted on the train part."""
+    def baselines(self, asked: Sequence[Trial] = ()) -> dict[str, Baseline]:
+        """The six weights, and the thresholds of both, are fitted on the train part.
+
+        Only the plain one searches by an example, and only if the `asked` trials have any.
+        """
         part = Part.of(self.data, "train")
         trials = [*kinds.slide_shows(part), *kinds.in_clips(part), *kinds.peoples_own(self.data, part)]
         trials = [trials[n] for n in sorted(seeded("thresholds").permutation(len(trials))[:FOR_THRESHOLDS])]
@@ -86,6 +93,10 @@ class Board:
         }
         for baseline in baselines.values():
             baseline.fit_thresholds(trials)
+        for kind, make in (("photos", kinds.photos), ("marks", kinds.marks)):
+            if any(trial.kind == kind for trial in asked):
+                examples = [trial for trial in make(self.data, part) if trial.photo or trial.right]
+                baselines[PLAIN].fit_thresholds(examples[::EXAMPLES_STEP])
         return baselines
 
     def _sentence(self, text: str) -> np.ndarray:
@@ -101,7 +112,7 @@ def scoreboard(
         )
     board = Board(data, split)
     trials = board.trials(names, quick)
-    return tabled(played(trials, {PRODUCT: board.product(checkpoint), **board.baselines()}))
+    return tabled(played(trials, {PRODUCT: board.product(checkpoint), **board.baselines(trials)}))
 
 
 def played(
@@ -123,7 +134,8 @@ def tabled(outcomes: Mapping[str, Sequence[Outcome]]) -> Table:
             if chosen and (figure := line.measure(chosen)):
                 table[kind][line.title][name] = figure
 
-    for name, own in outcomes.items():
+    for name, every in outcomes.items():
+        own = [each for each in every if each.replies]
         for kind, lines in LINES.items():
             add(kind, lines, name, [each for each in own if each.trial.kind == kind])
         add(ALL_KINDS, VERDICTS, name, own)

@@ -135,6 +135,32 @@ def answered_rightly(outcomes: Outcomes) -> Figure | None:
     return percent(_is_right(each.best) for each in outcomes)
 
 
+def found_in_place(outcomes: Outcomes) -> Figure | None:
+    """Of the true queries: it is found, and the best moment shows it."""
+    hits = []
+    for reply in _true(outcomes):
+        middle = sum(reply.spans[0]) / 2
+        hits.append(reply.found and is_relevant(reply.spans[0], middle, reply.row.windows))
+    return percent(hits)
+
+
+def absent_rejected(outcomes: Outcomes) -> Figure | None:
+    return rejected([each for each in outcomes if each.trial.absent])
+
+
+def counted_rightly(outcomes: Outcomes) -> Figure | None:
+    return percent(len(each.best.listed) == len(each.best.row.windows) for each in outcomes)
+
+
+def length_right(outcomes: Outcomes) -> Figure | None:
+    """All that is listed lasts as long as the truth, to within a quarter."""
+    hits = []
+    for reply in _true(outcomes):
+        true, listed = (sum(end - start for start, end in x) for x in (reply.row.windows, reply.listed))
+        hits.append(abs(listed - true) <= true / 4)
+    return percent(hits)
+
+
 def surely_wrong(outcomes: Outcomes) -> Figure | None:
     """Such a wrong answer whose verdict is not "unsure"."""
     return percent(not _is_right(each.best) and each.best.verdict != UNSURE for each in outcomes)

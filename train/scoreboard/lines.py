@@ -56,6 +56,16 @@ def _worded(group: str) -> tuple[Line, ...]:
     )
 
 
+def _sensed(*groups: str) -> tuple[Line, ...]:
+    """For a sense other than the picture's."""
+    measures = {
+        "found in place, %": figures.found_in_place,
+        "absent ones rejected, %": figures.absent_rejected,
+    }
+    lines = [Line(f"{x.capitalize()}: {name}", measures[name], (x,)) for x in groups for name in measures]
+    return (*lines, Line("F1 by second", figures.f1_by_second), TOLD_APART, *BANDS, *VERDICTS)
+
+
 LINES: dict[str, tuple[Line, ...]] = {
     "slide shows": (
         Line("Large things found, %", figures.found, ("large",)),
@@ -98,4 +108,24 @@ LINES: dict[str, tuple[Line, ...]] = {
         *VERDICTS,
     ),
     "wording": (*_worded("written blind"), *_worded("as typed"), *_worded("as asked")),
+    "order": (
+        *(line for x in ("order", "time", "before and after", "absence") for line in _worded(x)),
+        Line("How many times: right, %", figures.counted_rightly, ("count",)),
+        Line("How long: right to a quarter, %", figures.length_right, ("length",)),
+    ),
+    "events": _sensed(
+        *("staged arrivals", "staged postures", "staged takings", "arrivals in clips", "changes in clips"),
+        *("timed postures", "in the dark", "fixed cameras"),
+    ),
+    "motion": _sensed(
+        *("staged camera", "staged, fixed camera", "staged, moving camera", "timed walks"),
+        *("fixed cameras", "fixed cameras, unnamed", "edited clips", "edited clips, unnamed"),
+    ),
+    "speech": _sensed("sentences", "a few words", "topics", "real speech"),
+    "writing": _sensed("titles", "typed bare"),
+    "photos": _sensed("a cropped frame", "a large thing", "a small thing", "in another place"),
+    "marks": _sensed(
+        *("a name, same clip", "a name, fixed camera", "a name, another place"),
+        *("words, unmarked", "words, one right", "words, one wrong"),
+    ),
 }

@@ -1,12 +1,13 @@
 """One row of the scoreboard: some videos, a query, and the truth."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
-from ddm_vtg.spans import runs
+from ddm_vtg.spans import Span, runs
 from ddm_vtg.video import Box
 
 from ..data.annotations import Row, Window
@@ -25,6 +26,11 @@ class Trial:
     """By the second of a single video, where people drew them."""
     options: dict[str, Any] = field(default_factory=dict)
     """For `find` or `search`."""
+    photo: Callable[[], Image.Image] | None = None
+    """Makes the picture that is the query."""
+    right: Row | None = None
+    wrong: Row | None = None
+    """Another video, whose windows are marked so."""
 
     @property
     def query(self) -> str:
@@ -75,3 +81,28 @@ class Film:
         parts = tuple(scene.vid for scene in self.scenes) if len(self.scenes) > 1 else ()
         name = self.name if parts else self.scenes[0].vid
         return Row(0, query or words, name, None, tuple(windows), parts=parts, keep=self.keep)
+
+
+Shot = tuple[Scene, Sequence[int]]
+"""A scene, and those of its frames that are played."""
+
+
+def cut_together(shots: Sequence[Shot], wanted: Sequence[Shot], query: str = "") -> Row:
+    """A row about the shots, played in that order. Its windows are the `wanted` ones."""
+    scenes = list(dict.fromkeys(scene for scene, _ in shots))
+    keep, windows = list[int](), list[Window]()
+    for scene, frames in shots:
+        if (scene, frames) in wanted:
+            windows.append((float(len(keep)), float(len(keep) + len(frames))))
+        before = sum(each.length for each in scenes[: scenes.index(scene)])
+        keep += [before + frame for frame in frames]
+    return replace(Film("shots", scenes, tuple(keep)).row(query), windows=tuple(windows))
+
+
+def of_file(
+    kind: str, group: str, file: str, truth: Mapping[str, Sequence[Span]], **options: Any
+) -> Iterator[Trial]:
+    """`file` is a path in the data folder. `truth` has each query's windows, and none for an absent one."""
+    for query, spans in truth.items():
+        windows = tuple((float(start), float(end)) for start, end in spans)
+        yield Trial(kind, group, (Row(0, query, file, None, windows),), options=options)

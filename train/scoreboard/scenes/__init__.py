@@ -1,6 +1,6 @@
 """The labelled pictures that the scoreboard's videos are made of, and their features."""
 
 from .clips import COMMON, frames_in
-from .coco import LARGE, area
+from .coco import LARGE, area, thing_names
 from .part import FEATURES, Part, encode_scenes
-from .scene import SPLITS, Scene, seeded, worded
+from .scene import SPLITS, Scene, named, seeded, worded

@@ -28,10 +28,15 @@ IN_VIEW = 0.35  # The share of a thing, or of the view, from which it counts as 
 SUITING = 6
 
 
+def thing_names(folder: Path) -> dict[int, str]:
+    """By the numbers that the labels in that folder use."""
+    listed = re.findall(r"^ +(\d+): (.+)$", (folder / "config.yaml").read_text("utf-8"), re.MULTILINE)
+    return {int(number): RENAMED.get(name, name) for number, name in listed}
+
+
 def photos(data: Path, split: str) -> list[Scene]:
     folder = data / "photos" / "coco"
-    names = re.findall(r"^ +\d+: (.+)$", (folder / "config.yaml").read_text("utf-8"), re.MULTILINE)
-    names = [RENAMED.get(name, name) for name in names]
+    names = list(thing_names(folder).values())
     paths = sorted(folder.glob("*.jpg"))
     drawn = [_boxes(path.with_suffix(".txt"), names) for path in paths]
     trained = [boxes for number, boxes in enumerate(drawn) if PARTS[number % len(PARTS)] == "train"]

@@ -58,10 +58,16 @@ def worded(thing: str, rng: np.random.Generator) -> str:
     """One of the ways in which people type a thing's name. Only the countable names take an article."""
     if thing in OTHER_WORDS and rng.random() < 0.3:
         return str(rng.choice(OTHER_WORDS[thing]))
+    if named(thing) == thing:
+        return thing
+    return str(rng.choice([thing, named(thing), f"the {thing}"], p=[0.5, 0.4, 0.1]))
+
+
+def named(thing: str) -> str:
+    """With "a" or "an", if it takes one."""
     if thing.startswith(("a ", "an ", "the ")) or thing.endswith(("s", "ing")) or thing in UNCOUNTABLE:
         return thing
-    article = "an" if thing[0] in "aeiou" else "a"
-    return str(rng.choice([thing, f"{article} {thing}", f"the {thing}"], p=[0.5, 0.4, 0.1]))
+    return f"{'an' if thing[0] in 'aeiou' else 'a'} {thing}"
 
 
 OTHER_WORDS = {
