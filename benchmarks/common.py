@@ -12,8 +12,6 @@ from typing import Any
 
 import psutil
 
-LABELS = Path(__file__).parent / "labels"
-
 
 def timed(call: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
     began = time.perf_counter()

@@ -3,7 +3,7 @@
     python benchmarks/speed.py DATA [ROW ...]
 
 DATA holds `moments/` and `footage/`, as docs/speed.md describes. Needs decord, psutil and the `ffmpeg`
-command, which joins the clips; `speech` needs `piper-tts`. Only `start` times the loading of a model.
+command, which joins the clips. Only `start` times the loading of a model.
 """
 
 import argparse
@@ -26,9 +26,11 @@ from unittest.mock import patch
 
 import numpy as np
 import torch
-from common import LABELS, ffmpeg, peak_memory, processor, read_rows, timed
+from common import ffmpeg, peak_memory, processor, read_rows, timed
+from ddm_vtg.train.rebuilding.data import LABELS
+from ddm_vtg.train.scoreboard.staging import narrate, staged
+from PIL import Image
 from plain import Baseline
-from spoken import narrated
 
 from ddm_vtg import Grounder, Limits, VideoIndex
 from ddm_vtg.index import IndexCache
@@ -192,8 +194,11 @@ class Bench:
         print(f"or {parts / asking:.2f} once the frame is encoded")
 
     def speech(self) -> None:
-        script = tomllib.loads((LABELS / "narration.toml").read_text("utf-8"))["dev"]
-        narrated(path := self.folder / "steady.mp4", "john", script["passages"][:24], (0.2, 0.5))
+        script = tomllib.loads((LABELS / "queries" / "narration.toml").read_text("utf-8"))["dev"]
+        passages = [text for _, text in script["passages"][:24]]
+        sound, _ = narrate(passages, [0.35] * len(passages), "john", music=0.3)
+        grey = Image.new("RGB", (160, 120), "grey")
+        path = self.folder / staged(self.folder, "steady", lambda: [grey], 5, sound=lambda: sound)
         for _ in range(2):  # The first loads the model. A copy's transcript is not in memory yet.
             with tempfile.TemporaryDirectory() as cache:
                 video = self.grounder.index(shutil.copy(path, cache), cache=IndexCache(cache))
