@@ -27,6 +27,8 @@ class Evidence:
     verified: bool = False
     may_miss: bool = False
     """Whether something could not be searched, so that finding nothing proves nothing."""
+    may_mislead: bool = False
+    """Whether part of what was asked was not checked, so that finding something proves nothing."""
     unmet: bool = False
     """Whether the plan took for granted something that this video lacks."""
     reading: str = ""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from ..query import Changed, Leaf, Moving, Overview, Said, Seen, Written
+from ..query import Changed, Leaf, Moving, Overview, Said, Seen, Written, limits_of
 from ..senses import (
     Context,
     Sensed,
@@ -21,6 +21,7 @@ from .evidence import Evidence
 from .looking import looked_closer
 from .options import Options
 
+USUAL_VERDICTS = (0.2, 0.85)  # For a checkpoint that has none fitted.
 SENSES: dict[type, Callable[[Context, Any], Sensed]] = {
     Seen: sense_picture,
     Changed: sense_change,
@@ -57,13 +58,41 @@ class Question:
             evidence = looked_closer(
                 evidence, self.context, subject_of(leaf), may_rise=isinstance(leaf, Seen)
             )
-        return surest(evidence, leaf.text, self.ask, self.context, self.options)
+        return surest(_within_limits(evidence, leaf), leaf.text, self.ask, self.context, self.options)
+
+    def finds(self, evidence: Evidence) -> bool:
+        return evidence.presence >= self.options.threshold
+
+    def is_sure_of(self, evidence: Evidence) -> bool:
+        """Whether the evidence is enough for the verdict "found"."""
+        _, found_from = self._verdict_limits()
+        return self.finds(evidence) and evidence.presence >= found_from and not evidence.may_mislead
+
+    def rules_out(self, evidence: Evidence) -> bool:
+        """Whether the evidence is enough for the verdict "absent"."""
+        absent_under, _ = self._verdict_limits()
+        recording = self.video.recording
+        is_all_read = not self.video.partial and (recording is None or recording.picture_tracks == 1)
+        is_low = not self.finds(evidence) and evidence.presence < absent_under
+        return is_low and is_all_read and not evidence.may_miss
+
+    def _verdict_limits(self) -> tuple[float, float]:
+        calibration = self.context.finder.checkpoint.calibration
+        return (calibration and calibration.verdicts) or USUAL_VERDICTS
 
     def without_looks(self) -> "Question":
         """It shares what has been sensed."""
         quick = Question(self.context, replace(self.options, verify=False), self.crowd)
         quick._sensed = self._sensed
         return quick
+
+
+def _within_limits(evidence: Evidence, leaf: Leaf) -> Evidence:
+    """What the picture cannot tell, such as a count or a sound, is named, and leaves the verdict unsure."""
+    limits = limits_of(leaf)
+    may_miss = evidence.may_miss or any(limit.may_miss for limit in limits)
+    evidence = replace(evidence, may_miss=may_miss, may_mislead=bool(limits))
+    return evidence.noted(*(limit.warning for limit in limits))
 
 
 def subject_of(leaf: Leaf) -> str:

@@ -1,59 +1,58 @@
-"""One sentence that answers a question. All but a guess are worked out from the verdict and the moments."""
+"""One sentence that answers a question, worked out from the verdict and the moments."""
 
 from collections.abc import Sequence
 
 from ..export import format_time
-from ..query import GUESS, LENGTH, TIMES, WHEN, WHETHER
-from ..results import ABSENT, FOUND, Answer, in_part
+from ..query import LENGTH, TIMES, WHEN, WHETHER
+from ..results import ABSENT, FOUND, Answer, Moment, in_part
 
 SCENES = "scenes"
 MOST_NAMED = 3
 CLEAR = 0.5  # The confidence from which a moment stands as one time. Under it, times may have run together.
 
 
-def reply(kind: str, answer: Answer, guess: str = "") -> str:
+def reply(kind: str, answer: Answer, is_change: bool = False) -> str:
+    """It is empty for a description, and for a question that the moments do not answer."""
     if not answer.found:
-        return _not_found(kind, answer)
-    lengths, is_sure = [m.end - m.start for m in answer.occurrences], answer.verdict == FOUND
-    if kind == GUESS:
-        return f"A guess, from one frame: {guess}." if guess else ""
+        return _not_found(kind, answer, is_change)
     if kind == SCENES:
-        return (
-            "; ".join(f"{format_time(m.start)} {m.line or 'another scene'}" for m in answer.occurrences) + "."
-        )
-    words = {
-        WHETHER: f"{'yes' if is_sure else 'perhaps'}, {_count(answer)}",
-        TIMES: _count(answer),
-        LENGTH: _lengths(lengths),
-        WHEN: _starts([m.start for m in answer.occurrences]),
-    }.get(kind)
-    if words is None:
+        return _scenes(answer.occurrences)
+    if kind not in (WHETHER, TIMES, LENGTH, WHEN):
         return ""
-    if answer.partial:
-        words += " so far"
-    if not is_sure:
-        words += ", but that is not certain"
-    return f"{words[0].upper()}{words[1:]}."
+    count, starts = _count(answer.occurrences), _starts([m.start for m in answer.occurrences])
+    lengths = _lengths([m.end - m.start for m in answer.occurrences])
+    so_far = " so far" if answer.partial else ""
+    if answer.verdict == FOUND:
+        words = {WHETHER: f"yes, {count}", TIMES: count, LENGTH: lengths, WHEN: starts}[kind]
+        return f"{words.capitalize()}{so_far}."
+    words = {WHETHER: starts, TIMES: count, LENGTH: lengths, WHEN: starts}[kind]
+    return f"Not sure: perhaps {words}{so_far}."
 
 
 def how_often(count: int) -> str:
     return {1: "once", 2: "twice"}.get(count, f"{count} times")
 
 
-def _not_found(kind: str, answer: Answer) -> str:
+def _not_found(kind: str, answer: Answer, is_change: bool) -> str:
     if kind not in (WHETHER, TIMES):
         return ""
-    why = "it is not found so far" if answer.partial else "it is not found in this video"
+    why = "it has not been found so far" if answer.partial else "it was not found in this video"
     if some := in_part(answer):
-        why = f"there is {some}"
-    if answer.verdict == ABSENT:
-        return f"{'No' if kind == WHETHER else 'Never'}: {why}."
-    return f"Not sure: {why}, but it may have been missed."
+        why = f"the video shows {some}"
+    if answer.verdict != ABSENT:
+        return f"Not sure: {why}. It may have been missed."
+    if is_change:  # A change is over in a moment, so it never gets a flat no.
+        return "It was not seen to happen."
+    return f"{'No' if kind == WHETHER else 'Never'}: {why}."
 
 
-def _count(answer: Answer) -> str:
-    clear = sum(m.confidence >= CLEAR for m in answer.occurrences)
-    if clear == len(answer.occurrences):
+def _scenes(scenes: Sequence[Moment]) -> str:
+    return "; ".join(f"{format_time(m.start)} {m.line or 'another scene'}" for m in scenes) + "."
+
+
+def _count(occurrences: Sequence[Moment]) -> str:
+    clear = sum(m.confidence >= CLEAR for m in occurrences)
+    if clear == len(occurrences):
         return how_often(clear)
     return f"at least {how_often(max(clear, 1))}"
 
@@ -62,7 +61,7 @@ def _lengths(lengths: Sequence[float]) -> str:
     total = _seconds(sum(lengths))
     if len(lengths) == 1:
         return total
-    return f"{total} in all, over {len(lengths)} times; the longest lasts {_seconds(max(lengths))}"
+    return f"{total} in all, in {len(lengths)} stretches of up to {_seconds(max(lengths))}"
 
 
 def _seconds(seconds: float) -> str:

@@ -21,10 +21,10 @@ from .plans import (
 )
 from .questions import GUESS, LENGTH, TIMES, WHEN, WHETHER, wanted
 from .quoting import topic_of
-from .reading import Query, read, refers_back
+from .reading import Query, read, read_literally, refers_back
 from .rules import Reading, Role
 from .spelling import COMMON, plain_english
 from .times import Dates
-from .warnings import encoder_warnings, wording_warnings
+from .warnings import encoder_warnings, limits_of
 from .wording import normalise
 from .words import parts_of, things_in, uses

@@ -19,7 +19,7 @@ class Seen:
     where: str = ""  # "left", "right", "top", "bottom" or "middle". Empty is anywhere in the picture.
 
     def __str__(self) -> str:
-        return f"{self.text}, at the {self.where} of the picture" if self.where else self.text
+        return f"{self.text}, in the {self.where} of the picture" if self.where else self.text
 
 
 @dataclass(frozen=True)

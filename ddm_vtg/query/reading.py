@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from ..errors import QueryError
 from .grammar import NUMBERED, ORDERS, PLACE, readings_of
-from .plans import Changed, Lasting, Nth, Overview, Seen, Written, leaves
+from .plans import Lasting, Nth, Overview, Plan, Seen, Written
 from .questions import LENGTH, wanted
 from .quoting import is_name, mark_names
 from .rules import Reading, Role, literal
@@ -28,10 +28,29 @@ OVERVIEW = (
 @dataclass(frozen=True)
 class Query:
     readings: tuple[Reading, ...]  # The likeliest is first, and is always plausible.
-    wanted: str  # The kind of reply, or nothing for a description.
-    slips: tuple[str, ...]
-    warnings: tuple[str, ...]
-    dates: Dates | None  # When the video must have been filmed.
+    wanted: str = ""  # The kind of reply, or nothing for a description.
+    slips: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    dates: Dates | None = None  # When the video must have been filmed.
+
+    def plans(self, role: Role) -> list[Plan | None]:
+        return [reading.plan for reading in self.readings if reading.role is role]
+
+    @property
+    def is_name(self) -> bool:
+        """Whether it is a bare name, which is read as those words written, and then as a description."""
+        first, *others = self.plans(Role.PLAUSIBLE)
+        return isinstance(first, Written) and others == [Seen(first.text)]
+
+    def understood_as(self, plan: Plan | str | None) -> str:
+        words = str(plan or "the whole video")
+        if self.dates:
+            words += f", filmed {self.dates}"
+        return f"{words} ({', '.join(self.slips)})" if self.slips else words
+
+
+def read_literally(query: str) -> Query:
+    return Query((literal(query),), warnings=wording_warnings(query))
 
 
 def read(query: str, pieces: Callable[[str], Sequence[str]]) -> Query:
@@ -42,11 +61,9 @@ def read(query: str, pieces: Callable[[str], Sequence[str]]) -> Query:
     mended, slips = mend(query, pieces)
     text, dates = without_dates(mended)
     kind, readings = _understood(text, dates is not None)
-    first = readings[0].plan
-    if isinstance(first, Lasting):
+    if isinstance(readings[0].plan, Lasting):
         kind = kind or LENGTH
-    pictured = [leaf.text for leaf in leaves(first) if isinstance(leaf, Seen | Changed)]
-    return Query(readings, kind, tuple(slips), wording_warnings(query, pictured), dates)
+    return Query(readings, kind, tuple(slips), wording_warnings(query), dates)
 
 
 @lru_cache(maxsize=1024)  # A folder reads one sentence for each of its videos.

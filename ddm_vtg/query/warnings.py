@@ -2,21 +2,23 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from typing import NamedTuple
 
 from ..backbones import SIGLIP_2, EncodedText
+from .plans import Changed, Leaf, Seen
 from .spelling import plain_english
 from .wording import is_picture
 
 READ_BY_SIGLIP_2 = ("LATIN", "CYRILLIC", "CJK", "HIRAGANA", "KATAKANA", "HANGUL", "ARABIC")
+UNHEARD = "The query asks for a sound (“{}”). Only speech is heard, so the answer is from the picture."
 LIMITS = {
-    "The query asks for a sound (“{}”). Only speech is heard, so the answer is from the picture.": (
+    UNHEARD: (
         r"sounds?(?! (?:system|desk|board))|noises?|noisy|audio|hears?|heard|loud(?:ly|est)?|silence|silent"
         r"|applause|laughter|(?:the |background )music(?! \w)|music (?:plays|playing|starts|stops|begins)"
         r"|^music$|(?<!tree )bark(?:s|ing)|meow(?:s|ing)?|beep(?:s|ing)?|honk(?:s|ing)?|gunshots?|thunder"
         r"|sirens?|(?:phone|bell|alarm) (?:rings|ringing|goes off)"
     ),
-    "The query asks for a count (“{}”), and the model cannot count: it may show more or fewer.": (
+    "The query asks for a count (“{}”), and the model cannot count: there may be more or fewer.": (
         r"(?:exactly|only|just|at least|more than|fewer than) (?:one|two|three|four|five|\d+)|how many|both"
         r"|(?:two|three|four|five|six|seven|eight|nine|ten|(?<![:.\d])\d{1,2})"
         r"(?= (?:\w+ )?(?:\w+s|people|men|women|children)\b)"
@@ -25,7 +27,7 @@ LIMITS = {
         r"(?:counter|anti)?-?clockwise|backwards?|in reverse|reversing|slow[ -]motion"
         r"|(?:speeds?|speeding) up|slow(?:s|ing) down|(?:mov|walk|driv|fl|head)\w* (?:north|south|east|west)"
     ),
-    "The direction (“{}”) is not checked here. It is in a plain clause, as in “a car drives to the left”.": (
+    "The direction (“{}”) was not checked for these moments.": (
         r"(?:left|right) to (?:left|right)|(?:towards?|away from) the camera|zoom(?:s|ing)? (?:in|out)"
         r"|(?:mov|walk|driv|run|turn|fl|go|pan|swim|com|head)\w* "
         r"(?:to the |from the )?(?:left|right)(?:wards?)?"
@@ -44,21 +46,30 @@ FOREIGN_LOGIC = re.compile(
     r"|没有|沒有|之后|之後|之前|最后|最後|第[一二三]|最初|いない|없는|마지막|첫"
 )
 IGNORED = "Order and absence are understood in English only, so “{}” is ignored."
-NOT_ENGLISH = "The query is not English, or not everyday English: this model knows no other language."
+NOT_ENGLISH = "The query is not English, or has rare words, and this model knows only everyday English."
 
 
-def wording_warnings(query: str, descriptions: Iterable[str]) -> tuple[str, ...]:
-    """`descriptions` are the parts of the query that are looked for in the picture."""
-    warnings = []
-    for text in descriptions:
-        if (logic := FOREIGN_LOGIC.search(text)) and not plain_english(text):
-            warnings.append(IGNORED.format(logic[0]))
-        for warning, words in LIMITS.items():
-            if found := re.search(rf"\b(?:{words})\b", text):
-                warnings.append(warning.format(found[0]))
-    if any(map(is_picture, query)):
-        warnings.append("The query has emoji or symbols, which were left out.")
-    return tuple(dict.fromkeys(warnings))
+class Limit(NamedTuple):
+    """Something that is asked for, and that the picture cannot tell."""
+
+    warning: str
+    may_miss: bool  # Whether the thing may be there even if the picture does not fit the words.
+
+
+def limits_of(leaf: Leaf) -> list[Limit]:
+    if not isinstance(leaf, Seen | Changed):
+        return []
+    limits = []
+    if (logic := FOREIGN_LOGIC.search(leaf.text)) and not plain_english(leaf.text):
+        limits.append(Limit(IGNORED.format(logic[0]), may_miss=True))
+    for warning, words in LIMITS.items():
+        if found := re.search(rf"\b(?:{words})\b", leaf.text):
+            limits.append(Limit(warning.format(found[0]), may_miss=warning == UNHEARD))
+    return limits
+
+
+def wording_warnings(query: str) -> tuple[str, ...]:
+    return ("The query has emoji or symbols, which were left out.",) if any(map(is_picture, query)) else ()
 
 
 def encoder_warnings(query: str, text: EncodedText, backbone: str) -> list[str]:

@@ -72,7 +72,7 @@ def _likeliest(
     if len(questions) <= top:
         return questions
     chosen, options = {each for each in questions if each.video is only}, questions[0].options
-    for plan in (reading.plan for reading in query.readings if reading.role is Role.PLAUSIBLE):
+    for plan in query.plans(Role.PLAUSIBLE):
         promises = {each: promise(plan, each.video, each.context.finder) for each in questions}
         scanned = {each: scores for each, scores in promises.items() if scores is not None}
         if not scanned:
@@ -139,6 +139,6 @@ def _off_date(context: Context, text: str, query: Query, options: Options, note:
     evidence = Evidence(
         notes=(OTHER_DATE.format(when, query.dates), note) if when else (note,), may_miss=not when
     )
-    understood = f"{query.readings[0].plan or 'the whole video'}, filmed {query.dates}"
+    understood = query.understood_as(query.readings[0].plan)
     answer = answer_of(evidence, Question(context, options), text, understood)
     return replace(answer, reply=reply(query.wanted, answer))

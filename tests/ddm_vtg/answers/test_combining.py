@@ -102,9 +102,9 @@ def test_or_lists_both_and_what_is_there_of_them():
 @pytest.mark.parametrize(
     ("query", "why"),
     [
-        ("a car and a bus at the same time", "never at once"),
+        ("a car and a bus at the same time", "never at the same time"),
         ("a bus then a red one", "not in that order"),
-        ("a car for more than 25 seconds", "never for that long"),
+        ("a car for more than 25 seconds", "never for more than 25 seconds"),
     ],
 )
 def test_both_may_be_there_and_the_whole_not(query, why):

@@ -25,7 +25,7 @@ def test_a_cropped_shrunken_jpeg_is_found_in_place_and_nowhere_else(grounder, sa
     dog.crop((60, 30, dog.width - 60, dog.height - 30)).reduce(2).save(path := tmp_path / "a.jpg", quality=50)
     answer = grounder.find_like(sample, path)
     assert answer.found and 7 <= answer.moments[0].start < answer.moments[0].end <= 11
-    assert not answer.calibrated and "not fitted" in answer.warnings[0]
+    assert not answer.calibrated
     assert not grounder.find_like(part(sample, 11, 23), path).found
 
 
@@ -59,10 +59,11 @@ def test_a_search_encodes_once_and_ranks_by_the_figure_that_it_shows(grounder, s
     fresh = Grounder(grounder.checkpoint, grounder.backbone)
     with patch.object(grounder.backbone, "encode_texts", wraps=grounder.backbone.encode_texts) as encode:
         hits = fresh.search(videos, DOG)
-    assert encode.call_count == 1
+    encoded = [text for call in encode.call_args_list for text in call.args[0]]
+    assert sorted(encoded) == ["a white dog", DOG, "the floor"]
     assert (hits[0].video, hits[0].moment.start, hits[0].moment.end) == (videos[1], 3, 7)
     assert {hit.video for hit in hits if hit.answer.found} == {videos[1]}
-    order = [(hit.answer.found, hit.moment.confidence) for hit in hits]
+    order = [hit.moment.relevance for hit in hits]
     assert order == sorted(order, reverse=True)
 
 

@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
-from ddm_vtg.query import parts_of, wanted
+from ddm_vtg.query import leaves, limits_of, parts_of, wanted
 
-from .reading import understood
+from .reading import first, understood
 
 QUESTIONS = """
 Is there a person? | whether | a person
@@ -64,12 +64,17 @@ def test_start_up_does_not_load_spacy():
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
+def warnings(query):
+    limits = [limit.warning for leaf in leaves(first(query)) for limit in limits_of(leaf)]
+    return [*understood(query).warnings, *limits]
+
+
 @pytest.mark.parametrize(
     ("query", "word"),
     [("el último coche", "último"), ("ein zimmer ohne menschen", "ohne"), ("a car at 3pm", "3pm")],
 )
 def test_what_is_ignored_is_named(query, word):
-    [warning] = understood(query).warnings
+    [warning] = warnings(query)
     assert word in warning and "ignored" in warning
 
 
@@ -82,10 +87,10 @@ def test_what_is_ignored_is_named(query, word):
     ],
 )
 def test_what_cannot_be_seen_is_named(query, word):
-    [warning] = understood(query).warnings
+    [warning] = warnings(query)
     assert word in warning
 
 
 @pytest.mark.parametrize("query", ['he says "three dogs bark loudly"', "a car drives to the left"])
 def test_what_another_sense_answers_gets_no_warning(query):
-    assert understood(query).warnings == ()
+    assert warnings(query) == []
