@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ..errors import DDMError, ModelError, VideoError
-from ..query import Leaf, Pair, Plan, Query, Role, Seen, normalise
+from ..query import Leaf, Overview, Pair, Plan, Query, Role, Seen, normalise
 from ..results import WRITING
 from ..video import stop_if_cancelled
 from .combining import Combiner
 from .everywhere import tracks_to_search, word_leaves
 from .evidence import Evidence
 from .marking import Marking
+from .overview import overview
 from .question import Question
 
 QUOTATION_WORDS = 3  # From so many, words that are said or written just as typed are what was meant.
@@ -115,6 +116,8 @@ def _attempt(question: Question, plan: Plan | None, marking: Marking) -> Choice:
 
 
 def _evidence(question: Question, plan: Plan | None, marking: Marking) -> Evidence:
+    if isinstance(plan, Overview):
+        return overview(question)
     subject = _subject(plan)
 
     def ask(leaf: Leaf) -> Evidence:

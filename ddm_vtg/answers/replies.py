@@ -22,11 +22,13 @@ def reply(kind: str, answer: Answer, is_change: bool = False) -> str:
     count, starts = _count(answer.occurrences), _starts([m.start for m in answer.occurrences])
     lengths = _lengths([m.end - m.start for m in answer.occurrences])
     so_far = " so far" if answer.partial else ""
-    if answer.verdict == FOUND:
-        words = {WHETHER: f"yes, {count}", TIMES: count, LENGTH: lengths, WHEN: starts}[kind]
-        return f"{words.capitalize()}{so_far}."
-    words = {WHETHER: starts, TIMES: count, LENGTH: lengths, WHEN: starts}[kind]
-    return f"Not sure: perhaps {words}{so_far}."
+    sure, unsure = {
+        WHETHER: (f"Yes, {count}", starts),
+        TIMES: (f"It was found {count}", count),
+        LENGTH: (lengths, lengths),
+        WHEN: (starts.capitalize(), starts),
+    }[kind]
+    return f"{sure}{so_far}." if answer.verdict == FOUND else f"Not sure: perhaps {unsure}{so_far}."
 
 
 def how_often(count: int) -> str:
@@ -47,7 +49,7 @@ def _not_found(kind: str, answer: Answer, is_change: bool) -> str:
 
 
 def _scenes(scenes: Sequence[Moment]) -> str:
-    return "; ".join(f"{format_time(m.start)} {m.line or 'another scene'}" for m in scenes) + "."
+    return "; ".join(f"{format_time(m.start)} {m.line or 'no clear subject'}" for m in scenes) + "."
 
 
 def _count(occurrences: Sequence[Moment]) -> str:

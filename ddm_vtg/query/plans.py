@@ -19,7 +19,8 @@ class Seen:
     where: str = ""  # "left", "right", "top", "bottom" or "middle". Empty is anywhere in the picture.
 
     def __str__(self) -> str:
-        return f"{self.text}, in the {self.where} of the picture" if self.where else self.text
+        preposition = "in" if self.where == "middle" else "at"
+        return f"{self.text}, {preposition} the {self.where} of the picture" if self.where else self.text
 
 
 @dataclass(frozen=True)
@@ -122,7 +123,8 @@ class Beside:
 
     def __str__(self) -> str:
         whatever = f"the {self.seconds:g} seconds" if self.seconds else "what comes"
-        return f"{self.of or whatever}, {self.side}: {self.anchor}"
+        subject = f"{self.of}," if self.of else whatever
+        return f"{subject} {self.side}: {self.anchor}"
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,8 @@ def _first_or_last(first: str, length: str = "", part: str = "") -> During:
     size = part or f"{seconds:g} seconds"
     if first:
         return During(Mark(), Mark(seconds, share), f"the first {size}", None)
-    return During(Mark(-seconds, 1 - share), Mark(share=1), f"the last {size}", None)
+    words = "the second half" if part == "half" else f"the last {size}"
+    return During(Mark(-seconds, 1 - share), Mark(share=1), words, None)
 
 
 def _point(time: str, after: str = "", before: str = "", around: str = "") -> During:

@@ -29,7 +29,8 @@ def sense_overview(context: Context, _: Overview) -> Sensed:
             nearest = np.argsort(-(sights.everyday - sights.everyday.mean(0)) @ mean)[:SIGHTS_TRIED]
             tried = [sights.sentences[number] for number in nearest]
             logits = context.finder.shown(video.rows[[peak]], tried)[0]
-            words, shown = tried[logits.argmax()], float(logits.max())
+            shown = float(logits.max())
+            words = tried[logits.argmax()] if shown > 0 else ""
         start, end = (video.nearest_shot(min(clip * step, video.duration)) for clip in (first, stop))
         detections.append(Detection(start, end, {"shown": shown}, video.times[peak], line=words))
     return Sensed(SCENE, tuple(detections))

@@ -1,5 +1,8 @@
 """Plans, answered from made-up parts: three cars, of which the second is red, and a bus between them."""
 
+import itertools
+import random
+
 import numpy as np
 import pytest
 
@@ -115,3 +118,30 @@ def test_what_is_found_at_a_looser_threshold_is_an_anchor_and_a_hole_too():
     assert [m.span for m in answer("the shot after the horse", 0.08).occurrences(0.08)] == [(8, 18)]
     assert [m.span for m in answer("no horses", 0.08).occurrences(0.08)] == [(0, 4), (8, 60)]
     assert not answer("the shot after the horse").occurrences(0.5)
+
+
+FORMS = (
+    *("{}", "no {}", "the last time we see {}", "the second time we see {}", "{} after 0:20", "{} at 0:27"),
+    *("{} or {}", "{} then {}", "{} after {}", "{} without {}", "{} and {} at the same time"),
+    *("the shot before {}", "the shot before the shot before {}", "the 8 seconds after {}"),
+    *("the first time we see {} or {}", "the shot after {} without {}", "{} for more than 4 seconds"),
+)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_whatever_the_parts_are_the_moments_are_ranked_apart_and_inside_the_video(form):
+    rng = random.Random(form)
+
+    def at_random(leaf):
+        starts = [rng.uniform(1, 50) for _ in range(rng.randrange(7))]
+        return Evidence().with_moments(make_moment(x, x + rng.uniform(0.3, 9), rng.random()) for x in starts)
+
+    asked = plan(form.format("the car", "the bus"))
+    for _ in range(100):
+        moments = Combiner(STREET, at_random, rng.choice([0.08, 0.5, 0.92])).evidence(asked).moments
+        edges = [0, *itertools.chain(*sorted(m.span for m in moments)), STREET.duration]
+        assert edges == sorted(edges)
+        assert all(a.relevance >= b.relevance for a, b in itertools.pairwise(moments))
+        for m in moments:
+            assert m.start < m.end and m.start <= m.peak <= m.end and m.confidence <= m.relevance + 1e-4
+            assert m.start_band[0] <= m.start <= m.start_band[1] and m.end_band[0] <= m.end <= m.end_band[1]

@@ -162,7 +162,7 @@ def test_a_summary_of_a_fixed_camera_shows_what_happens(grounder, shared_data):
     [
         ("is there a white dog?", "Yes, 3 times."),
         ("is there a train?", "No: it was not found in this video."),
-        ("how many times do we see a white dog?", "3 times."),
+        ("how many times do we see a white dog?", "It was found 3 times."),
         ("how long is a white dog on screen?", "12 seconds in all, in 3 stretches of up to 4 seconds."),
         ("when do we see a white dog?", "At 0:03, 0:11 and 0:19."),
         ("how long is a train on screen?", ""),

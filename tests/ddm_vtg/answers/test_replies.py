@@ -15,8 +15,8 @@ BLURRED = (make_moment(4, 8), make_moment(20, 40, 0.3))
     ("kind", "occurrences", "sure", "unsure"),
     [
         ("whether", ONE, "Yes, once.", "Not sure: perhaps at 0:04."),
-        ("times", ONE, "Once.", "Not sure: perhaps once."),
-        ("times", FIVE, "5 times.", "Not sure: perhaps 5 times."),
+        ("times", ONE, "It was found once.", "Not sure: perhaps once."),
+        ("times", FIVE, "It was found 5 times.", "Not sure: perhaps 5 times."),
         ("length", FIVE[:1], "1 second.", "Not sure: perhaps 1 second."),
         ("length", (make_moment(0, 200),), "3 minutes.", "Not sure: perhaps 3 minutes."),
         ("when", FIVE[:2], "At 0:00 and 0:10.", "Not sure: perhaps at 0:00 and 0:10."),
@@ -33,7 +33,7 @@ def test_only_the_first_few_times_are_named():
 
 
 def test_times_that_may_have_run_together_are_a_lower_bound():
-    assert reply("times", make_answer(occurrences=BLURRED)).startswith("At least")
+    assert reply("times", make_answer(occurrences=BLURRED)).startswith("It was found at least")
 
 
 def test_a_reply_from_part_of_a_video_says_so():

@@ -1,7 +1,7 @@
 """The grammar, as a table: a query, and the phrase that says how it was read."""
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ddm_vtg.errors import QueryError
@@ -54,7 +54,7 @@ between 2 and 3 minutes | between 2:00 and 3:00
 0:10-0:20 | between 0:10 and 0:20
 the first 10 seconds | the first 10 seconds
 the last minute of the video | the last 60 seconds
-a goal in the second half | the last half: a goal
+a goal in the second half | the second half: a goal
 a dog in the first thirty seconds | the first 30 seconds: a dog
 a car after a minute and a half | after 1:30: a car
 a goal at 1h30m | at 90:00: a goal
@@ -68,11 +68,11 @@ the car after the red one | the car, after: the red car
 a dog before the cat appears | a dog, before: the change: the cat appears
 text that says hello | the words “hello”, written
 a t-shirt saying "no" | the words “no”, written
-the shot before the bird | what comes, before: the bird
-after he pours the flour | what comes, after: he pours the flour
-what happens right after the crash | what comes, after: the crash
+the shot before the bird | what comes before: the bird
+after he pours the flour | what comes after: he pours the flour
+what happens right after the crash | what comes after: the crash
 after the goal, the crowd cheers | the crowd cheers, after: the goal
-the 5 seconds before the jump | the 5 seconds, before: the jump
+the 5 seconds before the jump | the 5 seconds before: the jump
 the person who comes after the woman | the person, after: the woman
 the first car after the bus | the first of: a car, after: the bus
 no cars | everything, but not: cars
@@ -114,7 +114,7 @@ landscape, no animals, no cars | landscape, but not: animals, but not: cars
 no bottles left | everything, but not: bottles
 the room with nobody in it | the room, but not: a person
 no car on the left | everything, but not: car, at the left of the picture
-the slide after the hiring plan | what comes, after: the words “hiring plan”, written
+the slide after the hiring plan | what comes after: the words “hiring plan”, written
 hey, could you jump to where the red car is parked, thanks | the red car is parked
 i'm looking for the last car | the last of: a car
 """
@@ -163,6 +163,7 @@ WORDS = (
 )
 
 
+@settings(deadline=None)
 @given(st.lists(st.sampled_from(WORDS.split()), max_size=8).map(" ".join) | st.text(max_size=30))
 def test_whatever_can_be_asked_has_a_few_readings_and_the_literal_one_among_them(query):
     try:

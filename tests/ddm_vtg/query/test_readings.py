@@ -10,7 +10,7 @@ from .reading import first, offered, understood
 # A query, and then its readings. One that only stands in is in brackets.
 OFFERED = """
 the third baseman catches a ball | the third baseman catches a ball
-the second half of the match | the last half
+the second half of the match | the second half
 water falls | water falls
 a man returns a serve | a man returns a serve
 a whale at 20m | at 20:00: a whale | a whale at 20m

@@ -78,7 +78,7 @@ def test_entering_becomes_leaving_when_the_room_is_played_backwards(grounder, sh
     video, (starts, ends) = grounder.index(path), zip(*STAYS, strict=True)
     assert middles(grounder.find(video, "a person enters")) == pytest.approx(starts, abs=2)
     assert middles(grounder.find(video, "the second time someone leaves")) == pytest.approx([ends[1]], abs=2)
-    assert grounder.find(video, "how many times does someone come in?").reply.startswith("6 times")
+    assert grounder.find(video, "how many times does someone come in?").reply.endswith("6 times.")
     assert not grounder.find(video, "someone falls over").found
     ffmpeg("-t 12 -i", path, "-vf scale=480:-2,reverse -preset ultrafast", back := tmp_path / "back.mp4")
     assert middles(grounder.find(video := grounder.index(back), "a person leaves")) == pytest.approx(
