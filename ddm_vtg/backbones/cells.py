@@ -90,11 +90,15 @@ class Codebook:
 
     def for_codes(self, directions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The (CODE_SIZE, K) weights and (K,) offsets that take a code to its logits with those."""
-        return LOGIT_SCALE * self.unpacking @ directions.T, LOGIT_SCALE * directions @ self.mean
+        return self._scaled_unpacking @ directions.T, LOGIT_SCALE * directions @ self.mean
 
     def rivals(self, frames: np.ndarray) -> np.ndarray:
         """(L,) for (L, D) whole frames of length 1: what `CELLS` holds for a cell."""
         return _log_sum_exp(LOGIT_SCALE * (frames @ self.nouns.T))
+
+    @cached_property
+    def _scaled_unpacking(self) -> np.ndarray:
+        return LOGIT_SCALE * self.unpacking
 
     @cached_property
     def _noun_weights(self) -> np.ndarray:

@@ -1,5 +1,6 @@
 """An encoded video, as a plain value."""
 
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
@@ -33,7 +34,7 @@ class VideoIndex:
     warnings: tuple[str, ...] = ()
     """Sentences about the file, such as that it is cut short. Every answer repeats them."""
     shots: tuple[float, ...] | None = None
-    """When each shot after the first begins, to the frame. None if they have not been looked for."""
+    """When each shot after the first begins, in order. None if they have not been looked for."""
     recording: Recording | None = None
     skimmed: bool = False
     """True for a rough, partial index of all of the video: a row not yet read repeats the nearest that is."""
@@ -80,7 +81,9 @@ class VideoIndex:
 
     def nearest_shot(self, time: float) -> float:
         """The change of shot that lies within half a clip of the time, or else the time itself."""
-        near = [shot for shot in self.known_shots if abs(shot - time) <= self.clip_seconds / 2]
+        shots = self.known_shots
+        after = bisect_left(shots, time)
+        near = [x for x in shots[max(after - 1, 0) : after + 1] if abs(x - time) <= self.clip_seconds / 2]
         return min(near, key=lambda shot: abs(shot - time), default=time)
 
     @property
@@ -98,7 +101,9 @@ class VideoIndex:
             or self.warnings
             or abs(self.recording.duration - self.duration) < 0.01
         )
-        return tuple(time for time in self.shots or () if whole and 0 < time < self.duration)
+        if not whole or not self.shots:
+            return ()
+        return tuple(self.shots[bisect_right(self.shots, 0) : bisect_left(self.shots, self.duration)])
 
     def place(self, time: float) -> tuple[Path, float]:
         """The file that shows what is at `time`, and when it does."""

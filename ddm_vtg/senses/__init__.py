@@ -11,5 +11,5 @@ from .photo_files import Photo, open_photo
 from .picture import sense_picture
 from .places import cell_map
 from .speech import sense_speech
-from .stretches import BLOCK, matched, scan_frames
+from .stretches import best_by_block, matched, scan_frames, steps_in
 from .writing import sense_writing

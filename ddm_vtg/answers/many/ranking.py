@@ -6,11 +6,12 @@ from dataclasses import replace
 
 from ...errors import DDMError
 from ...index import VideoIndex
-from ...query import Dates, Query, Role, normalise
+from ...query import Dates, Query, Role, Written, normalise
 from ...results import FOUND, UNSURE, Answer, Hit
 from ...senses import Context
 from ...video import stop_if_cancelled
 from ..chances import Crowd
+from ..choosing import QUICK_TO_READ
 from ..deciding import answer_of, decide, read_query
 from ..everywhere import word_leaves
 from ..evidence import Evidence
@@ -18,10 +19,9 @@ from ..marking import Marking
 from ..options import Options
 from ..question import Question
 from ..replies import reply
-from .shortlist import look_at_best, promise
+from .shortlist import best_of, shortlist
 
 LOOKED_AT = 5  # The second look is taken at this many of the leading videos.
-SCANNED = 4  # With `top`, so many times as many videos pass the scan.
 OTHER_DATE = "This video was filmed on {0.day} {0:%B %Y}, and not {1}."
 NO_DATE = "No date of filming is known for {}, so {}."
 
@@ -72,34 +72,22 @@ def _likeliest(
     if len(questions) <= top:
         return questions
     chosen, options = {each for each in questions if each.video is only}, questions[0].options
-    for plan in query.plans(Role.PLAUSIBLE):
-        promises = {each: promise(plan, each.video, each.context.finder) for each in questions}
-        scanned = {each: scores for each, scores in promises.items() if scores is not None}
-        if not scanned:
+    plans = query.plans(Role.PLAUSIBLE)
+    if query.is_name and questions[0].crowd.seconds > QUICK_TO_READ:  # The writing is then not read unasked.
+        plans = [plan for plan in plans if not isinstance(plan, Written)]
+    for plan in plans:
+        shortlisted = shortlist(questions, plan, top)
+        if shortlisted is None:
             return questions
-        promising = _best({each: float(scores.max()) for each, scores in scanned.items()}, SCANNED * top)
-        chosen.update(
-            _best({x: look_at_best(plan, x.video, x.context.finder, scanned[x]) for x in promising}, top)
-        )
+        chosen.update(shortlisted)
     if any(marked.right for marked in marking.marked):
         chosen.update(each for each in questions if marking.of(each.video).right)
         alike = {each: marking.look_alikes(each, "right").presence for each in questions}
-        chosen.update(each for each in _best(alike, top) if alike[each] >= options.threshold)
+        chosen.update(each for each in best_of(alike, top) if alike[each] >= options.threshold)
     if options.everywhere:
         worded = {each: _by_words(each, normalise(text)) for each in questions}
-        chosen.update(each for each in _best(worded, top) if worded[each] >= options.threshold)
+        chosen.update(each for each in best_of(worded, top) if worded[each] >= options.threshold)
     return [each for each in questions if each in chosen]
-
-
-def _best(scores: dict[Question, float], count: int) -> list[Question]:
-    """So many for each backbone, as the scores of two do not compare."""
-    ordered, finders = (
-        sorted(scores, key=lambda each: -scores[each]),
-        {each.context.finder for each in scores},
-    )
-    return [
-        x for finder in finders for x in [each for each in ordered if each.context.finder is finder][:count]
-    ]
 
 
 def _by_words(question: Question, text: str) -> float:

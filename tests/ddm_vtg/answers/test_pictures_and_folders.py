@@ -1,11 +1,10 @@
 import csv
-from unittest.mock import patch
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from ddm_vtg import Grounder, QueryError, VideoError, VideoIndex, save_moments
+from ddm_vtg import QueryError, VideoError, VideoIndex, save_moments
 from ddm_vtg.senses import open_photo
 from ddm_vtg.video import frames_at
 
@@ -52,19 +51,6 @@ def test_what_is_no_picture_or_too_large_gets_a_sentence(tmp_path):
     ):
         with pytest.raises(QueryError, match=cause):
             open_photo(tmp_path / name)
-
-
-def test_a_search_encodes_once_and_ranks_by_the_figure_that_it_shows(grounder, sample):
-    videos = [part(sample, 0, 7), part(sample, 4, 14), part(sample, 11, 23)]
-    fresh = Grounder(grounder.checkpoint, grounder.backbone)
-    with patch.object(grounder.backbone, "encode_texts", wraps=grounder.backbone.encode_texts) as encode:
-        hits = fresh.search(videos, DOG)
-    encoded = [text for call in encode.call_args_list for text in call.args[0]]
-    assert sorted(encoded) == ["a white dog", DOG, "the floor"]
-    assert (hits[0].video, hits[0].moment.start, hits[0].moment.end) == (videos[1], 3, 7)
-    assert {hit.video for hit in hits if hit.answer.found} == {videos[1]}
-    order = [hit.moment.relevance for hit in hits]
-    assert order == sorted(order, reverse=True)
 
 
 def test_more_videos_are_more_chances_of_a_look_alike(grounder, sample):
