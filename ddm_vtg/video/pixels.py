@@ -26,7 +26,7 @@ class Fitting(NamedTuple):
     """As `Backbone.frame_fit`."""
     resample: str
     exact: bool
-    """Whether every pixel of a large picture must go through that filter."""
+    """Whether a large picture must be decoded in full, and every pixel of it go through that filter."""
 
 
 class Fitted(NamedTuple):

@@ -22,6 +22,7 @@ from .source import THREADS, Source
 from .survey import Survey, survey
 
 RESUME_RUN_UP = 7.0  # Seconds. A stream without true key frames needs a while to show a whole picture.
+OVERSAMPLING = 2  # A reduced picture keeps at least so many pixels, each way, for one of the backbone's.
 DECORD_FORMATS = {"mov", "matroska", "avi"}  # On others, such as MPEG-TS, decord returns the wrong frames.
 REFUSAL = "decord cannot read this video, so use the default reader, PyAV."
 
@@ -33,6 +34,7 @@ def clips(
 
     Those two say which new shots have been found since the last message.
     """
+    _hasten(source, Fitting(*fitting))
     found, watcher = survey(source), Shots()
     rows = clip_count(found.duration, clip_seconds)
     times = np.minimum((np.arange(first_row, rows) + 0.5) * clip_seconds, found.duration)
@@ -71,6 +73,7 @@ def some_clips(source: Source, rows: Sequence[int], clip_seconds: float, fitting
     for run in np.split(np.array(rows), np.flatnonzero(gaps > 3 * RESUME_RUN_UP) + 1):
         times = ((run + 0.5) * clip_seconds).tolist()
         near = Source(source.path, source.limits, source.beat)
+        _hasten(near, Fitting(*fitting))
         near.skip_to(times[0])
         pictures = _fitted(near, near.sample(times), Fitting(*fitting))
         for row, (image, box) in zip(run.tolist(), pictures, strict=False):
@@ -122,6 +125,31 @@ def _start(source: Source, found: Survey) -> dict[str, Any]:
     return start | facts_of(source)
 
 
+def _reduction(shown: tuple[int, int], fitting: Fitting) -> int:
+    """How many times smaller a large picture is made as its colours are converted. Others get 1."""
+    if fitting.exact:
+        return 1
+    return max(min(shown) // (OVERSAMPLING * max(fitting.width, fitting.height)), 1)
+
+
+def _hasten(source: Source, fitting: Fitting) -> None:
+    """A picture that will be reduced does without the filter that hides the edges of its blocks.
+
+    That is only in frames from which no other is decoded, since elsewhere the error would add up.
+    """
+    if _reduction((source.codec.width, source.codec.height), fitting) > 1:
+        source.codec.options = {"skip_loop_filter": "noref"}
+
+
+def _picture(display: Display, frame: VideoFrame, fitting: Fitting) -> tuple[Image.Image, tuple[int, int]]:
+    """The upright picture, reduced if it is large, and its size in square pixels."""
+    width, height = shown = display.size(frame)
+    if (reduction := _reduction(shown, fitting)) == 1:
+        return display.image(frame), shown
+    reduced = width // reduction, height // reduction
+    return display.image(frame, reduced), reduced
+
+
 def _fitted(source: Source, frames: Iterable[tuple[VideoFrame, bool]], fitting: Fitting) -> Iterator[Fitted]:
     """`frames` are as `Source.sample` gives them."""
     size = (fitting.width, fitting.height)
@@ -132,8 +160,8 @@ def _fitted(source: Source, frames: Iterable[tuple[VideoFrame, bool]], fitting: 
             display = display or Display(source.stream, frame)
             if (frame, begun) != previous:
                 previous = (frame, begun)
-                image = display.image(frame) if begun else Image.new("RGB", size)
-                fitted = pool.submit(fit, image, display.size(frame), size, fitting.mode, fitting.resample)
+                image, shown = _picture(display, frame, fitting) if begun else (Image.new("RGB", size), size)
+                fitted = pool.submit(fit, image, shown, size, fitting.mode, fitting.resample)
             resizing.append(fitted)
             if len(resizing) > THREADS // 2:
                 yield resizing.popleft().result()

@@ -28,10 +28,10 @@ def slide(seed, lines=5):
     return picture
 
 
-def film(path, frames, rate=25):
+def film(path, frames, rate=25, size=(160, 96)):
     with av.open(str(path), "w") as out:
         stream = out.add_stream("libx264", rate=Fraction(rate), options={"preset": "veryfast"})
-        stream.width, stream.height = 160, 96
+        stream.width, stream.height = size
         for frame in frames:
             out.mux(stream.encode(av.VideoFrame.from_ndarray(frame.astype(np.uint8), format="rgb24")))
         out.mux(stream.encode())
@@ -40,6 +40,16 @@ def film(path, frames, rate=25):
 
 def edited(path, rate=25):
     return film(path, [scene(seed, n) for seed, count in enumerate((43, 61, 50)) for n in range(count)], rate)
+
+
+def test_a_large_picture_is_read_in_haste_with_the_same_cuts_and_nearly_the_same_frames(tmp_path):
+    frames = [scene(seed, n) for seed, count in enumerate((43, 61, 50)) for n in range(count)]
+    path = film(
+        tmp_path / "large.mp4", [frame.repeat(3, 0).repeat(3, 1) for frame in frames], size=(480, 288)
+    )
+    fast, exact = (index(path, Quarters(exact=exact)) for exact in (False, True))
+    assert fast.shots == exact.shots == (43 / 25, 104 / 25)
+    assert 0 < np.abs(fast.features - exact.features).mean() < 2
 
 
 @pytest.mark.parametrize("rate", [24, 25, Fraction(30000, 1001)])
