@@ -2,21 +2,19 @@
 
 import contextlib
 import json
+import os
 import platform
 import subprocess
-import threading
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-import psutil
 
-
-def timed(call: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
-    began = time.perf_counter()
-    result = call(*arguments)
-    return time.perf_counter() - began, result
+def timed(call: Callable[[], Any]) -> tuple[float, Any]:
+    """The core-seconds that it takes, with those of its child processes, and its result."""
+    before = sum(os.times()[:4])
+    result = call()
+    return sum(os.times()[:4]) - before, result
 
 
 def read_rows(path: Path) -> list[dict[str, Any]]:
@@ -31,24 +29,6 @@ def ffmpeg(out: Path, *arguments: object) -> None:
 
 def share(right: Sequence[bool]) -> str:
     return f"{sum(right)} of {len(right)} ({sum(right) / len(right):.1%})"
-
-
-@contextlib.contextmanager
-def peak_memory() -> Iterator[list[int]]:
-    samples, done, process = [0], threading.Event(), psutil.Process()
-
-    def watch() -> None:
-        while not done.wait(0.05):
-            with contextlib.suppress(psutil.Error):
-                # A child that has forked but not yet started its program would count this process twice.
-                children = [child for child in process.children() if child.cmdline() != process.cmdline()]
-                samples.append(sum(one.memory_info().rss for one in [process, *children]))
-
-    threading.Thread(target=watch, daemon=True).start()
-    try:
-        yield samples
-    finally:
-        done.set()
 
 
 def processor() -> str:

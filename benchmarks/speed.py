@@ -1,274 +1,234 @@
-"""Time indexing and queries against the plain way, as ratios in one run. The cache is off.
+"""Measure indexing and searching in core-seconds, as ratios in one run.
 
-    python benchmarks/speed.py DATA [ROW ...]
+    OMP_NUM_THREADS=1 python benchmarks/speed.py DATA [ROW ...] [--against PYTHON]
 
-DATA holds `moments/` and `footage/`, as docs/speed.md describes. Needs decord, psutil and the `ffmpeg`
-command, which joins the clips. Only `start` times the loading of a model.
+`ddm-vtg-train data` makes DATA. It needs decord, psutil, the `ffmpeg` command, and 7 GB of disk for the row
+"library". `--against` names the Python of an environment that holds an earlier release.
 """
 
 import argparse
-import itertools
-import multiprocessing
-import os
-import shutil
-import statistics
+import json
 import subprocess
 import sys
 import tempfile
-import tomllib
 from collections import deque
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
+from statistics import mean, median
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 import torch
-from common import ffmpeg, peak_memory, processor, read_rows, timed
-from ddm_vtg.train.rebuilding.data import LABELS
-from ddm_vtg.train.scoreboard.staging import narrate, staged
-from PIL import Image
+from common import ffmpeg, processor, read_rows, share, timed
+from library import HOUR, open_index, write_hours, write_joined
 from plain import Baseline
+from rough import KEY_FRAME_SECONDS, is_right, rough_index
 
-from ddm_vtg import Grounder, Limits, VideoIndex
-from ddm_vtg.index import IndexCache
-from ddm_vtg.spans import iou
+from ddm_vtg import Grounder, Limits
 from ddm_vtg.video import frames_at
-from ddm_vtg.video.decoder.shots import Shots
 from ddm_vtg.video.decoder.source import Source
 
-ROWS = ("edited", "720p", "shots", "fixed", "short", "query", "search", "start", "length", "look", "speech")
 SMALL = "scale=298:224,setsar=1"
 # The clips have 3 frames a second. Blending and grain make all 30 differ, so that decoding costs its usual.
-LARGE = "scale=640:360,setsar=1,framerate=30:scene=100,noise=alls=4:allf=t,scale=1280:720:flags=bilinear"
-QUERIES = ("a dog runs on the grass", "a woman talks to the camera", "someone slices an onion in a kitchen")
+LARGE = "scale=640:360,setsar=1,framerate=30:scene=100,noise=alls=4:allf=t,scale={}:flags=bilinear"
+HOURS, TOP = 100, 10
+OTHER_KINDS = ("no cars", "someone comes in")
+PLAIN_SECONDS = 16  # Of the half hour, which the plain pipeline is timed on. Its cost is the same throughout.
 
 
 class Bench:
-    def __init__(self, data: Path, folder: Path, clips: int, device: str | None) -> None:
-        self.data, self.folder, self.clips, self.device = data, folder, clips, device
-        self.vids = sorted({row["vid"] for row in read_rows(data / "moments" / "test.jsonl")})
-        self.grounder = ready(device)
+    def __init__(self, args: argparse.Namespace, folder: Path) -> None:
+        self.args, self.folder, self.moments = args, folder, args.data / "moments"
+        self.val = read_rows(self.moments / "val.jsonl")
+        self.val_clips = sorted({row["vid"] for row in self.val})
+        every = sorted({row["vid"] for row in self.val + read_rows(self.moments / "train.jsonl")})
+        self.features = [self.moments / f"features/{vid}.npz" for vid in every]
+
+    @cached_property
+    def grounder(self) -> Grounder:
+        grounder = Grounder.load(device="cpu")
+        grounder.backbone.encode_texts(["warm"])
+        grounder.backbone.encode_frames(np.zeros((1, *grounder.backbone.frame_size, 3), np.uint8))
+        return grounder
 
     @cached_property
     def baseline(self) -> Baseline:
         backbone: Any = self.grounder.backbone
-        return Baseline(str(backbone.folder), backbone.place.device)
-
-    def joined(self, count: int, picture: str, name: str) -> Path:
-        """`count` test clips, evenly spread through the list, end to end."""
-        path = self.folder / f"{name}-{count}.mp4"
-        if not path.exists():
-            chosen = [self.vids[n * len(self.vids) // count] for n in range(count)]
-            inputs = [part for vid in chosen for part in ("-i", self.data / f"moments/videos/{vid}.mp4")]
-            each = "".join(f"[{n}:v]{SMALL}[v{n}];" for n in range(count))
-            graph = each + "".join(f"[v{n}]" for n in range(count)) + f"concat={count},fps=3,{picture}"
-            quality = ["-b:v", "2500k"] if picture == LARGE else ["-crf", "20"]
-            ffmpeg(path, *inputs, "-filter_complex", graph, "-preset", "veryfast", *quality)
-        return path
-
-    def looped(self, minutes: int) -> Path:
-        """The same six minutes over and over, so that both lengths show the same footage."""
-        path = self.folder / f"{minutes}-minutes.mp4"
-        if not path.exists():
-            six = self.joined(30, "trim=end=360", "six")
-            ffmpeg(path, "-stream_loop", minutes // 6 - 1, "-i", six, "-c", "copy")
-        return path
-
-    def indexing(self, label: str, path: Path) -> None:
-        baseline, backbone, calls = self.baseline, self.grounder.backbone, []
-        encode = backbone.encode_frames
-
-        def watched(frames: np.ndarray) -> np.ndarray:
-            seconds, features = timed(lambda: encode(frames))
-            calls.append((len(frames), seconds))
-            return features
-
-        before = os.times()
-        with patch.object(backbone, "encode_frames", watched):
-            fast, video = timed(lambda: self.grounder.index(path, cache=False))
-        decoding = sum(os.times()[2:4]) - sum(before[2:4])
-        slow, (exact, encoding) = timed(lambda: baseline.index(path, len(video.features)))
-        cosines = torch.cosine_similarity(torch.from_numpy(exact), torch.from_numpy(video.features))
-        frames, busy = np.sum(calls, 0)
-        print(
-            f"{label}, {video.duration:.0f} s: {slow / fast:.2f} times the baseline, "
-            f"{video.duration / fast:.1f} times real time\n"
-            f"  baseline {slow:.1f} s: {encoding:.1f} encoding, {slow - encoding:.1f} decoding\n"
-            f"  DDM-VTG {fast:.1f} s: {busy:.1f} encoding {frames:.0f} of {len(exact)} frames, "
-            f"{fast - busy:.1f} the rest; the decoder used {decoding:.1f} core-seconds meanwhile\n"
-            f"  cosine to the baseline's features: mean {cosines.mean():.3f}, least {cosines.min():.3f}"
-        )
-
-    def short(self) -> None:
-        """For each true window of a few seconds, how well the nearest listed span fits it."""
-        path = self.data / "footage/videos/car-detection.mp4"
-        rows = [row for row in read_rows(self.data / "footage/moments.jsonl") if row["vid"] == path.stem]
-        print(f"Short moments of {path.name}: found, and the best IoU with each true window")
-        exact = Grounder.load(device=self.device, exact=True)
-        for name, grounder in (("fast", self.grounder), ("exact", exact)):
-            video = grounder.index(path, cache=False)
-            for row in rows:
-                if windows := row["relevant_windows"]:
-                    answer = grounder.find(video, row["query"])
-                    spans = np.array([(moment.start, moment.end) for moment in answer.moments])
-                    best = iou(np.array(windows), spans).max(1).round(2).tolist()
-                    print(f"  {name:5} {row['query']:26} {answer.found!s:5} {best}")
+        return Baseline(str(backbone.folder))
 
     @cached_property
-    def edited(self) -> VideoIndex:
-        return self.grounder.index(self.joined(self.clips, "null", "edited"), cache=False)
+    def queries(self) -> list[str]:
+        """By turns, the name of a thing that some val clip shows, and a val sentence."""
+        labels = [row for row in read_rows(self.moments / "things.jsonl") if row["vid"] in self.val_clips]
+        things = sorted({thing for row in labels for thing in row["shows"]})
+        rng, count = np.random.default_rng(self.args.seed), self.args.queries
+        sentences = rng.permutation([row["query"] for row in self.val]).tolist()
+        pairs = zip(rng.permutation(things).tolist()[:count], sentences[:count], strict=True)
+        return [query for pair in pairs for query in pair][:count]
 
-    def indexing_time(self) -> float:
-        """Seconds for each second of edited footage."""
-        video = self.edited  # Made before the clock starts.
-        return timed(lambda: self.grounder.index(video.file(), cache=False))[0] / video.duration
+    def run(self, python: Path | str = sys.executable, **job: Any) -> Any:
+        """One job of `library.py`, in a new process."""
+        command = [str(python), str(Path(__file__).with_name("library.py"))]
+        job_text = json.dumps(job, default=str)
+        done = subprocess.run(command, input=job_text, stdout=subprocess.PIPE, text=True, check=True)
+        return json.loads(done.stdout)
 
-    def shots(self) -> None:
-        """Without shots, frames that no other depends on could be left undecoded. That is counted too."""
-        path = self.joined(self.clips, LARGE, "720p")
+    def joined(self, name: str, picture: str, *options: object) -> Path:
+        """Some val clips, evenly spread through the list, end to end."""
+        count = self.args.clips
+        path = self.folder / f"{name}-{count}.mp4"
+        if not path.exists():
+            chosen = [self.val_clips[n * len(self.val_clips) // count] for n in range(count)]
+            inputs = [part for vid in chosen for part in ("-i", self.moments / f"videos/{vid}.mp4")]
+            each = "".join(f"[{n}:v]{SMALL}[v{n}];" for n in range(count))
+            graph = each + "".join(f"[v{n}]" for n in range(count)) + f"concat={count},fps=3,{picture}"
+            ffmpeg(path, *inputs, "-filter_complex", graph, "-preset", "veryfast", *options)
+        return path
 
-        def decode(watch: bool, skip: bool) -> None:
-            source = Source(path, Limits())
-            source.codec.skip_frame = "NONREF" if skip else "DEFAULT"
-            deque(Shots().watching(source.frames()) if watch else source.frames(), maxlen=0)
+    def library(self) -> None:
+        hours, queries = write_hours(self.features, HOURS, self.folder), self.queries
+        ours = self.run(indexes=hours, queries=[*queries, *OTHER_KINDS], top=TOP)
+        first, *later = ours["seconds"][: len(queries)]
+        print(f"{HOURS} one-hour videos, top={TOP}: opening them takes {ours['opening']:.2f}")
+        print(f"  the first search {first:.2f}; later ones {_spread(later)}")
+        for query, seconds in zip(OTHER_KINDS, ours["seconds"][len(queries) :], strict=True):
+            print(f'  "{query}": {seconds:.2f}, or {seconds / median(later):.2f} times the median')
+        few = queries[: self.args.few]
+        if self.args.against:
+            theirs = self.run(self.args.against, indexes=hours, queries=few, top=TOP)["seconds"]
+            _compare("the first search", first, theirs[0])
+            _compare(
+                f"the median of the next {len(few) - 1}", median(later[: len(few) - 1]), median(theirs[1:])
+            )
+        tenfold = self.run(indexes=hours * 10, queries=few, top=TOP)
+        times = sum(tenfold["seconds"]) / sum(ours["seconds"][: len(few)])
+        print(f"  ten times as many: {times:.2f} times the time, and {tenfold['memory'] / 1e9:.2f} GB")
+        print(f"  an hour's index takes {hours[0].stat().st_size / 1e6:.1f} MB")
 
-        whole = core_seconds(lambda: self.grounder.index(path, cache=False))
-        watched, decoded, skipped = (
-            core_seconds(partial(decode, *how)) for how in ((True, False), (False, False), (False, True))
-        )
-        extra = watched - skipped
-        print(f"Finding shots at 720p30 adds {extra / (whole - extra):.1%} to indexing")
-        print(
-            f"  of {whole:.1f} core-seconds, {watched - decoded:.1f} compare frames, "
-            f"and {decoded - skipped:.1f} decode those that could be skipped"
-        )
+    def first_ten(self) -> None:
+        hours = write_hours(self.features, HOURS, self.folder)
+        quick, full = (self.run(indexes=hours, queries=self.queries, top=top) for top in (TOP, None))
+        pairs = list(zip(quick["hits"], full["hits"], strict=True))
+        print(f"The same first ten with top={TOP} as without: {share([a == b for a, b in pairs])}")
+        print(f"  the same first hit: {share([a[0] == b[0] for a, b in pairs])}")
+        print(f"  of the full search's first ten: {share([hit in a for a, b in pairs for hit in b])}")
+        print(f"  a search takes {_spread(quick['seconds'])}, and without top {_spread(full['seconds'])}")
 
-    def query(self) -> None:
-        features = np.resize(self.edited.features, (600, self.grounder.backbone.dim))
-        video = VideoIndex(features, 600.0, self.grounder.backbone.name)
-        pairs = []
-        for number, query in zip(range(21), itertools.cycle(QUERIES)):
-            text = f"{query}, take {number}"
-            pairs.append((timed(self.grounder.find, video, text)[0], timed(self.baseline.read, text)[0]))
-        found, read = (statistics.median(times) * 1000 for times in zip(*pairs[1:], strict=True))
-        print(f"Another query on 10 minutes: {found / read:.2f} times one float32 text pass")
-        print(f"  {found:.0f} ms against {read:.0f} ms, each the median of 20")
+    def one_video(self) -> None:
+        for name, seconds in (("six-hours", 6 * HOUR), ("ten-minutes", 600)):
+            clips = (self.features + self.features[::-1])[: seconds // 10]
+            job: dict[str, Any] = {"indexes": [write_joined(clips, seconds, self.folder, name)], "top": None}
+            ours = self.run(queries=self.queries, **job)["seconds"]
+            print(f"A question on {name.replace('-', ' ')}: {_spread(ours)}")
+            if self.args.against:
+                theirs = self.run(self.args.against, queries=self.queries, **job)["seconds"]
+                _compare("the median", median(ours), median(theirs))
+                _compare("the mean", mean(ours), mean(theirs))
 
-    def search(self) -> None:
-        whole = self.edited
-        videos = [VideoIndex(np.roll(whole.features, n, 0)[:16], 16.0, whole.backbone) for n in range(200)]
-        self.grounder.search(videos, QUERIES[0])
-        once, _ = timed(self.grounder.search, videos, QUERIES[1])
-        each, _ = timed(
-            lambda: [(self.baseline.read(QUERIES[1]), self.grounder.find(x, QUERIES[1])) for x in videos]
-        )
-        print(f"Another query on 200 videos of 16 s: {each / once:.1f} times as fast as a text pass for each")
-        print(f"  {once:.1f} s against {each:.1f} s")
+    def first_answer(self) -> None:
+        frames = 30 * KEY_FRAME_SECONDS
+        options = ("-b:v", "6M", "-g", frames, "-sc_threshold", 0, "-t", PLAIN_SECONDS)
+        piece, query = self.joined("1080p", LARGE.format("1920:1080"), *options), self.val[0]["query"]
+        if not (path := self.folder / "half-hour.mp4").exists():
+            ffmpeg(path, "-stream_loop", -1, "-i", piece, "-t", HOUR // 2, "-c", "copy")
+        grounder, baseline = self.grounder, self.baseline
+        across, _ = timed(lambda: grounder.find(grounder.skim(path, cache=False), query))
+        closer, _ = timed(lambda: grounder.find(grounder.skim(path, cache=False, query=query), query))
+        plain = timed(lambda: baseline.index(piece, PLAIN_SECONDS))[0] * HOUR / 2 / PLAIN_SECONDS
+        print(f"The first answer from across 30 minutes at 1080p. The plain pipeline takes {plain:.0f}")
+        print(f"  from one key frame in eight seconds: {across:.1f}, or {plain / across:.1f} times sooner")
+        print(f"  read closer where the query points: {closer:.1f}, or {plain / closer:.1f} times sooner")
 
-    def start(self) -> None:
-        def run(*arguments: object) -> float:
-            command = [sys.executable, *map(str, arguments)]
-            return timed(lambda: subprocess.run(command, check=True, capture_output=True, env=kept))[0]
+    def rough_accuracy(self) -> None:
+        grounder, clips = self.grounder, [self.moments / f"features/{vid}.npz" for vid in self.val_clips]
+        starts = np.cumsum([0, *(len(np.load(clip)["features"]) for clip in clips)]).tolist()
+        whole = open_index(write_joined(clips, starts[-1], self.folder, "val"))
+        across = rough_index(grounder, whole, None)
+        rights: dict[str, list[bool]] = {"key frames alone": [], "read closer": [], "the whole index": []}
+        for row in self.val[:: self.args.every]:
+            windows = np.add(row["relevant_windows"], starts[self.val_clips.index(row["vid"])])
+            videos = across, rough_index(grounder, whole, row["query"]), whole
+            for own, video in zip(rights.values(), videos, strict=True):
+                own.append(is_right(grounder, video, row["query"], windows))
+        print(f"R1@0.5 on the val clips, joined into {whole.duration / 60:.0f} minutes")
+        for name, own in rights.items():
+            print(f"  {name}: {share(own)}")
 
-        kept = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-        find = ("-m", "ddm_vtg", "find", self.edited.file(), QUERIES[0])
-        pairs = [(run(*find), run("-c", "import torch")) for _ in range(8)][1:]
-        ours, theirs = map(statistics.median, zip(*pairs, strict=True))
-        print(f"`ddm-vtg find` on an indexed video: {ours / theirs:.2f} times `import torch`")
-        print(f"  {ours:.2f} s against {theirs:.2f} s, each the median of 7")
+    def large(self) -> None:
+        if not (path := self.folder / "4k.mp4").exists():
+            surf = self.args.data / "footage/videos/surf.mp4"
+            # The piece begins on a key frame, as a camera's file does, and has no hidden frames before it.
+            ffmpeg(path, "-i", surf, "-ss", 40, "-t", 26, "-an", "-c", "copy", "-avoid_negative_ts", 2)
+        grounder, side = self.grounder, self.grounder.backbone.frame_size[0]
+        ours, video = timed(lambda: grounder.index(path, cache=False))
+        decoding, _ = timed(lambda: deque(Source(path, Limits()).frames(), maxlen=0))
+        frames = np.resize(frames_at(path, [0.5], side)[0], (len(video.features), side, side, 3))
+        encoding, _ = timed(lambda: grounder.backbone.encode_frames(frames))
+        print(f"Indexing {video.duration:.0f} s of 4K: {ours / (decoding + encoding):.2f} times these two")
+        print(f"  {ours:.1f}, against {decoding:.1f} to decode every frame and {encoding:.1f} to encode")
 
-    def look(self) -> None:
-        verifier, frame = self.grounder.senses.second_look.verifier(), self.indexing_time()
-        frames = frames_at(self.edited.file(), [10.0 * n for n in range(1, 10)], verifier.frame_height)
-        verifier.agreement(verifier.encode(frames[:1]), QUERIES[0])
-        seeing, pairs = timed(lambda: [verifier.encode(frames[n : n + 2]) for n in range(1, 9, 2)])
-        asking, _ = timed(lambda: [verifier.agreement([x], QUERIES[0]) for pair in pairs for x in pair])
-        print(f"The second look at a frame: {(seeing + asking) / 8 / frame:.1f} times indexing one")
-        print(f"  {seeing / 8:.2f} s to encode it and {asking / 8:.2f} s to ask, against {frame:.3f} s")
-        asked = [QUERIES[0], "a woman", "a blue top", "a donkey"]
-        parts, _ = timed(lambda: [verifier.agreements(x, asked) for pair in pairs for x in pair])
-        print(f"With three parts: {(seeing + parts) / (seeing + asking):.2f} times as long, ", end="")
-        print(f"or {parts / asking:.2f} once the frame is encoded")
+    def indexing(self) -> None:
+        files = {
+            "small edited footage": self.joined("edited", "null", "-crf", 20),
+            "720p": self.joined("720p", LARGE.format("1280:720"), "-b:v", "2500k"),
+        }
+        for name, path in files.items():
+            ours = self._against_plain(name, path)
+            if self.args.against:
+                _compare("indexing", ours, self.run(self.args.against, files=[path])["seconds"][0])
 
-    def speech(self) -> None:
-        script = tomllib.loads((LABELS / "queries" / "narration.toml").read_text("utf-8"))["dev"]
-        passages = [text for _, text in script["passages"][:24]]
-        sound, _ = narrate(passages, [0.35] * len(passages), "john", music=0.3)
-        grey = Image.new("RGB", (160, 120), "grey")
-        path = self.folder / staged(self.folder, "steady", lambda: [grey], 5, sound=lambda: sound)
-        for _ in range(2):  # The first loads the model. A copy's transcript is not in memory yet.
-            with tempfile.TemporaryDirectory() as cache:
-                video = self.grounder.index(shutil.copy(path, cache), cache=IndexCache(cache))
-                seconds, _ = timed(self.grounder.transcribe, video)
-        indexing = self.indexing_time() * video.duration
-        print(f"Transcribing steady speech: {seconds / indexing:.2f} times indexing as much edited footage")
-        print(f"  {seconds:.1f} s against {indexing:.1f} s, for {video.duration:.0f} s")
-
-    def length(self) -> None:
-        runs = []
-        for minutes in (6, 60):
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-                runs.append(pool.submit(index_and_ask, self.looped(minutes), self.device).result())
-        (short, small), (long, large) = runs
-        print(
-            f"60 minutes against 6: {long / short:.2f} times the time, {large / small:.2f} times the memory"
-        )
-        print(f"  {long:.0f} s against {short:.1f} s; {large / 1e9:.2f} GB against {small / 1e9:.2f} GB")
-
-
-def core_seconds(call: Callable[[], object]) -> float:
-    """With those of its child processes."""
-    before = sum(os.times()[:4])
-    call()
-    return sum(os.times()[:4]) - before
-
-
-def index_and_ask(path: Path, device: str | None) -> tuple[float, int]:
-    """In a process of its own: the seconds taken, and the peak memory with the decoder's."""
-    with peak_memory() as peaks:
-        grounder = ready(device)
-        seconds, _ = timed(lambda: grounder.find(grounder.index(path, cache=False), QUERIES[0]))
-    return seconds, max(peaks)
+    def _against_plain(self, name: str, path: Path) -> float:
+        grounder, baseline = self.grounder, self.baseline
+        ours, video = timed(lambda: grounder.index(path, cache=False))
+        plain, exact = timed(lambda: baseline.index(path, len(video.features)))
+        cosines = torch.cosine_similarity(torch.from_numpy(exact), torch.from_numpy(video.features))
+        print(f"Indexing {video.duration:.0f} s of {name}: {plain / ours:.2f} times as fast as the plain way")
+        print(f"  {ours:.1f} against {plain:.1f}; the features' mean cosine is {cosines.mean():.3f}")
+        return ours
 
 
-def ready(device: str | None) -> Grounder:
-    grounder = Grounder.load(device=device)
-    grounder.backbone.encode_texts(["warm"])
-    grounder.backbone.encode_frames(np.zeros((2, *grounder.backbone.frame_size, 3), np.uint8))
-    return grounder
+def _spread(seconds: list[float]) -> str:
+    return f"a median of {median(seconds):.3f} (mean {mean(seconds):.3f}, most {max(seconds):.3f})"
+
+
+def _compare(what: str, ours: float, theirs: float) -> None:
+    print(f"  {what}: {ours:.3f} against the earlier release's {theirs:.3f}, or {ours / theirs:.2f} times")
+
+
+ROWS = {
+    "library": Bench.library,
+    "first-ten": Bench.first_ten,
+    "one-video": Bench.one_video,
+    "first-answer": Bench.first_answer,
+    "rough-accuracy": Bench.rough_accuracy,
+    "4k": Bench.large,
+    "indexing": Bench.indexing,
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path, metavar="DATA")
-    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(ROWS)} (default: all)")
-    parser.add_argument("--clips", type=int, default=8, help="test clips to join, of the 100 (default: 8)")
-    parser.add_argument("--videos", type=Path, metavar="DIR", help="keep the joined videos here, for reuse")
-    parser.add_argument("--device")
+    add = parser.add_argument
+    add("data", type=Path, metavar="DATA")
+    add("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(ROWS)} (default: all)")
+    add("--against", type=Path, metavar="PYTHON", help="an earlier release's, to compare with")
+    add("--keep", type=Path, metavar="FOLDER", help="keep the joined videos and indexes here, for reuse")
+    add("--clips", type=int, default=3, help="clips to join for indexing (default: 3)")
+    add("--queries", type=int, default=20, help="for each search (default: 20)")
+    add("--few", type=int, default=5, help="of those, for an earlier release's library and 1,000 hours")
+    add("--every", type=int, default=5, help="ask one in so many val sentences roughly (default: 5)")
+    add("--seed", type=int, default=0, help="chooses the queries")
     args = parser.parse_args()
     if unknown := set(args.rows) - set(ROWS):
         parser.error(f"there is no row named {unknown.pop()}")
 
+    print(f"{processor()}, {torch.get_num_threads()} threads. All times are in core-seconds.")
     with tempfile.TemporaryDirectory() as scratch:
-        folder = args.videos or Path(scratch)
+        folder = args.keep or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)
-        bench = Bench(args.data, folder, args.clips, args.device)
-        backbone: Any = bench.grounder.backbone
-        print(
-            f"{processor()} ({torch.backends.cpu.get_cpu_capability()}), {torch.get_num_threads()} threads, "
-            f"device {backbone.place.device}, {backbone.precision}"
-        )
-        fixed = args.data / "footage/videos/one-by-one-person-detection.mp4"
-        rows: dict[str, Callable[[], None]] = {
-            "edited": lambda: bench.indexing("Edited footage", bench.joined(args.clips, "null", "edited")),
-            "720p": lambda: bench.indexing("The same at 720p30", bench.joined(args.clips, LARGE, "720p")),
-            "fixed": lambda: bench.indexing("Fixed camera", fixed),
-        }
+        bench = Bench(args, folder)
         for row in args.rows or ROWS:
-            (rows.get(row) or getattr(bench, row))()
+            ROWS[row](bench)
 
 
 if __name__ == "__main__":
