@@ -18,7 +18,7 @@ QUOTATION_WORDS = 3  # From so many, words that are said or written just as type
 QUICK_TO_READ = 180  # Seconds. A longer video's writing is read for a bare name only if that is asked for.
 TAKEN_WHOLE = "The sentence was taken as a plain description, since “{}” does not fit this video."
 STANDS_IN = "Exactly that was not seen, so this is only where the picture fits the words."
-NOT_SEARCHED = "The search for “{}” failed. {}"
+NOT_SEARCHED = "One reading of the sentence ({}) could not be searched for. {}"
 NAME_UNSEARCHED = "If this is a name, it may be written on screen, and the writing was not searched."
 
 

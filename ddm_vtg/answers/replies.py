@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..export import format_time
-from ..query import LENGTH, TIMES, WHEN, WHETHER
+from ..query import LENGTH, TIMES, WHEN, WHETHER, seconds_as_words
 from ..results import ABSENT, FOUND, Answer, Moment, in_part
 
 SCENES = "scenes"
@@ -69,8 +69,7 @@ def _lengths(lengths: Sequence[float]) -> str:
 def _seconds(seconds: float) -> str:
     if seconds >= 120:
         return f"{seconds / 60:.0f} minutes"
-    rounded = round(seconds, 1 if seconds < 10 else None)
-    return "1 second" if rounded == 1 else f"{rounded:g} seconds"
+    return seconds_as_words(round(seconds, 1 if seconds < 10 else None))
 
 
 def _starts(starts: Sequence[float]) -> str:

@@ -18,6 +18,7 @@ from .plans import (
     Written,
     leaves,
     looks_to_the_end,
+    seconds_as_words,
 )
 from .questions import GUESS, LENGTH, TIMES, WHEN, WHETHER, wanted
 from .quoting import topic_of

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from .events import EVENT_RULES, MOVES
-from .plans import PLACES, Beside, During, Lasting, Nth, Pair, Plan, Seen, Without, leaves
+from .plans import PLACES, Beside, During, Lasting, Nth, Pair, Plan, Seen, Without, leaves, seconds_as_words
 from .questions import statement
 from .quoting import QUOTING_RULES
 from .rules import Reading, Readings, first_fit, joined, literal, rule
@@ -117,9 +117,9 @@ def _lasting(text: str, of: str, extreme: str = "", more: str = "", length: str 
     if extreme:
         build = partial(Lasting, words=f"the {extreme} of", extreme={"longest": 1, "shortest": -1}[extreme])
     elif more:
-        build = partial(Lasting, words=f"for more than {seconds:g} seconds", least=seconds)
+        build = partial(Lasting, words=f"for more than {seconds_as_words(seconds)}", least=seconds)
     else:
-        build = partial(Lasting, words=f"for less than {seconds:g} seconds", most=seconds)
+        build = partial(Lasting, words=f"for less than {seconds_as_words(seconds)}", most=seconds)
     of = re.sub(rf"(?: is| are)? {IN_VIEW}$", "", of)
     return joined(build, readings_of(re.sub(rf"^{ANYONE}$", "a person", of)))
 

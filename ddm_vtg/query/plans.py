@@ -11,6 +11,10 @@ PLACES = {name: n for n, name in enumerate(FROM_FIRST, 1)} | {name: -n for n, na
 PLACE_NAMES = {place: f"the {name}" for name, place in PLACES.items()}
 
 
+def seconds_as_words(seconds: float) -> str:
+    return "1 second" if seconds == 1 else f"{seconds:g} seconds"
+
+
 @dataclass(frozen=True)
 class Seen:
     """A description of the picture."""
@@ -39,7 +43,6 @@ class Written:
     """Words for the writing on screen. With no words, any writing will do."""
 
     text: str
-    quoted: bool = True  # False if the words only say what the writing is about.
 
     def __str__(self) -> str:
         return f"the words “{self.text}”, written" if self.text else "any writing on screen"
@@ -75,10 +78,8 @@ class Moving:
 class Overview:
     """The video's changes and distinct scenes."""
 
-    text: str = "what happens in the video"
-
     def __str__(self) -> str:
-        return self.text
+        return "what happens in the video"
 
 
 @dataclass(frozen=True)
@@ -122,7 +123,7 @@ class Beside:
     seconds: float | None = None  # How much of that. None is the neighbouring shot.
 
     def __str__(self) -> str:
-        whatever = f"the {self.seconds:g} seconds" if self.seconds else "what comes"
+        whatever = f"the {seconds_as_words(self.seconds)}" if self.seconds else "what comes"
         subject = f"{self.of}," if self.of else whatever
         return f"{subject} {self.side}: {self.anchor}"
 

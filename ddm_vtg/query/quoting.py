@@ -61,7 +61,7 @@ def _written(text: str, words: str) -> Readings:
 
 @rule(rf"(?:an? |the )?(?:slide|page|title card) (?:about|on|called|named) (?:the )?{WORDS}")
 def _written_about(text: str, words: str) -> Readings:
-    return [Reading(Written(normalise(words), quoted=False)), literal(text)]
+    return [Reading(Written(normalise(words))), literal(text)]
 
 
 @rule(rf"(?:the |any )?{WRITING}(?: on (?:the )?screen)?")

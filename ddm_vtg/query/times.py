@@ -9,7 +9,7 @@ from dateutil.parser import ParserError, parse
 from dateutil.relativedelta import relativedelta
 
 from ..errors import QueryError
-from .plans import During, Mark
+from .plans import During, Mark, seconds_as_words
 from .quoting import READS, SAYS, TALKS
 from .rules import compiled
 from .wording import IN_FILM
@@ -56,7 +56,7 @@ def _between(low: str, high: str) -> During:
 
 def _first_or_last(first: str, length: str = "", part: str = "") -> During:
     seconds, share = seconds_in(length) or seconds_in(f"1 {length}"), SHARES.get(part, 0)
-    size = part or f"{seconds:g} seconds"
+    size = part or seconds_as_words(seconds)
     if first:
         return During(Mark(), Mark(seconds, share), f"the first {size}", None)
     words = "the second half" if part == "half" else f"the last {size}"

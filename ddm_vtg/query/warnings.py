@@ -79,12 +79,8 @@ def encoder_warnings(query: str, text: EncodedText, backbone: str) -> list[str]:
     unread = [script for script in scripts if script not in READ_BY_SIGLIP_2]
     if backbone == SIGLIP_2 and len(unread) > 0.3 * len(scripts):
         warnings.append(f"The model reads the {unread[0].title()} script badly: try English.")
-    if (
-        backbone != SIGLIP_2
-        and text.pieces
-        and not plain_english(query, 0.5)
-        and not re.fullmatch(r"[a-z]+", query)
-    ):
+    is_one_word = re.fullmatch(r"[a-z]+", query)
+    if backbone != SIGLIP_2 and text.pieces and not is_one_word and not plain_english(query, 0.5):
         warnings.append(NOT_ENGLISH)
     if text.truncated:
         warnings.append("The query was cut at the encoder's limit: only its beginning was read.")

@@ -108,7 +108,7 @@ def third_person(verb: str) -> str:
 
 
 def with_article(thing: str) -> str:
-    return re.sub(r"^a (?=[aeiou])", "an ", f"a {thing}")
+    return re.sub(r"^a (?=[aeiou]|hour)(?!one\b|eu|u(?:ni|s[eu]))", "an ", f"a {thing}")
 
 
 def _letter(word: str) -> str:

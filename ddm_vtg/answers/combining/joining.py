@@ -14,7 +14,7 @@ from .scope import FLASH, Scope
 
 FURTHEST = 10.0  # Seconds of "what comes after", where no change of shot says how much.
 EDGE_ERROR = 2 * SHORTEST  # Seconds by which the edge of a moment may well be off.
-NO_ANCHOR = "Nothing can be placed {} “{}”, as that was not found."
+NO_ANCHOR = "What it should come {} was not found ({})."
 NEVER_AT_ONCE = "Both were found, but never at the same time."
 NOT_IN_TURN = "Both were found, but not in that order."
 

@@ -144,3 +144,16 @@ def test_the_encoder_is_not_asked_about_a_sentence_with_no_slip():
     asked = []
     read("a dog catches a ball", asked.append)
     assert asked == []
+
+
+@pytest.mark.parametrize(
+    ("query", "phrase"),
+    [
+        ("the last unicorn", "the last of: a unicorn"),
+        ("the last owl", "the last of: an owl"),
+        ("the first second", "the first 1 second"),
+        ("a car for more than one second", "for more than 1 second: a car"),
+    ],
+)
+def test_a_reading_is_shown_in_good_english(query, phrase):
+    assert str(first(query)) == phrase
