@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from ddm_vtg.console import write_any_text
+from ddm_vtg.console import add_version, write_any_text
 from ddm_vtg.errors import DDMError
 
 
@@ -15,6 +15,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         prog="ddm-vtg-app",
         description="Serve the DDM-VTG page. Limits are set by DDM_VTG_* environment variables.",
     )
+    add_version(parser)
     parser.add_argument("--host", help="address to listen on (default: GRADIO_SERVER_NAME, or 127.0.0.1)")
     parser.add_argument("--port", type=int, help="default: GRADIO_SERVER_PORT, or the first free from 7860")
     parser.add_argument("--open", action="store_true", help="open the page in a browser")

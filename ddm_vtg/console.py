@@ -1,7 +1,14 @@
-"""What the three commands share about their output."""
+"""What the three commands share about their output. The package takes its version from here."""
 
+import argparse
 import io
 import sys
+
+VERSION = "0.4.0"
+
+
+def add_version(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--version", action="version", version=f"%(prog)s {VERSION}")
 
 
 def write_any_text() -> None:

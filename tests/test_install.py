@@ -14,6 +14,7 @@ from packaging.requirements import Requirement
 
 from tests.app.rig import fetched, free_port, until
 from tests.helpers.made_up import write_data
+from tests.test_compatibility import COMMANDS
 
 ROOT = Path(__file__).resolve().parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
@@ -39,6 +40,15 @@ def test_the_wheel_holds_every_file_under_one_name(wheel):
     ]
     paths = {path.as_posix().removeprefix("ddm_vtg/") for path in files if "__pycache__" not in path.parts}
     assert names == {f"ddm_vtg/{path}" for path in paths}
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_command_prints_the_wheels_version_which_the_changelog_begins_with(wheel, command, capsys):
+    version = wheel.name.split("-")[1]
+    with pytest.raises(SystemExit):
+        COMMANDS[command](["--version"])
+    assert capsys.readouterr().out == f"{command} {version}\n"
+    assert (ROOT / "CHANGELOG.md").read_text(encoding="utf-8").split("\n## ")[1].startswith(version)
 
 
 @pytest.mark.slow

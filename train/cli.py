@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from ddm_vtg.console import write_any_text
+from ddm_vtg.console import add_version, write_any_text
 from ddm_vtg.errors import DataError, DDMError
 from ddm_vtg.files import cause_of
 
@@ -53,6 +53,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="ddm-vtg-train", description="Train, calibrate, measure and publish DDM-VTG checkpoints."
     )
+    add_version(parser)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     _add_data(commands)
     _add_rebuild(commands)

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from ..console import write_any_text
+from ..console import add_version, write_any_text
 from ..errors import DDMError
 
 TIME = r"(?:\d{1,6}:){0,2}\d{1,9}(?:\.\d+)?"
@@ -33,6 +33,7 @@ def pick(text: str) -> tuple[str, float, float]:
 
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="ddm-vtg", description="Find the moment that a sentence describes.")
+    add_version(parser)
     commands = parser.add_subparsers(dest="command", required=True)
 
     def command(
