@@ -16,7 +16,7 @@ import ddm_vtg
 from app import main as app_main
 from ddm_vtg import Grounder, ModelError, VideoIndex
 from ddm_vtg.backbones import Backbone, EncodedText
-from ddm_vtg.checkpoint import Checkpoint
+from ddm_vtg.checkpoint import FORMAT_VERSION, Checkpoint
 from ddm_vtg.cli.arguments import main as ddm_vtg_main
 from ddm_vtg.inference import Tuning
 from ddm_vtg.stored import without_retired
@@ -26,8 +26,10 @@ from train.cli import main as train_main
 ROOT = Path(__file__).resolve().parents[1]
 STORED = ROOT / "tests" / "stored" / "checkpoint-v1"
 SURFACES = [json.loads(path.read_text()) for path in SURFACE_FILES]
-ADDED = {"Pick", "save_piece"}
+ADDED = {"Pick", "save_piece", "Grounder.skim"}
 """Public names that no release has pinned yet."""
+UNDOCUMENTED = {"--e", "--r", "--l", "--li"}
+"""Earlier releases took these for longer flags, and showed them in no doc and no help."""
 FOLLOWS_THE_BUNDLED_MODEL = {"extract --backbone"}
 COMMANDS = {"ddm-vtg": ddm_vtg_main, "ddm-vtg-app": app_main, "ddm-vtg-train": train_main}
 
@@ -51,6 +53,8 @@ def test_calls_keep_their_arguments_and_values_their_fields_in_order():
 def test_commands_keep_their_arguments_and_need_no_new_one(command, surface):
     now = command_arguments(COMMANDS[command])
     for name, then in surface[command].items():
+        if name.partition(" ")[2] in UNDOCUMENTED:
+            continue
         assert set(then["choices"]) <= set(now[name]["choices"]), name
         assert now[name]["values"] == then["values"] and now[name]["required"] <= then["required"], name
         assert now[name]["default"] == then["default"] or name in FOLLOWS_THE_BUNDLED_MODEL, name
@@ -109,7 +113,7 @@ def test_a_stored_checkpoint_opens_whole(stored, tmp_path):
     then, now = (json.loads((folder / "config.json").read_text()) for folder in (stored, tmp_path))
     assert now["model"].items() >= then.pop("model").items()
     assert now["tuning"].items() >= without_retired(then.pop("tuning", {})).items()
-    assert now.items() >= (then | {"format_version": 3}).items()
+    assert now.items() >= (then | {"format_version": FORMAT_VERSION}).items()
 
 
 def test_a_checkpoint_keeps_its_own_tuning(tmp_path):

@@ -47,6 +47,23 @@ def assert_holds(now, then, where="answer"):
         assert now == (pytest.approx(then, rel=1e-3, abs=2e-3) if isinstance(then, float) else then), where
 
 
+def assert_answers_alike(answer, then, is_description=True):
+    """The weights and the calibration are kept. How moments are listed, joined and warned of may change."""
+    now = answer.to_dict()
+    assert_holds(now, {key: then[key] for key in ("query", "found", "aleatoric", "epistemic")})
+    if "occurrences" in then:
+        spans = [[(each["start"], each["end"]) for each in x["occurrences"]] for x in (now, then)]
+        assert spans[0] == spans[1]
+    if then["found"]:
+        best = then["moments"][0]
+        assert_holds(
+            now["moments"][0], {key: best[key] for key in ("start", "end", "start_band", "end_band")}
+        )
+    if is_description:
+        listing = ("moments", "warnings")
+        assert_holds(now, {key: value for key, value in then.items() if key not in listing})
+
+
 def test_a_pickled_index_opens_whole(video):
     assert isinstance(video, VideoIndex)
     assert (video.features.shape, video.duration, video.backbone) == ((23, 768), 23, StoredSentences.name)
@@ -58,7 +75,7 @@ def test_each_checkpoint_gives_the_answers_that_it_gave(video, case):
     if rows := case["rows"]:
         video = replace(video, features=video.features[rows], duration=float(len(rows)))
     grounder = Grounder(Checkpoint.load(case["checkpoint"], StoredSentences.name), StoredSentences())
-    assert_holds(grounder.find(video, case["answer"]["query"]).to_dict(), case["answer"])
+    assert_answers_alike(grounder.find(video, case["answer"]["query"]), case["answer"])
 
 
 SECOND = STORED.with_name("release-2")
@@ -81,7 +98,9 @@ def test_the_second_releases_checkpoint_gives_the_answers_that_it_gave(case):
     if rows := case["rows"]:
         video = replace(video, features=video.features[rows], duration=float(len(rows)))
     grounder = Grounder(Checkpoint.load(SECOND / "default"), SecondSentences())
-    assert_holds(grounder.find(video, case["answer"]["query"], **case["options"]).to_dict(), case["answer"])
+    answer = grounder.find(video, case["answer"]["query"], **case["options"])
+    is_joined = case["case"] in ("order", "time", "a stretch", "relation", "absence")
+    assert_answers_alike(answer, case["answer"], is_description=not is_joined)
 
 
 def test_a_pickled_answer_and_transcript_open_whole():

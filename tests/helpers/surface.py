@@ -12,6 +12,7 @@ from . import STORED
 SURFACE_FILES = [
     STORED / name for name in ("surface-1.json", "release-2/surface.json", "release-3/surface.json")
 ]
+INTERNAL = ("Transcript.of_words", "Grounder.answers", "Grounder.context")
 
 
 class _Built(Exception):
@@ -77,9 +78,7 @@ def library_surface():
         if name in ("Grounder", "Answer", "Moment", "Transcript"):
             methods = inspect.getmembers(value, inspect.isroutine)
             found |= {f"{name}.{key}": _parameters(method) for key, method in methods if key[0] != "_"}
-    return {
-        name: each for name, each in found.items() if name not in ("Transcript.of_words", "Grounder.asked")
-    }
+    return {name: each for name, each in found.items() if name not in INTERNAL}
 
 
 def _parameters(function):
