@@ -240,7 +240,7 @@ def test_val_videos_that_are_trained_on_get_a_warning(tmp_path, rows):
 
 
 def test_features_are_read_when_needed_and_not_kept(tmp_path, rows, monkeypatch):
-    monkeypatch.setattr(corpus_module, "VIDEOS_IN_MEMORY", 3 * 12 * 16 * 4)
+    monkeypatch.setattr(corpus_module, "FEATURES_IN_MEMORY", 3 * 12 * 16 * 4)
     corpus, _, _ = load_data(load_recipe(tmp_path / "tiny.toml"), tmp_path)
     for row in rows:
         np.savez(tmp_path / "features" / f"{row['vid']}.npz", features=np.ones((12, 16)))
