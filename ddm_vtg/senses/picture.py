@@ -8,7 +8,6 @@ import numpy as np
 from ..index import VideoIndex, to_shots
 from ..query import Seen, encoder_warnings
 from ..results import PICTURE, WRITING
-from ..spans import runs
 from ..uncertainty import WITH_CELLS, WITHOUT_CELLS, Measurements, measure
 from .context import Context
 from .detections import Detection, Sensed
@@ -26,29 +25,25 @@ def sense_picture(context: Context, leaf: Seen) -> Sensed:
     clips = likely_clips(context, leaf.text)
     if leaf.where and not has_cells:
         notes.append(NO_PLACES)
+    if leaf.where and video.cells is not None and len(clips):
+        clips = clips[_is_at(leaf.where, cell_map(video.cells[clips], direction))]
     if not len(clips):
         return Sensed(WITHOUT_CELLS, notes=tuple(notes))
-    shown = video.only(clips)
-    prediction = finder.predict(shown, leaf.text)
+    prediction = finder.predict(video.only(clips), leaf.text)
     measured = measure(finder.checkpoint, prediction, finder.signs(video), clips)
-    detections = list(_detections(video, measured, clips, _wanted(shown, direction, leaf.where)))
+    detections = list(_detections(video, measured, clips))
     if has_cells:
         detections = _with_boxes(detections, video, direction, leaf.where)
     weights = WITH_CELLS if has_cells else WITHOUT_CELLS
     return Sensed(weights, tuple(detections), notes=tuple(notes), measured=measured, clips=clips)
 
 
-def _wanted(video: VideoIndex, direction: np.ndarray, where: str) -> np.ndarray:
+def _is_at(where: str, scores: np.ndarray) -> np.ndarray:
     """(L,) whether each clip has its best match, or one nearly as good, in that part of the picture."""
-    if not where or video.cells is None:
-        return np.ones(len(video.features), bool)
-    scores = cell_map(video.cells, direction)
     return scores[:, cells_at(where)].max(1) >= scores.max((1, 2)) - SAME_THING / 2
 
 
-def _detections(
-    video: VideoIndex, measured: Measurements, clips: np.ndarray, wanted: np.ndarray
-) -> Iterator[Detection]:
+def _detections(video: VideoIndex, measured: Measurements, clips: np.ndarray) -> Iterator[Detection]:
     """One for each candidate, or for each of its pieces, where it spans clips that were left out."""
     scores, step = measured.prediction.scores, video.clip_seconds
     best_by = scores.inside if scores.matches is None else scores.matches.shown
@@ -56,15 +51,14 @@ def _detections(
     for number, span in enumerate(measured.spans):
         own = np.arange(len(clips))[span.candidate.clips]
         for offset in np.unique(skipped[own]).tolist():
-            for first, stop in runs(wanted[own] & (skipped[own] == offset)):
-                piece = own[first:stop]
-                peak = int(piece[best_by[piece].argmax()])
-                start = max(span.candidate.start, piece[0]) + offset
-                end = span.candidate.end + offset if stop == len(own) else piece[-1] + 1 + offset
-                times = to_shots(round(start * step, 3), min(round(end * step, 3), video.duration), video)
-                is_writing = scores.matches and scores.matches.written[peak] > max(best_by[peak], 0)
-                source = WRITING if is_writing else PICTURE
-                yield Detection(*times, span.cues, video.times[peak + offset], source, candidate=number)
+            piece = own[skipped[own] == offset]
+            peak = int(piece[best_by[piece].argmax()])
+            start = max(span.candidate.start, piece[0]) + offset
+            end = (span.candidate.end if piece[-1] == own[-1] else piece[-1] + 1) + offset
+            times = to_shots(round(start * step, 3), min(round(end * step, 3), video.duration), video)
+            is_writing = scores.matches and scores.matches.written[peak] > max(best_by[peak], 0)
+            source = WRITING if is_writing else PICTURE
+            yield Detection(*times, span.cues, video.times[peak + offset], source, candidate=number)
 
 
 def _with_boxes(
