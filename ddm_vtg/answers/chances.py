@@ -161,7 +161,7 @@ def _moment(
         source=detection.source,
         line=detection.line,
         relevance=round(relevance, 4),
-        peak=round(float(np.clip(detection.peak, *times)), 3),
+        peak=float(np.clip(round(detection.peak, 3), *times)),
         box=detection.box,
     )
 

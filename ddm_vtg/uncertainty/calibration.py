@@ -10,6 +10,7 @@ import numpy as np
 from .measurements import Cues
 
 WITH_CELLS, WITHOUT_CELLS = "with cells", "without cells"
+FEW_SCENES = 10
 UNFAMILIAR_WIDENING = 0.5  # The share by which bands grow on wholly unfamiliar input.
 WIDENING_FROM = 0.8  # The epistemic rank at which they start to.
 
@@ -44,10 +45,10 @@ class Relevance:
     def cues(own: Mapping[str, float], scenes: float) -> Cues:
         """A detailed sentence weighs each cue in its own way, but for the `scenes` that are searched.
 
-        The best of so many chance matches grows about as the root of their logarithm.
+        Past a few, the best of so many chance matches grows about as their logarithm.
         """
         detailed = {f"{name}, detailed": own["detail"] * value for name, value in own.items()}
-        return {**own, **detailed, "crowd": math.sqrt(math.log(1 + scenes))}
+        return {**own, **detailed, "crowd": math.log1p(scenes / FEW_SCENES)}
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from .familiarity import Trained, VideoSigns, sentence_signs
 from .siblings import sibling_cues
 
 NEAR = 16  # Clips. Cues that look no further than this do not drift with a video's length.
+AROUND_PEAK = 4  # Clips either side of the best one, which are taken to show the same things.
 ALWAYS_MEASURED, LISTABLE = 5, 0.08  # Of the candidates: the first so many, and any other of this worth.
 SHORT, DETAILED = 2, 9  # Between these numbers of words, a query turns from a name into a sentence.
 Cues = dict[str, float]
@@ -191,6 +192,7 @@ class MeasuredSpan:
         cues = {
             "peak": float(strength.max()),
             "under the best": max(float(strength.max() - whole.strength.max()), -8.0),
+            "best three": float(np.sort(strength)[-3:].mean()),
             "steady": float(strength.mean()),
             "brief": float(np.log(min(max(self.length, 1), 4))),
         }
@@ -208,7 +210,11 @@ class MeasuredSpan:
                 "cosine": cosine,
                 "over sentences": cosine - float((banks.sentence_bank.cpu().numpy() @ frame).max()),
             }
-            cues |= sibling_cues(whole.sentence, frame, whole.probes)
+            near = slice(max(peak - AROUND_PEAK, clips.start), min(peak + AROUND_PEAK + 1, clips.stop))
+            look = whole.model.normalise(whole.prediction.video.features[near]).mean(0)
+            cues |= sibling_cues(whole.sentence, look, whole.probes)
+        if "animation" in self.signs:  # A drawn thing looks like more things than a real one does.
+            cues["animation"] = self.signs["animation"]
         return cues
 
     def _edge_cues(self, side: int) -> Cues:

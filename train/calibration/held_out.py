@@ -41,7 +41,8 @@ def of_scoreboard(finder: Finder, corpus: Corpus, data: Path) -> list[Record]:
     makers = (kinds.slide_shows, kinds.in_clips, kinds.long_takes, kinds.misleading)
     trials = [trial for make in makers for trial in make(part)]
     trials += [*kinds.peoples_own(data, part), *kinds.of_clips(data, part)]
-    trials = [trial for trial in trials if trial.group != "plausible"]
+    # Wording gives the first away. The second often still shows the thing, in frames that were not labelled.
+    trials = [trial for trial in trials if trial.group not in ("plausible", "cut out")]
     records = _asked(finder, corpus, [trial.rows[0] for trial in trials], [trial.kind for trial in trials])
     videos = Videos(corpus)
     return records + [record for trial in kinds.folders(part) for record in _of_folder(finder, videos, trial)]

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..data.annotations import Row
-from ..evaluation.cases import TWIN, Case, is_relevant
+from ..evaluation.cases import Case, is_relevant
 
 SALIENCY_CLIPS = 32  # Of each video, spread evenly.
-TWIN_WEIGHT = 2.0  # There are few, and they are what is wrongly found.
 Cues = dict[str, float]
 
 
@@ -58,7 +57,11 @@ class Record:
 
 
 def kind_weights(records: Sequence[Record]) -> list[float]:
-    """A kind with four times the records counts for twice as much."""
+    """A kind with four times the records counts for twice as much.
+
+    They add up to the number of different questions, since many records may be made from a few labels.
+    """
+    questions = len({(record.row.query, frozenset(record.row.videos)) for record in records})
     kinds, counts = np.unique([record.kind for record in records], return_counts=True)
-    weight = dict(zip(kinds, len(records) / np.sqrt(counts) / np.sqrt(counts).sum(), strict=True))
-    return [weight[record.kind] * (TWIN_WEIGHT if record.row.kind == TWIN else 1) for record in records]
+    weight = dict(zip(kinds, questions / np.sqrt(counts) / np.sqrt(counts).sum(), strict=True))
+    return [weight[record.kind] for record in records]

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import minimize, minimize_scalar
 from scipy.special import expit
 
 from ddm_vtg.uncertainty import Linear
@@ -50,6 +50,17 @@ def logistic(
 
     best = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 2000, "ftol": 1e-12}).x
     return _linear(cues, best[1:] / deviation, best[0], mean)
+
+
+def shifted(cues: Cues, labels: Sequence[bool], weights: Sequence[float], prior: Linear) -> Linear:
+    """The `prior` with another bias, which is all that a few examples can tell."""
+    logits = np.array([prior(each) for each in cues])
+
+    def loss(shift: float) -> float:
+        moved = logits + shift
+        return float(np.dot(weights, np.logaddexp(0, moved) - np.multiply(labels, moved)) + shift**2 / 2)
+
+    return Linear(prior.weights, prior.bias + float(minimize_scalar(loss).x))
 
 
 def log_scale(cues: Cues, errors: np.ndarray, least: Mapping[str, float]) -> Linear:

@@ -8,20 +8,21 @@ from scipy.special import expit
 from ddm_vtg.uncertainty import WITH_CELLS, WITHOUT_CELLS, Linear, Relevance
 
 from .records import Cues, Record, kind_weights
-from .regression import logistic
+from .regression import logistic, shifted
 
 OF_THE_BEST = (
-    *("peak", "steady", "brief", "written", "weakest thing", "things", "presence", "inside"),
-    *("cosine", "over sentences", "sibling", "generic", "common", "expected"),
+    *("peak", "best three", "steady", "brief", "written", "weakest thing", "presence", "inside", "worth"),
+    *("cosine", "over sentences", "sibling", "generic", "common", "expected", "animation"),
 )
 OF_THE_OTHERS = (
     *("leading", "peak", "steady", "brief", "under the best", "length", "cosine", "over sentences", "behind"),
-    *("inside", "worth", "support", "runner_up", "unlike"),
+    *("best three", "inside", "worth", "support", "runner_up", "unlike"),
 )
 NETWORK_ALONE = Relevance(Linear({"presence": 1.0}, 0.0), Linear({"leading": 1.0, "runner_up": 1.0}, 0.0))
 FRESH, REFITTED = 5.0, 25.0  # How firmly a fit keeps to the network alone, and to weights that were fitted.
-RIGHT = 0.9
-FEWEST_VERDICTS = 200  # Of a kind. With fewer, its shares are too noisy to set a bound by.
+EXAMPLES_A_CUE = 5
+RIGHT = 0.92  # Of the held-out verdicts, so that nine in ten hold on others.
+FEWEST_VERDICTS = 200  # With fewer, their shares are too noisy to set a bound by.
 
 
 def fit_relevance(records: Sequence[Record], earlier: dict[str, Relevance]) -> dict[str, Relevance]:
@@ -36,7 +37,7 @@ def fit_relevance(records: Sequence[Record], earlier: dict[str, Relevance]) -> d
 def _fitted(records: Sequence[Record], prior: Relevance, firmness: float) -> Relevance:
     weights = kind_weights(records)
     cues = [_chosen(record.detected[0].cues, record.scenes, OF_THE_BEST) for record in records]
-    best = logistic(cues, [record.detected[0].relevant for record in records], weights, prior.best, firmness)
+    best = _moved(prior.best, cues, [record.detected[0].relevant for record in records], weights, firmness)
     others, labels, counted = [], [], []
     for record, leading, weight in zip(records, map(best, cues), weights, strict=True):
         for each in record.detected[1:]:
@@ -44,8 +45,17 @@ def _fitted(records: Sequence[Record], prior: Relevance, firmness: float) -> Rel
             labels.append(each.relevant)
             counted.append(weight)
     return Relevance(
-        best, logistic(others, labels, counted, prior.others, firmness) if others else prior.others
+        best, _moved(prior.others, others, labels, counted, firmness) if others else prior.others
     )
+
+
+def _moved(
+    prior: Linear, cues: list[Cues], labels: list[bool], weights: list[float], firmness: float
+) -> Linear:
+    """A cue that hardly varies among a few examples would get a weight that is wild on any other video."""
+    if sum(weights) < EXAMPLES_A_CUE * len(cues[0]):
+        return shifted(cues, labels, weights, prior)
+    return logistic(cues, labels, weights, prior, firmness)
 
 
 def _chosen(cues: Cues, scenes: float, names: Sequence[str]) -> Cues:
@@ -61,20 +71,15 @@ def presence_of(record: Record, relevance: dict[str, Relevance]) -> float:
 
 
 def fit_verdicts(records: Sequence[Record], relevance: dict[str, Relevance]) -> tuple[float, float] | None:
-    """The widest bounds within which "absent" and "found" are right nine times in ten, in every kind."""
+    """The bounds nearest to a half past which "absent" and "found" are right nine times in ten."""
     best = min(record.weights for record in records)  # With cells, if any video had them.
-    bounds = []
-    for kind in {record.kind for record in records} - {"folders"}:
-        own = [record for record in records if (record.kind, record.weights) == (kind, best)]
-        if len(own) >= FEWEST_VERDICTS:
-            presence = np.array([presence_of(record, relevance) for record in own])
-            absent = np.array([record.row.absent for record in own])
-            bounds.append((1 - _least_sure(1 - presence, absent), _least_sure(presence, ~absent)))
-    return (
-        (round(min(low for low, _ in bounds), 2), round(max(high for _, high in bounds), 2))
-        if bounds
-        else None
-    )
+    # Nearly every video of a folder lacks the thing, which would make "absent" too easy.
+    own = [record for record in records if record.weights == best and record.kind != "folders"]
+    if len(own) < FEWEST_VERDICTS:
+        return None
+    presence = np.array([presence_of(record, relevance) for record in own])
+    absent = np.array([record.row.absent for record in own])
+    return round(1 - _least_sure(1 - presence, absent), 2), round(_least_sure(presence, ~absent), 2)
 
 
 def _least_sure(chances: np.ndarray, right: np.ndarray) -> float:

@@ -19,7 +19,7 @@ STEPS, BATCH = 6000, 512
 RATE, CONTENT_RATE = 3e-3, 3e-2
 DECAY, CONTENT_DECAY = 0.1, 0.7
 WITHOUT_CELLS = 0.2  # Of each batch.
-SHARES = {"coco": 5, "coco, strangers": 5, "captioned": 7, "near names": 2, "clip sentences, twins": 1.5}
+SHARES = {"coco": 5, "coco, strangers": 5, "captioned": 7, "look-alikes": 1.5, "clip sentences, twins": 1.5}
 SHARES |= {"flickr": 0.4, "flickr, strangers": 0.3, "blank": 0.3}
 """How much more often than others a group's pairs are drawn. COCO's few are the only exact ones."""
 
@@ -28,7 +28,7 @@ def fit_matcher(lessons: Lessons, corpus: Corpus, seed: int) -> Matcher:
     def encode(texts: Sequence[str]) -> np.ndarray:
         return unit(np.stack([corpus.sentences.get(text).sentence for text in texts]))
 
-    made = pairs(lessons.data, lessons.part, encode)
+    made = pairs(lessons.data, lessons.part, corpus)
     corpus.sentences.prepare(pair.query for pair in made)
     by_video: dict[str, list[Pair]] = defaultdict(list)
     for pair in made:

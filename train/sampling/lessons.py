@@ -12,7 +12,7 @@ from ddm_vtg.query import normalise, things_in
 from ..data.annotations import Row
 from ..data.corpus import Corpus
 from ..scoreboard import kinds
-from ..scoreboard.scenes import Part, encode_scenes
+from ..scoreboard.scenes import INSET, Part, encode_scenes
 
 SHARES = {
     "long takes": 0.45,
@@ -49,8 +49,8 @@ class Lessons:
     @property
     def photos(self) -> list[Row]:
         """Some ordinary ones."""
-        scenes = [*self.part.photos, *self.part.only_trained_on][::FAMILIAR_PHOTOS]
-        return [Row(0, "", scene.vid, None, ()) for scene in scenes]
+        scenes = [x for x in (*self.part.photos, *self.part.only_trained_on) if not x.vid.endswith(INSET)]
+        return [Row(0, "", scene.vid, None, ()) for scene in scenes[::FAMILIAR_PHOTOS]]
 
     def draw(self, count: int, rng: np.random.Generator) -> list[Row]:
         """So many true queries of one kind, and some absent ones."""

@@ -1,21 +1,23 @@
 """Frames and words, true and false, for the matcher to learn from."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from ddm_vtg.backbones import unit
 from ddm_vtg.query import normalise
 
 from ..data.annotations import read_annotations
+from ..data.corpus import Corpus
 from .kinds import made_twin
-from .scenes import Part, Scene, frames_in, seeded, worded
+from .scenes import INSET, Part, Scene, frames_in, seeded, worded
 
 FRAMES = 3  # Of one video, for one query.
 STRANGERS = 4  # Scenes that lack a thing, for each that shows it.
-NEAREST_NAMES = 8
+LOOK_ALIKES = 3
 ASKED_OF_A_BLANK = 30
 
 
@@ -28,7 +30,7 @@ class Pair(NamedTuple):
     written: bool = False
 
 
-def pairs(data: Path, part: Part, encode: Callable[[Sequence[str]], np.ndarray]) -> list[Pair]:
+def pairs(data: Path, part: Part, corpus: Corpus) -> list[Pair]:
     """Each thing is absent about as often as any other, so that its name alone tells nothing."""
     named = [scene for scene in part.only_trained_on if scene.vid.startswith("image")]
     flickr = [scene for scene in part.only_trained_on if scene.vid.startswith("flickr")]
@@ -56,7 +58,7 @@ def pairs(data: Path, part: Part, encode: Callable[[Sequence[str]], np.ndarray])
             for words in scene.shows if group not in ("captioned", "night") else ():
                 others = lacking[words] if words in labelled else ordinary
                 made += _strangers(group, words, others, rng)
-    made += _near_names(named, encode) if named else []
+    made += _look_alikes(named, corpus) if named else []
     return [pair._replace(query=normalise(pair.query)) for pair in made]
 
 
@@ -91,19 +93,21 @@ def _strangers(group: str, words: str, others: Sequence[Scene], rng: np.random.G
             yield Pair(f"{group}, strangers", other.vid, int(rng.integers(other.length)), query, False)
 
 
-def _near_names(scenes: Sequence[Scene], encode: Callable[[Sequence[str]], np.ndarray]) -> Iterator[Pair]:
-    """A photo of a fox is asked for a wolf. The names of one collection exclude each other."""
+def _look_alikes(scenes: Sequence[Scene], corpus: Corpus) -> Iterator[Pair]:
+    """A photo of a fox is asked for a wolf, and for any other name. A collection's names never overlap."""
     for folder in ("imagenet/", "imagen/"):
         own = [scene for scene in scenes if scene.vid.startswith(folder)]
         names = sorted({name for scene in own for name in scene.shows})
-        vectors = encode([normalise(name) for name in names])
-        vectors = vectors - vectors.mean(0)
-        nearest = dict(zip(names, np.argsort(-vectors @ vectors.T)[:, : NEAREST_NAMES + 1], strict=True))
+        corpus.sentences.prepare(map(normalise, names))
+        vectors = unit(np.stack([corpus.sentences.get(normalise(name)).sentence for name in names]))
         for scene in own:
-            [name], rng = scene.shows, seeded("near", scene.vid)
-            for other in (names[number] for number in rng.permutation(nearest[name])[:FRAMES]):
-                if not set(other.split()) & set(name.split()):
-                    yield Pair("near names", scene.vid, 0, _typed(other, rng), False)
+            [name], rng = scene.shows, seeded("look-alikes", scene.vid)
+            likeness = vectors @ corpus.rows(scene.vid.removesuffix(INSET)).features[0]
+            others = [
+                names[n] for n in np.argsort(-likeness) if set(names[n].split()).isdisjoint(name.split())
+            ]
+            for other in (*others[:LOOK_ALIKES], others[rng.integers(len(others))]):
+                yield Pair("look-alikes", scene.vid, 0, _typed(other, rng), False)
 
 
 def _clip_sentences(data: Path, part: Part) -> list[Scene]:

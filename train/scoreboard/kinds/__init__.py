@@ -6,7 +6,7 @@ from .folders import folders
 from .footage import footage, real_takes, wording
 from .motion import motion
 from .order import order
-from .sentences import made_twin, made_twins, of_clips, peoples_own
+from .sentences import made_twin, of_clips, peoples_own
 from .takes import long_takes
 from .things import in_clips, misleading, slide_shows
 from .words import speech, writing

@@ -4,14 +4,13 @@ import csv
 import re
 import tomllib
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from ...data.annotations import Row, read_annotations
-from ..scenes import Part, seeded
+from ..scenes import Part
 from ..trials import Film, Trial
 
 SIBLINGS = Path(__file__).parents[2] / "calibration" / "siblings.toml"
@@ -56,13 +55,6 @@ def made_twin(sentence: str, rng: np.random.Generator) -> str | None:
     other = rng.choice([each for each in kind if each not in sentence] or kind)
     before = re.sub(r"\ban? $", "an " if other[0] in "aeiou" else "a ", sentence[: word.start()])
     return f"{before}{other}{sentence[word.end() :]}"
-
-
-def made_twins(data: Path, part: Part) -> Iterator[Trial]:
-    """For fitting. They are not checked against the frames."""
-    for row in _rows(data, part.name):
-        if twin := made_twin(row.query.lower(), seeded("twin", row.vid, row.query)):
-            yield Trial("clips", "made twin", (replace(row, query=twin, windows=()),))
 
 
 def _rows(data: Path, name: str) -> list[Row]:

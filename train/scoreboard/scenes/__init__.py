@@ -2,5 +2,6 @@
 
 from .clips import COMMON, frames_in
 from .coco import LARGE, area, thing_names
+from .imagenet import INSET
 from .part import FEATURES, Part, encode_scenes
 from .scene import SPLITS, Scene, named, seeded, worded

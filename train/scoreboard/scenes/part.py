@@ -50,12 +50,17 @@ class Part:
             misleading.blanks(name, count // 2),
             misleading.captioned(backgrounds, CAPTIONS_A_BLANK * count),
             misleading.at_night(backgrounds, count),
-            flickr.captioned(data) + imagenet.photos(data) if name == "train" else [],
+            _only_trained_on(data) if name == "train" else [],
         )
 
     @property
     def scenes(self) -> list[Scene]:
         return [scene for each in fields(self)[1:] for scene in getattr(self, each.name)]
+
+
+def _only_trained_on(data: Path) -> list[Scene]:
+    captioned, named = flickr.captioned(data), imagenet.photos(data)
+    return [*captioned, *named, *imagenet.insets(named, captioned)]
 
 
 def encode_scenes(data: Path, scenes: Sequence[Scene]) -> None:
