@@ -1,5 +1,6 @@
 """Moments with their chances, before a verdict is reached, and how moments are cut and joined."""
 
+import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -104,13 +105,26 @@ def united(moments: Sequence[Moment]) -> list[Moment]:
     groups: list[list[Moment]] = [[] for _ in spans]
     for moment in moments:
         groups[overlapping(spans, moment.span).start].append(moment)
-    whole = []
-    for group in groups:
-        first, last = min(group, key=lambda m: m.start), max(group, key=lambda m: m.end)
-        best = max(group, key=lambda m: m.relevance)
-        best = replace(best, start=first.start, start_band=first.start_band, start_belief=first.start_belief)
-        whole.append(from_to(best, last))
-    return whole
+    return [_as_one(group) for group in groups]
+
+
+def separate_times(occurrences: Sequence[Moment], cuts: Sequence[float]) -> list[Moment]:
+    """For counting. Pictures that follow on from each other within one shot show one time, in pieces."""
+    groups = [[moment] for moment in occurrences[:1]]
+    for earlier, moment in itertools.pairwise(occurrences):
+        follows_on = moment.source == earlier.source == PICTURE and moment.start - earlier.end <= SHORTEST
+        if follows_on and not any(earlier.end <= cut <= moment.start for cut in cuts):
+            groups[-1].append(moment)
+        else:
+            groups.append([moment])
+    return [_as_one(group) for group in groups]
+
+
+def _as_one(group: Sequence[Moment]) -> Moment:
+    first, last = min(group, key=lambda m: m.start), max(group, key=lambda m: m.end)
+    best = max(group, key=lambda m: m.relevance)
+    best = replace(best, start=first.start, start_band=first.start_band, start_belief=first.start_belief)
+    return from_to(best, last)
 
 
 def apart(moments: Iterable[Moment]) -> tuple[Moment, ...]:

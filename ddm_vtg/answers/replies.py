@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ..export import format_time
 from ..query import LENGTH, TIMES, WHEN, WHETHER, seconds_as_words
 from ..results import ABSENT, FOUND, Answer, Moment, in_part
+from .evidence import separate_times
 
 SCENES = "scenes"
 MOST_NAMED = 3
@@ -19,8 +20,9 @@ def reply(kind: str, answer: Answer, is_change: bool = False) -> str:
         return _scenes(answer.occurrences)
     if kind not in (WHETHER, TIMES, LENGTH, WHEN):
         return ""
-    count, starts = _count(answer.occurrences), _starts([m.start for m in answer.occurrences])
-    lengths = _lengths([m.end - m.start for m in answer.occurrences])
+    times = separate_times(answer.occurrences, answer.shots)
+    count, starts = _count(times, len(answer.occurrences)), _starts([m.start for m in times])
+    lengths = _lengths([m.end - m.start for m in times])
     so_far = " so far" if answer.partial else ""
     sure, unsure = {
         WHETHER: (f"Yes, {count}", starts),
@@ -52,9 +54,10 @@ def _scenes(scenes: Sequence[Moment]) -> str:
     return "; ".join(f"{format_time(m.start)} {m.line or 'no clear subject'}" for m in scenes) + "."
 
 
-def _count(occurrences: Sequence[Moment]) -> str:
-    clear = sum(m.confidence >= CLEAR for m in occurrences)
-    if clear == len(occurrences):
+def _count(times: Sequence[Moment], listed: int) -> str:
+    """It is a lower bound if some of the `listed` occurrences run together, or have no clear edges."""
+    clear = sum(m.confidence >= CLEAR for m in times)
+    if clear == listed:
         return how_often(clear)
     return f"at least {how_often(max(clear, 1))}"
 

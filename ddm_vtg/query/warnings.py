@@ -11,6 +11,7 @@ from .wording import is_picture
 
 READ_BY_SIGLIP_2 = ("LATIN", "CYRILLIC", "CJK", "HIRAGANA", "KATAKANA", "HANGUL", "ARABIC")
 UNHEARD = "The query asks for a sound (“{}”). Only speech is heard, so the answer is from the picture."
+EMPTY = "The model hardly sees that something is “{}”. Name what is absent, as in “no cars”."
 LIMITS = {
     UNHEARD: (
         r"sounds?(?! (?:system|desk|board))|noises?|noisy|audio|hears?|heard|loud(?:ly|est)?|silence|silent"
@@ -32,6 +33,7 @@ LIMITS = {
         r"|(?:mov|walk|driv|run|turn|fl|go|pan|swim|com|head)\w* "
         r"(?:to the |from the )?(?:left|right)(?:wards?)?"
     ),
+    EMPTY: "empty|deserted",
     "The time of day (“{}”) is ignored. For a time in the video, write it as in “at 3:00”.": (
         r"(?:at|around|after|before|between|from|until) "
         r"(?:\d{1,2}(?:[:.]\d\d)? ?(?:[ap]\.?m|o'clock)|noon|midnight)"
@@ -64,7 +66,7 @@ def limits_of(leaf: Leaf) -> list[Limit]:
         limits.append(Limit(IGNORED.format(logic[0]), may_miss=True))
     for warning, words in LIMITS.items():
         if found := re.search(rf"\b(?:{words})\b", leaf.text):
-            limits.append(Limit(warning.format(found[0]), may_miss=warning == UNHEARD))
+            limits.append(Limit(warning.format(found[0]), may_miss=warning in (UNHEARD, EMPTY)))
     return limits
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...index import VideoIndex
 from ...results import Moment
-from ..evidence import SHORTEST, Evidence, at_most, exact
+from ..evidence import SHORTEST, Evidence, at_most, exact, separate_times
 
 FLASH = SHORTEST / 2  # Seconds. People do not count anything shorter as a shot, or as a moment.
 
@@ -28,6 +28,10 @@ class Scope:
 
     def shots(self) -> Evidence:
         return Evidence(tuple(exact(*span) for span in itertools.pairwise(self.shot_edges())))
+
+    def times(self, evidence: Evidence) -> list[Moment]:
+        """Each time that it happens, in order."""
+        return separate_times(evidence.occurrences(self.threshold), self.video.known_shots)
 
     def ordered(self, moments: Sequence[Moment], key: Callable[[Moment], float]) -> list[Moment]:
         """The occurrences by that key, and then the guesses.

@@ -16,7 +16,7 @@ ENDS_SOONER = "The video ends at {}."
 
 
 def nth(scope: Scope, plan: Nth, every: Evidence) -> Evidence:
-    found, guesses = every.occurrences(scope.threshold), every.guesses(scope.threshold)
+    found, guesses = scope.times(every), every.guesses(scope.threshold)
     count, forwards = abs(plan.place), plan.place > 0
     if len(found) < count:
         return _too_few(scope, every, count)
@@ -30,8 +30,8 @@ def nth(scope: Scope, plan: Nth, every: Evidence) -> Evidence:
 
 def _too_few(scope: Scope, every: Evidence, count: int) -> Evidence:
     """There is such an occurrence only if enough of the guesses are true as well."""
-    found = len(every.occurrences(scope.threshold))
-    evidence = scope.joined(every.moments[count - 1 :], every)
+    found = len(scope.times(every))
+    evidence = scope.joined(every.guesses(scope.threshold)[count - found - 1 :], every)
     if not found:
         return evidence
     return replace(evidence, may_miss=True).noted(TOO_FEW.format(how_often(found)))
@@ -51,7 +51,7 @@ def during(scope: Scope, plan: During, every: Evidence) -> Evidence:
 
 
 def lasting(scope: Scope, plan: Lasting, every: Evidence) -> Evidence:
-    found = every.occurrences(scope.threshold)
+    found = scope.times(every)
     fitting = [m for m in found or every.moments if plan.least < _length(m) < plan.most]
     if plan.extreme:
         fitting = sorted(fitting, key=lambda m: -plan.extreme * _length(m))[:1]

@@ -14,6 +14,7 @@ from tests.helpers.answers import make_moment
 
 CARS = [(5, 10, 0.9), (25, 30, 0.6), (50, 55, 0.8)]
 SEEN = {"red": CARS[1:2], "car": CARS, "bus": [(35, 40, 0.7)], "road": [(0, 45, 0.9)]}
+SEEN["van"] = [(5, 8, 0.9), (8, 12, 0.7), (26, 30, 0.8), (30, 34, 0.8)]  # There is a cut at 30 s.
 
 
 STREET = VideoIndex(np.ones((60, 2)), 60.0, "made up", shots=(0.04, 30.0, 35.0, 40.0))
@@ -39,6 +40,9 @@ def answer(query, threshold=0.5):
         ("the second time a car passes", (25, 30)),
         ("a car passes for the last time", (50, 55)),
         ("the second to last car", (25, 30)),
+        ("the first van", (5, 12)),
+        ("the second van", (26, 30)),
+        ("the third van", (30, 34)),
         ("the car at 0:27", (25, 30)),
         ("a car after 0:40", (50, 55)),
         ("a car between 0:20 and 0:28", (25, 28)),
@@ -79,6 +83,7 @@ def test_absence_is_what_is_left(query, spans):
     ("query", "why"),
     [
         ("the fourth time a car passes", "only 3 times"),
+        ("the fourth van", "only 3 times"),
         ("a car after the horse", "was not found"),
         ("a car at 5:00", "ends at 1:00"),
     ],

@@ -1,5 +1,7 @@
 """Every form of reply, from made-up answers."""
 
+from dataclasses import replace
+
 import pytest
 
 from ddm_vtg.answers.replies import reply
@@ -33,7 +35,10 @@ def test_only_the_first_few_times_are_named():
 
 
 def test_times_that_may_have_run_together_are_a_lower_bound():
-    assert reply("times", make_answer(occurrences=BLURRED)).startswith("It was found at least")
+    assert reply("times", make_answer(occurrences=BLURRED)) == "It was found at least once."
+    touching = make_answer(occurrences=(make_moment(4, 8), make_moment(8, 12), make_moment(15, 18)))
+    assert reply("times", touching) == "It was found at least twice."
+    assert reply("times", replace(touching, shots=(8.0,))) == "It was found 3 times."
 
 
 def test_a_reply_from_part_of_a_video_says_so():
