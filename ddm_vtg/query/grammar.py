@@ -65,6 +65,7 @@ def readings_of(text: str) -> Readings:
     # The spaces in a quotation are made unbreakable, so that no rule splits it.
     text = re.sub(r'"[^"]*"', lambda quote: quote[0].replace(" ", "\N{NO-BREAK SPACE}"), text)
     text = re.sub(OPENING, "", text.strip(" ,"))
+    text = re.sub(rf"^(?:{ANYONE}(?<!people)|the person)$", "a person", text)  # The model knows this best.
     if re.fullmatch(ANYTHING, text):
         return [Reading(None)]
     return first_fit(RULES, text) or [literal(text)]
@@ -120,8 +121,7 @@ def _lasting(text: str, of: str, extreme: str = "", more: str = "", length: str 
         build = partial(Lasting, words=f"for more than {seconds_as_words(seconds)}", least=seconds)
     else:
         build = partial(Lasting, words=f"for less than {seconds_as_words(seconds)}", most=seconds)
-    of = re.sub(rf"(?: is| are)? {IN_VIEW}$", "", of)
-    return joined(build, readings_of(re.sub(rf"^{ANYONE}$", "a person", of)))
+    return joined(build, readings_of(re.sub(rf"(?: is| are)? {IN_VIEW}$", "", of)))
 
 
 def _time(stretch: Callable[..., During], text: str, of: str, **words: str) -> Readings:

@@ -90,9 +90,9 @@ def either(scope: Scope, first: Evidence, second: Evidence) -> Evidence:
 
 
 def at_once(scope: Scope, first: Evidence, second: Evidence) -> Evidence:
-    others = _found_or_best(scope, second)
+    others = sorted(second.moments, key=lambda m: m.start)
     spans, moments = [other.span for other in others], []
-    for one in _found_or_best(scope, first):
+    for one in first.moments:
         for other in others[overlapping(spans, one.span)]:
             if shared(one.span, other.span) >= FLASH:
                 moments.append(at_most(trimmed(one, other.span), other.relevance))
@@ -117,7 +117,7 @@ def _both(
     scope: Scope, moments: Sequence[Moment], first: Evidence, second: Evidence, why_not: str
 ) -> Evidence:
     evidence = scope.joined(united(moments), first, second)
-    if not moments and min(first.presence, second.presence) >= scope.threshold:
+    if evidence.presence < scope.threshold <= min(first.presence, second.presence):
         return evidence.noted(why_not)
     return evidence
 

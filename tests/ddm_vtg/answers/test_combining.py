@@ -150,3 +150,11 @@ def test_whatever_the_parts_are_the_moments_are_ranked_apart_and_inside_the_vide
         for m in moments:
             assert m.start < m.end and m.start <= m.peak <= m.end and m.confidence <= m.relevance + 1e-4
             assert m.start_band[0] <= m.start <= m.start_band[1] and m.end_band[0] <= m.end <= m.end_band[1]
+
+
+def test_two_things_at_once_are_as_likely_as_the_weaker_even_if_that_is_only_a_guess():
+    def with_guess(leaf):
+        return ask(leaf).with_moments([*ask(leaf).moments, make_moment(36, 39, 0.4)])
+
+    both = Combiner(STREET, with_guess, 0.5).evidence(plan("a car and a bus at the same time"))
+    assert (both.moments[0].span, both.presence) == ((36, 39), 0.4) and "never at" in both.notes[0]

@@ -41,7 +41,7 @@ everything but the dog | everything, but not: the dog
 the road when it's clear of cars | the road, but not: cars
 he asks for help | speech about: help
 every time a car passes | a car passes
-the person at 1:20 | at 1:20: the person
+the person at 1:20 | at 1:20: a person
 at 0:45, a dog | at 0:45: a dog
 what happens at 1:02:03 | at 62:03
 1:20 | at 1:20
@@ -73,7 +73,7 @@ after he pours the flour | what comes after: he pours the flour
 what happens right after the crash | what comes after: the crash
 after the goal, the crowd cheers | the crowd cheers, after: the goal
 the 5 seconds before the jump | the 5 seconds before: the jump
-the person who comes after the woman | the person, after: the woman
+the person who comes after the woman | a person, after: the woman
 the first car after the bus | the first of: a car, after: the bus
 no cars | everything, but not: cars
 when there are no people in the shot | everything, but not: people

@@ -16,6 +16,8 @@ a man returns a serve | a man returns a serve
 a whale at 20m | at 20:00: a whale | a whale at 20m
 a whale at 20:00 | at 20:00: a whale
 a car before 45s | before 0:45: a car
+someone at 1:20 | at 1:20: a person
+the person after the bus | a person, after: the bus
 the fourth car | the fourth of: a car
 a house after a fire | a house, after: a fire | a house after a fire
 a house after the fire | a house, after: the fire
