@@ -23,14 +23,21 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--device", help="cpu, cuda or mps (default: the best there is)")
     parser.add_argument("--exact", action="store_true", help="encode frames in float32, more slowly")
     parser.add_argument("--samples", help="a folder that holds the lab's real samples; stops their download")
-    parser.add_argument("--library", metavar="FOLDER", help="serve the videos of a folder, where they lie")
+    parser.add_argument(
+        "--library",
+        metavar="FOLDER",
+        action="append",
+        help="serve the videos of a folder, where they lie; give it once for each folder",
+    )
     write_any_text()
     args = parser.parse_args(argv)
 
     from .server.settings import Settings
 
     try:
-        settings = Settings.from_env(args.checkpoint, args.device, args.exact, args.samples, args.library)
+        settings = Settings.from_env(
+            args.checkpoint, args.device, args.exact, args.samples, args.library or ()
+        )
         settings.check_address(args.host)
         if settings.zero_gpu:
             import spaces

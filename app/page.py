@@ -5,12 +5,14 @@ from typing import Any
 import gradio as gr
 
 from .api import Api
+from .find.tab import FindTab
 from .lab.tab import LabTab
+from .piece.tab import PieceTab
 from .server.host import Host
 from .tabs.chapters import ChaptersTab
-from .tabs.find import FindTab
 from .tabs.highlights import HighlightsTab
 from .tabs.video_bar import VideoBar
+from .tabs.video_list import VideoList
 from .ui.wiring import Wiring, panel
 
 BLIND_SPOTS = """<p class="hint blind-spots">The model looks at one frame a second, so it can miss
@@ -30,18 +32,22 @@ class Page:
     def __init__(self, host: Host) -> None:
         title = "DDM-VTG: find a moment in a video"
         with Blocks(title=title, analytics_enabled=False, fill_width=True) as self.blocks:
-            wiring = Wiring(host)
+            wiring = self.wiring = Wiring(host)
             self.bar = VideoBar(wiring)
-            with gr.Tabs(elem_id="tabs"):
-                with gr.Tab("Find"):
-                    self.find = FindTab(wiring)
-                with gr.Tab("Chapters"):
-                    self.chapters = ChaptersTab(wiring)
-                with gr.Tab("Highlights"):
-                    self.highlights = HighlightsTab(wiring)
-                with gr.Tab("Lab"):
-                    self.lab = LabTab(wiring)
+            with gr.Row(elem_id="body"):
+                self.videos = VideoList(wiring)
+                with gr.Tabs(elem_id="tabs"):
+                    with gr.Tab("Find"):
+                        self.find = FindTab(wiring)
+                    with gr.Tab("Chapters"):
+                        self.chapters = ChaptersTab(wiring)
+                    with gr.Tab("Highlights"):
+                        self.highlights = HighlightsTab(wiring)
+                    with gr.Tab("Lab"):
+                        self.lab = LabTab(wiring)
+                    self.piece = PieceTab(wiring)
             panel(BLIND_SPOTS)
             Api(host)
-            wiring.draw_from([self.bar, self.find, self.chapters, self.highlights, self.lab])
+            tabs = [self.find, self.chapters, self.highlights, self.lab, self.piece]
+            wiring.draw_from([self.bar, *tabs, self.videos])
         self.blocks.queue(max_size=host.settings.max_queue, api_open=False)

@@ -36,11 +36,11 @@ MOST_GROWTH = 1.1  # The last fifth's memory over the second's. The first fifth 
 
 
 @contextlib.contextmanager
-def server(folder: Path) -> Iterator[tuple[str, psutil.Process]]:
+def server(folder: Path, *flags: str) -> Iterator[tuple[str, psutil.Process]]:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    url, command = f"http://127.0.0.1:{port}", [sys.executable, "app.py", "--host", "127.0.0.1"]
+    url, command = f"http://127.0.0.1:{port}", [sys.executable, "app.py", "--host", "127.0.0.1", *flags]
     environment = os.environ | {"GRADIO_TEMP_DIR": str(folder), "GRADIO_SERVER_PORT": str(port)}
     with subprocess.Popen(command, cwd=ROOT, env=environment, stdout=subprocess.DEVNULL) as process:
         try:

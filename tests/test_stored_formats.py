@@ -26,8 +26,18 @@ def test_an_index_and_its_tracks_open_whole(tmp_path):
     assert (read(MotionTrack())["pan"].tolist(), read(MotionTrack()).left.shape) == ([0.5], (1, 6))
 
 
-def test_a_visit_of_either_version_opens_with_its_videos():
+def test_a_visit_of_version_1_or_2_opens_with_its_videos():
     first, second = State.load(STORED / "visit-1.json"), State.load(STORED / "formats-3/visit.json")
     assert first.videos == (first.video,)
     assert [upload.name for upload in second.videos] == ["a.mp4", "b.mp4"] and second.video.name == "b.mp4"
-    assert (second.question.ticked, second.tracks) == ((("1/video.mp4", 1, 2),), ("writing",))
+    assert [(pick.video.name, pick.start, pick.end) for pick in second.tray.picks] == [("a.mp4", 1, 2)]
+    assert (second.tracks, second.tray.save, second.question.opened) == (("writing",), "mp4", True)
+
+
+def test_a_visit_of_version_3_opens_with_its_tray():
+    state = State.load(STORED / "visit-3.json")
+    assert [(x.video.name, x.video.shared, x.start, x.end, x.name) for x in state.tray.picks] == [
+        ("trips/Łódź.mp4", True, 4.04, 9.5, "a tram"),
+        ("park.mp4", False, 7, 11, "a dog"),
+    ]
+    assert (state.tray.chosen, state.question.chosen, state.subfolder) == ("b", (7, 11), "trips")

@@ -10,8 +10,10 @@ from ddm_vtg.index import VideoIndex
 from ddm_vtg.lab import BUNDLED, FRAME_HEIGHT, OWN, SHORT_WAIT, Lab, Run, Setup, spread
 from ddm_vtg.video import frames_at, probe, write_frames
 
+from ..server.folders import Files
 from ..server.videos import Video
 from ..server.visit import Visit
+from ..ui import downloads
 
 
 class Bench(Lab):
@@ -42,10 +44,15 @@ class Bench(Lab):
         """What a player shows for the run."""
         if not run.frames:
             return self._own().playable if run.setup.video == OWN else run.footage.path
-        files = self.visit.files_for(self._own()) if run.setup.video == OWN else self.visit.files
-        with files.new("lab film", "film.mp4") as film:
+        with self._files(run).new("lab film", "film.mp4") as film:
             write_frames(run.frames, *run.footage.stretch, film)
         return film
+
+    def map_file(self, run: Run) -> Path | None:
+        return run.match and downloads.map_file(self._files(run), run.match)
+
+    def _files(self, run: Run) -> Files:
+        return self.visit.files_for(self._own()) if run.setup.video == OWN else self.visit.files
 
     def _own(self) -> Video:
         return self.video or self.visit.need_video()

@@ -37,7 +37,8 @@ from .tools import FINDING, Filmed, LabTools, on_show
 
 INTRO = """<div class="intro"><h2>Where does it break, and does it know?</h2>
 <p>Start from one of the paper's four cases, or set up two runs of your own.</p></div>"""
-NO_PREVIEW = "Browsers cannot play this video yet."
+TINT = "The picture glows where the words match, and is dimmed elsewhere. Both runs have one scale."
+NO_PREVIEW = "A copy of this video that browsers can play is still being made."
 
 
 class Controls:
@@ -93,9 +94,9 @@ class Controls:
             strip = views.filmstrip(filtered(frames or [], setup.filter, setup.strength))
             return strip + views.hint(f"Preview of the {setup.effect}.")
 
-        shown = (
-            Lazy((key, setup.effect), preview) if frames else views.problem(job.problem) * bool(job.problem)
-        )
+        shown: Lazy | str = views.problem(job.problem) if job.problem else ""
+        if frames:
+            shown = Lazy((key, setup.effect), preview)
         return dict(zip(self.inputs, map(Field, astuple(setup)), strict=True)) | {self.preview: shown}
 
 
@@ -111,12 +112,14 @@ class Side:
         key, finding = job.latest
         if finding is None:
             return {self.screen: "", self.timeline: None, self.verdict: ""}
-        run = finding.runs[self.number]
+        run, where = finding.runs[self.number], finding.maps[self.number]
+        marks = links.move_player(key, run.answer.moments[0].span) + links.match_map(visit.link(where))
+        tint = views.hint(TINT) if where else ""
         return {
             self.screen: run_heading(self.name, run)
             + links.player(visit.link(finding.films[self.number]), NO_PREVIEW),
             self.timeline: figure(job, lambda _: finding.timelines()[self.number]),
-            self.verdict: views.verdict(run.answer, key),
+            self.verdict: marks + views.verdict(run.answer) + tint,
         }
 
 
@@ -137,7 +140,7 @@ class LabTab:
         with gr.Row(elem_classes="line"):
             compare = gr.Button("Compare A and B", variant="primary", size="md", scale=0)
             baseline = gr.Button("A against the paper's baseline", size="md", scale=0)
-            bound = f"A filter is run on at most {host.settings.lab_seconds} s, round the best moment."
+            bound = f"A filter is run on at most {host.settings.lab_seconds} seconds, round the best moment."
             with gr.Column(min_width=240):
                 panel(views.hint(bound))
         self.notice = panel(elem_id="lab-notice")
@@ -198,7 +201,8 @@ class LabTab:
             lab.wanted, case = lambda: job.wanted, self.cases.get(comparison.case)
             setups, stand_in = case.choose(self.host.samples) if case else (comparison.setups, "")
             runs = lab.compare(setups)
-            return Filmed(runs, case.claim if case else "", stand_in, tuple(map(lab.film, runs)))
+            films, maps = tuple(map(lab.film, runs)), tuple(map(lab.map_file, runs))
+            return Filmed(runs, case.claim if case else "", stand_in, films, maps)
 
         if comparison is not None:
             lab, own = Bench(visit), video and any(setup.video == OWN for setup in comparison.setups)
@@ -210,9 +214,7 @@ class LabTab:
 
     def draw(self, visit: Visit) -> Parts:
         job, stamp = visit.work[FINDING], visit.stamps.get("lab")
-        wait = notice(
-            visit, "lab", job, "Running A and B. A new video or filter takes some seconds on a CPU…"
-        )
+        wait = notice(visit, "lab", job, "Running A and B. A new video or filter takes some seconds…")
         summary = finding_card(job.value.runs, job.value.claim, job.value.stand_in) if job.value else ""
         refused = "lab" in visit.notices
         parts: Parts = {

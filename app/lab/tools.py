@@ -11,6 +11,7 @@ import gradio as gr
 from ddm_vtg import lab, views
 from ddm_vtg.errors import DDMError
 from ddm_vtg.lab import Finding, Lab, Part, Run
+from ddm_vtg.results import by_network
 
 from ..server.state import Comparison
 from ..server.visit import Visit
@@ -23,6 +24,7 @@ from .bench import Bench
 @dataclass(frozen=True)
 class Filmed(Finding):
     films: tuple[Path | None, ...] = ()
+    maps: tuple[Path | None, ...] = ()
 
 
 FINDING = Slot[Filmed]("finding", heavy=True)
@@ -32,10 +34,11 @@ RESULTS = {(tool, run): Slot[list[Part]](f"{tool} {run}", heavy=True) for tool i
 WORDS = "Each word is masked in turn. Its bar is the share of the match curve that changes without it."
 SWEEP = (
     "Grain is added to the picture, and words are replaced by unrelated ones. A model that knows its limits "
-    "grows unsure under both. It runs on at most {seconds} s, round the best moment."
+    "grows unsure under both. It runs on at most {seconds} seconds, round the best moment."
 )
-ATTENTION = "Where each word looks, in each fusion block. A stronger colour is more attention."
-DENSITY = "Where the best moment's true edges may lie, in seconds before or after. The band is shaded."
+ATTENTION = "This is where each word looks, in each fusion block. A stronger colour means more attention."
+DENSITY = "This is where the best moment's true edges may lie, in seconds either way. The band is shaded."
+NO_NETWORK = "The network plays no part in this answer, so it has no attention to show."
 
 
 def on_show(visit: Visit) -> tuple[Comparison, Finding]:
@@ -53,6 +56,10 @@ class LabTools:
     def __init__(self, wiring: Wiring) -> None:
         self.host = wiring.host
         self.sweep_note = SWEEP.format(seconds=lab.sweep_seconds(self.host.settings.lab_seconds))
+        with gr.Column(elem_id="examine"):
+            self._lay_out(wiring)
+
+    def _lay_out(self, wiring: Wiring) -> None:
         with gr.Row(elem_classes=["line", "closer"]):
             panel("<h2>Examine</h2>", elem_classes="fit")
             self.which = gr.Radio([("A", 0), ("B", 1)], value=0, label="Run", container=False)
@@ -64,13 +71,15 @@ class LabTools:
             words = [panel(elem_id="words-status"), panel(elem_id="words")]
             with gr.Row(elem_classes="line"):
                 self.word = gr.Textbox(label="Swap this word", max_lines=1, min_width=140)
-                self.replacement = gr.Textbox(label="for (empty masks it)", max_lines=1, min_width=140)
+                self.replacement = gr.Textbox(
+                    label="For this one (or nothing, to mask it)", max_lines=1, min_width=140
+                )
                 self.swap = gr.Button("Compare with the swap", size="md", scale=0)
             self.swap_notice = panel(elem_id="swap-notice")
         with gr.Accordion("Sweep: what does noise do?", open=False):
             panel(views.hint(self.sweep_note))
             sweep = gr.Button("Run the sweep", size="md", elem_classes="fit")
-            swept = [panel(elem_id="sweep-status"), chart(elem_id="sweep")]
+            swept = [panel(elem_id="sweep-status"), panel(), chart(elem_id="sweep")]
         with gr.Accordion("Inside: attention, and the edges' densities", open=False):
             inside = gr.Button("Look inside", size="md", elem_classes="fit")
             seen = [
@@ -153,12 +162,14 @@ def _words(bench: Lab, run: Run, job: object) -> list[Part]:
 
 
 def _sweep(bench: Lab, run: Run, job: object) -> Iterator[list[Part]]:
-    steps = []
+    steps, unreached = [], lab.unfiltered(run, "noise")
     for step in lab.sweep(bench, run):
         steps.append(step)
-        yield [lab.sweep_chart(steps)]
+        yield [views.warning(unreached) if unreached else "", lab.sweep_chart(steps)]
 
 
 def _inside(bench: Lab, run: Run, job: object) -> list[Part]:
+    if not by_network(run.answer):
+        raise DDMError(NO_NETWORK)
     attention = lab.attention_chart(*lab.look_inside(bench, run), run.index.clip_seconds, run.footage.stretch)
     return [views.hint(ATTENTION), attention, views.hint(DENSITY), lab.density_chart(run.answer)]

@@ -70,7 +70,7 @@ class Gate:
             known = any(cookie in request.app.tokens for cookie in cookies)
             return _refuse("Log in first.", 401) if needed and not known else None
         name = re.sub(r":\d+$", "", request.headers.get("host", ""))
-        if self.settings.library and not is_loopback(name):
+        if self.settings.libraries and not is_loopback(name):
             return _refuse("Without DDM_VTG_PASSWORD, a library is served only as localhost.", 403)
         return None
 

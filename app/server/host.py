@@ -25,7 +25,7 @@ class Host(Services):
         self._lock = threading.Lock()
         book = MarkBook(data_dir().absolute())
         bring_marks_over(book, settings)  # Without a library too, as the cache may be emptied at any time.
-        self.library = Library(settings.library, self, book) if settings.library else None
+        self.library = Library(settings.libraries, self, book) if settings.libraries else None
 
     def visit(self, key: str, page: bool = True) -> Visit:
         """The visit that `key` opens. Its folders are named by a hash, so a key is never part of a path."""
@@ -56,7 +56,7 @@ class Host(Services):
             if visit.busy:
                 visit.touch()
             elif time.monotonic() - visit.used > keep:
-                if visit.shelf.videos:
+                if visit.shelf.videos or visit.state.tray.picks:
                     self._expired.append(name)
                 self._end(name)
             elif any(video.waiting for video in visit.shelf.videos.values()):  # The host had no place for it.

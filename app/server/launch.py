@@ -18,6 +18,7 @@ from .host import Host
 from .settings import Settings
 
 UI = Path(__file__).parents[1] / "ui"
+SCRIPTS = ("visit.js", "drafts.js", "page.js", "timeline.js", "picture.js", "piece.js")
 THREADS_FOR_QUERIES = 32
 SESSIONS_REMEMBERED = 100  # Gradio keeps a copy of the page for each. The app keeps nothing in them.
 
@@ -73,14 +74,11 @@ def launch(shared: Host, host: str | None, port: int | None, open_browser: bool 
         server_port=port,
         auth=logs_in if settings.password else None,
         auth_message="Any name will do." if settings.password else None,
-        share=False if settings.library else None,
+        share=False if settings.libraries else None,
         inbrowser=open_browser,
         theme=theme(),
-        css_paths=[STYLE_SHEET, UI / "page.css"],
-        head="".join(
-            f"<script>{(UI / name).read_text('utf-8')}</script>"
-            for name in ("visit.js", "drafts.js", "page.js")
-        ),
+        css_paths=[STYLE_SHEET, UI / "page.css", UI / "answer.css"],
+        head="".join(f"<script>{(UI / name).read_text('utf-8')}</script>" for name in SCRIPTS),
         app_kwargs={"middleware": [Middleware(Gate, host=shared)], "routes": [pulse_route(shared)]},
         max_file_size=settings.limits.max_bytes,
         max_threads=settings.max_indexing + THREADS_FOR_QUERIES,
@@ -89,8 +87,8 @@ def launch(shared: Host, host: str | None, port: int | None, open_browser: bool 
         enable_monitoring=False,
         run_history=False,
         ssr_mode=False,
+        _frontend=False,  # Or Gradio gives up if its first page takes 3 seconds, as it can on a busy machine.
     )
-    # Only now: on a busy machine, loading would starve the check that Gradio makes of its own address.
     threading.Thread(target=shared.models.warm_up, daemon=True).start()
     if shared.library is not None:
         shared.library.changed()

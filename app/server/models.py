@@ -12,7 +12,7 @@ import numpy as np
 from ddm_vtg.backbones import Backbone, EncodedText, load_backbone
 from ddm_vtg.errors import DDMError, ModelError
 from ddm_vtg.grounder import Grounder
-from ddm_vtg.index import Aim, IndexCache, VideoIndex, index_chunks
+from ddm_vtg.index import Aim, IndexCache, VideoIndex, index_chunks, skim
 from ddm_vtg.lab import BASELINE, DEFAULT
 from ddm_vtg.senses import Senses
 
@@ -132,6 +132,13 @@ class Models:
                 raise GpuRefused from error
 
         self._on_gpu = SharedBackbone(shared, on_gpu, batch_size=GPU_FRAMES)
+
+    def skim(self, path: Path, cache: IndexCache) -> VideoIndex | None:
+        """The stored index, or else a rough one. None on ZeroGPU, whose calls are too few to spend on it."""
+        if self._on_gpu is not None:
+            return None
+        grounder, limits = self.get(), self._settings.limits
+        return skim(path, grounder.backbone, clip_seconds=grounder.clip_seconds, cache=cache, limits=limits)
 
     def index_chunks(
         self,

@@ -3,6 +3,7 @@
 import ipaddress
 import math
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -34,7 +35,7 @@ class Settings:
     zero_gpu: bool = False
     max_videos: int = 50
     """In one visit."""
-    library: Path | None = None
+    libraries: tuple[Path, ...] = ()
     password: str = field(default="", repr=False)
     max_marks: int = 1000
     """For one query."""
@@ -46,13 +47,14 @@ class Settings:
         device: str | None = None,
         exact: bool = False,
         samples: str | None = None,
-        library: str | None = None,
+        libraries: Sequence[str] = (),
     ) -> "Settings":
         env = os.environ
         temp = env.get("GRADIO_TEMP_DIR")
         samples = samples or env.get("DDM_VTG_SAMPLES")
-        if library is not None and not (library and Path(library).expanduser().is_dir()):
-            raise DDMError(f"--library needs a folder, and there is none at {library!r}.")
+        for library in libraries:
+            if not library or not Path(library).expanduser().is_dir():
+                raise DDMError(f"--library needs a folder, and there is none at {library!r}.")
         others = (name.strip() for name in env.get("DDM_VTG_LAB_CHECKPOINTS", "").split(","))
         return cls(
             folder=(Path(temp) / "ddm-vtg" if temp else cache_dir() / "visitors").resolve(),
@@ -70,7 +72,7 @@ class Settings:
             offline=_flag("HF_HUB_OFFLINE"),
             zero_gpu=_flag("SPACES_ZERO_GPU"),
             max_videos=math.ceil(_positive("DDM_VTG_MAX_VIDEOS", cls.max_videos)),
-            library=Path(library).expanduser().resolve() if library else None,
+            libraries=tuple(Path(library).expanduser().resolve() for library in libraries),
             password=env.get("DDM_VTG_PASSWORD", ""),
             max_marks=math.ceil(_positive("DDM_VTG_MAX_MARKS", cls.max_marks)),
         )
@@ -92,7 +94,7 @@ class Settings:
 
     def check_address(self, host: str | None) -> None:
         host = host or os.environ.get("GRADIO_SERVER_NAME", "127.0.0.1")
-        if self.library and not self.password and not is_loopback(host):
+        if self.libraries and not self.password and not is_loopback(host):
             raise DDMError(
                 f"Everyone who can reach {host or 'this machine'} would see the library: "
                 "set DDM_VTG_PASSWORD, or listen on 127.0.0.1."

@@ -1,16 +1,17 @@
 """Everything that a visitor has asked for, as one value. Results are worked out from it, and never stored."""
 
-from dataclasses import dataclass, field, replace
+import json
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
 from ddm_vtg.files import write_whole
 from ddm_vtg.lab import Setup
+from ddm_vtg.spans import Span
+from ddm_vtg.stored import upgraded_visit
 
-FORMAT_VERSION = 2
-
-Span = tuple[float, float]
+FORMAT_VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -21,63 +22,69 @@ class Upload:
     bundled: bool = False
     shared: bool = False
     """Whether it is the library's. `file` is then only its id."""
+    identity: str = ""
+    """What a library's file keeps when it is renamed."""
 
 
 @dataclass(frozen=True)
-class Choice:
-    """The "Take it away" panel."""
+class Trim:
+    """How version 2 moved the chosen moment's edges. It becomes a pick once the answer is known."""
 
-    moment: Span | None = None
-    """None is the best. It is kept by its times, as its rank may change while more of the video is read."""
-    nudge_start: float = 0.0
-    nudge_end: float = 0.0
-    pad: bool = False
-    frames: tuple[int, int] = (0, 0)
-    """By how many frames its start and its end are moved, beside the nudges."""
-
-
-@dataclass(frozen=True)
-class Cut:
-    spans: tuple[Span, ...]
-    level: float | None = None
-    """Of the bands that it was padded to."""
+    nudge_start: float
+    nudge_end: float
+    pad: bool
+    frames: tuple[int, int]
 
 
 @dataclass(frozen=True)
 class Question:
-    """A query, and all that belongs to its answer. A new one starts afresh."""
+    """A query, and all that belongs to its answer. Another query starts afresh."""
 
     query: str
-    choice: Choice = field(default_factory=Choice)
-    cut: Cut | None = None
-    save: str = ""
-    """The suffix of a list to download."""
+    literal: bool = False
     verify: bool = False
     like: str = ""
-    """A photo beside the video, which is asked in place of the query. The query then only names it."""
-    literal: bool = False
-    like_from: str = ""
-    """The video that the photo lies beside, if that is not the open one."""
-    opened: float | None = None
-    """Among several videos, the time at which one was opened. Until then, the best hit opens by itself."""
-    ticked: tuple[tuple[str, float, float], ...] = ()
-    """Hits, by their video and times."""
-    gather: str = ""
-    """The suffix of the reel or the timeline that is made of those."""
+    """A photo under the visit's folder, which is asked in place of the query. The query only names it."""
+    chosen: Span | None = None
+    """None is the best moment. It is kept by its times, as its rank may change while more is read."""
+    clip: Span | None = None
+    """The moment to download."""
+    save: str = ""
+    """The suffix of a list to download."""
+    opened: bool = False
+    """Whether one of several videos has been opened for it. Until then, the best opens by itself."""
+    trim: Trim | None = None
+
+
+@dataclass(frozen=True)
+class TrayPick:
+    id: str
+    video: Upload
+    start: float
+    end: float
+    name: str
+    """The query that found it."""
+    found: Span | None = None
+    """Its moment's times, before any trimming."""
+    bands: Span | None = None
+    """From the earliest that its moment may start to the latest that it may end."""
+
+
+@dataclass(frozen=True)
+class Tray:
+    """The piece that is being made. It outlasts any query."""
+
+    picks: tuple[TrayPick, ...] = ()
+    chosen: str = ""
+    """The id of the pick whose edges are on show."""
+    save: str = ""
+    """The form in which it is to be downloaded."""
 
 
 @dataclass(frozen=True)
 class Chapters:
     queries: tuple[str, ...]
     save: str = ""
-
-
-@dataclass(frozen=True)
-class Speech:
-    wanted: bool = False
-    """Whether the transcript is on show, although no query asks for it."""
-    subtitles: str = ""
-    """Stands for the latest upload of subtitles."""
 
 
 @dataclass(frozen=True)
@@ -110,14 +117,20 @@ class State:
     """The lab's, once they have been touched."""
     comparison: Comparison | None = None
     looks_closer: bool = False
-    """Once the visitor has asked for a second look, every doubtful answer gets one."""
-    speech: Speech = field(default_factory=Speech)
+    """While this is on, every doubtful answer gets a second look."""
+    transcript: bool = False
+    """Whether the transcript is on show, although no query asks for it."""
     version: int = FORMAT_VERSION
     videos: tuple[Upload, ...] = ()
-    """All of the visit's own, of which `video` is open. Version 1 has only that one."""
+    """All of the visit's own, of which `video` is open."""
     tracks: tuple[str, ...] = ()
     """What the visitor has asked to have searched in the open video, beside its picture."""
     marks_table: bool = False
+    tray: Tray = field(default_factory=Tray)
+    shows_where: bool = False
+    """Whether the match of each part of the picture is drawn over the player."""
+    subfolder: str = ""
+    """The part of the library that is listed and searched. Empty is every video."""
 
     def save(self, path: Path) -> None:
         write_whole(path, _FORMAT.dump_json(self))
@@ -126,11 +139,9 @@ class State:
     def load(path: Path) -> "State | None":
         """None if it is missing, damaged or from a later release."""
         try:
-            state = _FORMAT.validate_json(path.read_bytes())
-        except (OSError, ValueError):
+            state = _FORMAT.validate_python(upgraded_visit(json.loads(path.read_bytes())))
+        except (OSError, ValueError, LookupError, TypeError, AttributeError):
             return None
-        if state.version == 1:
-            state = replace(state, version=FORMAT_VERSION, videos=(state.video,) if state.video else ())
         return state if state.version <= FORMAT_VERSION else None
 
 

@@ -5,8 +5,9 @@ import math
 import shutil
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextvars import copy_context
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ from ddm_vtg.errors import DataError, VideoError
 from ddm_vtg.files import drafted
 from ddm_vtg.index import IndexCache, VideoIndex
 from ddm_vtg.speech import read_subtitles
-from ddm_vtg.video import Supervisor, VideoInfo, frames_at, probe, write_preview
+from ddm_vtg.video import Supervisor, VideoInfo, frames_at, probe, stamp_of, when_filmed, write_preview
 
 from .folders import OwnCache
 from .problems import sentence
@@ -41,6 +42,7 @@ class Video:
     ) -> None:
         """Nothing is written but in `folder`."""
         self.upload, self.path = upload, path
+        self.size = stamp_of(path)[0]
         self.folder = folder
         """It goes with the video. A library's is everyone's, so use `Visit.files_for` for what one asks."""
         self.joined: list[Path] = []
@@ -60,11 +62,18 @@ class Video:
         self.index: VideoIndex | None = None
         """The latest, which may be partial."""
         self.skimmed: VideoIndex | None = None
+        """A rough index of all of it, or an earlier release's, until it has been read in full."""
+        self.needs_skim = True
+        self._skimming: Supervisor | None = None
         self._aims: list[np.ndarray] = []
         self.notice = ""
         """How it is being read, if not as usual."""
         self.seconds_left: float | None = None
         self.problem = self.preview_problem = ""
+        self.is_refused = False
+        """Whether its `problem` is that it cannot be opened at all. A library then leaves it out."""
+        self.subtitles_seen: Hashable = None
+        """Changes whenever the subtitles beside it may have."""
         self.starts = 0
         """Counts up whenever indexing goes on."""
         self._stop, self._idle = threading.Event(), threading.Event()
@@ -103,6 +112,10 @@ class Video:
         return not self._idle.is_set()
 
     @property
+    def skimming(self) -> bool:
+        return self._skimming is not None
+
+    @property
     def stopping(self) -> bool:
         return self._stop.is_set()
 
@@ -112,23 +125,36 @@ class Video:
 
     @property
     def duration(self) -> float | None:
-        index = self.index
+        index = self.index or self.skimmed
         if index is None:
             return self.info.duration if self.info else None
         return index.expected_duration if index.partial else index.duration
 
-    def start(self, release: Callable[[], None], paused: bool = False) -> None:
+    @property
+    def share_read(self) -> float:
+        """Of the full reading, from 0 to 1."""
+        if self.complete:
+            return 1.0
+        return min(self.index.duration / self.duration, 1) if self.index and self.duration else 0.0
+
+    def start(self, release: Callable[[], None], paused: bool = False, roughly: bool = False) -> None:
         """Begin indexing, or go on from where it was stopped. `release` gives back its place on the host."""
         self.problem, self.seconds_left = "", None
         self.starts += 1
-        self._stop.set() if paused else self._stop.clear()
+        self._skimming = Supervisor(self._host.decoders) if roughly else None
+        if paused:
+            self._stop.set()
+        else:
+            self._stop.clear()
         self._idle.clear()
         # The context carries the request, by which ZeroGPU knows whose quota to use.
-        threading.Thread(target=copy_context().run, args=(self._index, release), daemon=True).start()
+        threading.Thread(target=copy_context().run, args=(self._read, release), daemon=True).start()
 
     def stop(self) -> None:
         """Indexing ends after the chunk in hand. What is done so far can still be asked."""
         self._stop.set()
+        if (skimming := self._skimming) is not None:
+            skimming.stop()
 
     @property
     def subtitles(self) -> Path:
@@ -145,8 +171,8 @@ class Video:
             self._host.rubbish.delete(folder)
         if isinstance(self._cache, OwnCache):
             self._cache.delete()
-        if self.index is not None:
-            self._host.models.forget(self.index, stored=isinstance(self._cache, OwnCache))
+        if self.widest is not None:
+            self._host.models.forget(self.widest, stored=isinstance(self._cache, OwnCache))
 
     def use_subtitles(self, file: Path | None) -> None:
         """In place of any earlier ones, if they can be read. None only removes those."""
@@ -156,12 +182,13 @@ class Video:
             )
         if file is None:
             self.subtitles.unlink(missing_ok=True)
-            return
-        with self.supervisor.watching():
-            if read_subtitles(file) is None:
-                raise DataError(f"{file.name!r} is a saved list of moments, not the video's subtitles.")
-        with drafted(self.subtitles) as draft:  # It fails once the video, and so its folder, is gone.
-            shutil.copyfile(file, draft)
+        else:
+            with self.supervisor.watching():
+                if read_subtitles(file) is None:
+                    raise DataError(f"{file.name!r} is a saved list of moments, not the video's subtitles.")
+            with drafted(self.subtitles) as draft:  # It fails once the video, and so its folder, is gone.
+                shutil.copyfile(file, draft)
+        self.subtitles_seen = stamp_of(self.subtitles)
 
     def convert(self) -> None:
         """Make a copy that browsers play, if the file is not one."""
@@ -192,11 +219,11 @@ class Video:
         self._aims = [*self._aims, *aims]
         try:
             while wanted():
-                indexing, index, left = self.indexing, self.widest if aims else self.index, self.seconds_left
+                indexing, index, left = self.indexing, self.widest, self.seconds_left
                 if not indexing:
                     if index is None:
                         raise VideoError(
-                            self.problem or "Reading was stopped before it began: press Continue."
+                            self.problem or "None of this video has been read yet, as the reading is paused."
                         )
                     if index is not shown:
                         yield index
@@ -211,35 +238,64 @@ class Video:
             self._aims = [each for each in self._aims if each is not aim]
 
     def _aim(self) -> np.ndarray | None:
-        aims, worth = self._aims, self.skimmed is not None or (self.seconds_left or 0) > WORTH_A_SKIM
-        return aims[-1] if aims and worth else None
+        aims = self._aims
+        return aims[-1] if aims and (self.seconds_left or 0) > WORTH_A_SKIM else None
 
-    def _index(self, release: Callable[[], None]) -> None:
+    def _read(self, release: Callable[[], None]) -> None:
         try:
-            chunks = self._host.models.index_chunks(self.path, self._cache, self._aim, self._tell)
-            first: tuple[float, float] | None = None
-            with self.supervisor.watching(), contextlib.closing(chunks):
-                for index in chunks:
-                    if index.skimmed:
-                        self.skimmed = index
-                    elif self.index is None or index.duration >= self.index.duration or not index.partial:
-                        # The first index may come from the cache, so the pace is measured from it on.
-                        first = first or (time.monotonic(), index.duration)
-                        if index.partial and index.duration > first[1]:
-                            rest = max((index.expected_duration or math.inf) - index.duration, 0)
-                            self.seconds_left = (
-                                rest * (time.monotonic() - first[0]) / (index.duration - first[1])
-                            )
-                        self.index, self.skimmed = index, self.skimmed if index.partial else None
-                    self._changed()
-                    if self._stop.is_set():
-                        break
+            if self._skimming is not None:
+                self._skim(self._skimming)
+            else:
+                self._index()
         except Exception as error:
             self.problem = "" if self.supervisor.stopped.is_set() else sentence(error)
+            self.is_refused = bool(self.problem) and isinstance(error, VideoError) and self.widest is None
         finally:
+            self._skimming = None
             release()
             self._idle.set()
             self._changed()
+
+    def _skim(self, supervisor: Supervisor) -> None:
+        try:
+            with supervisor.watching():
+                index = self._host.models.skim(self.path, self._cache)
+        except VideoError:
+            if supervisor.stopped.is_set():
+                return
+            self.check()  # If it opens at all, the full reading will say what is wrong, and keep what it can.
+            index = None
+        self.needs_skim = False
+        if index is not None and index.partial:
+            self.skimmed = self._dated(index)
+        elif index is not None:
+            self.index = self._dated(index)
+
+    def _index(self) -> None:
+        chunks = self._host.models.index_chunks(self.path, self._cache, self._aim, self._tell)
+        first: tuple[float, float] | None = None
+        with self.supervisor.watching(), contextlib.closing(chunks):
+            for index in map(self._dated, chunks):
+                if index.skimmed:
+                    self.skimmed, self.needs_skim = index, False
+                elif self.index is None or index.duration >= self.index.duration or not index.partial:
+                    # The first index may come from the cache, so the pace is measured from it on.
+                    first = first or (time.monotonic(), index.duration)
+                    if index.partial and index.duration > first[1]:
+                        rest = max((index.expected_duration or math.inf) - index.duration, 0)
+                        self.seconds_left = rest * (time.monotonic() - first[0]) / (index.duration - first[1])
+                    self.index, self.skimmed = index, self.skimmed if index.partial else None
+                self._changed()
+                if self._stop.is_set():
+                    break
+
+    def _dated(self, index: VideoIndex) -> VideoIndex:
+        """The server's copy of an upload has another name, so a date in its own name is put in for it."""
+        if self.upload.shared or index.recording is None or index.recording.created:
+            return index
+        if (date := when_filmed("", self.upload.name)) is None:
+            return index
+        return replace(index, recording=replace(index.recording, created=date.isoformat()))
 
     def _tell(self, notice: str) -> None:
         self.notice = notice

@@ -6,6 +6,7 @@ import os
 import secrets
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -21,13 +22,14 @@ from ..shelves.marks import VisitMarks
 from ..shelves.shelf import Shelf, distinct_names
 from .folders import Files, OwnCache, link_or_copy
 from .services import Services
-from .state import Choice, Speech, State, Upload
+from .state import State, Tray, Upload
 from .tokens import Link
 from .videos import Video
 from .work import Work
 
 NO_VIDEO = "There is no video yet: upload one, or try the sample."
-EXPIRED = "Your video was not used for a while, so it has been deleted: upload it again."
+EXPIRED = "This page was not used for a while, so what you left on it has been deleted: start again."
+UNDO_STEPS = 50
 SAME_CLICK = 100  # Milliseconds. An example's button sends its query and opens the sample.
 
 
@@ -62,6 +64,11 @@ class Visit:
         """When the visitor made the latest request of each kind, by the browser's clock."""
         self.reported: dict[int, object] = {}
         """What each control held when it was last sent, by its id."""
+        self.first_row = 0
+        """How far the list of videos is scrolled."""
+        self.shows_details = False
+        """Whether the panel under the answer has been opened. Its chart is made only then."""
+        self.earlier_trays: deque[Tray] = deque(maxlen=UNDO_STEPS)
         self.version = secrets.token_hex(4)
         """Changes whenever the page would be drawn differently."""
         self.used = time.monotonic()
@@ -80,16 +87,31 @@ class Visit:
             if self.library is not None:
                 self.library.watchers[self] = self.changed
             if (last := self.state.video) is not None:
-                self.video = self.videos.get(last.file)
-                if self.video is not None:
-                    self._bring_forward(self.video)
-                elif not self.videos:
-                    self.state, self.expired = State(), not last.shared
+                if (video := self.video_of(last)) is not None:
+                    self._follow(video)
+                elif not self.videos:  # A library's disk may only be unplugged, so its picks stay.
+                    self.state, self.expired = State(tray=self._tray_without_uploads()), not last.shared
             self.changed()
 
     @property
     def videos(self) -> dict[str, Video]:
         return self.shelf.videos | (self.library.videos if self.library else {})
+
+    @property
+    def searched(self) -> list[Video]:
+        """All the videos, or those of the library's subfolder that the visitor has chosen."""
+        return [video for video in self.videos.values() if self._is_searched(video)]
+
+    def video_of(self, upload: Upload) -> Video | None:
+        """It is found under its new name too, if it is a library's and has been renamed."""
+        if upload.shared:
+            return self.library.video_of(upload) if self.library else None
+        return self.shelf.videos.get(upload.file)
+
+    def video_with_id(self, file: object) -> Video:
+        if (video := self.videos.get(str(file))) is None:
+            raise VideoError("That video is no longer here.")
+        return video
 
     @property
     def several(self) -> bool:
@@ -131,11 +153,8 @@ class Visit:
 
     def changed(self) -> None:
         with self.lock:
-            if self.video is None or self.video.upload.file not in self.videos:  # The library has changed.
-                self.video = next(iter(self.videos.values()), None)
-                if self.video is not None:
-                    self.state = replace(self.state, **self._turned_to(self.video))
-                    self._bring_forward(self.video)
+            if self.video is None or self.video_of(self.video.upload) is not self.video:
+                self._open_another()
             self.shelf.advance([self.video] if self.video else [], self.state.paused)
             with self.work.planning():
                 for plan in self.host.planners if self.page else ():
@@ -157,7 +176,8 @@ class Visit:
     def open(self, source: Path, stamp: float = 0, cache: Path | None = None, show: bool = True) -> Video:
         """Check a copy of a file, and only then add it. It takes the place of the sample."""
         suffix = source.suffix.lower()
-        suffix *= suffix[1:].isalnum() and suffix not in SUBTITLE_SUFFIXES
+        if not suffix[1:].isalnum() or suffix in SUBTITLE_SUFFIXES:
+            suffix = ""
         upload = Upload(f"{secrets.token_hex(16)}/video{suffix}", source.name, source == SAMPLE)
         path = self.folder / upload.file
         with contextlib.ExitStack() as undo:
@@ -182,22 +202,29 @@ class Visit:
                     self.show(twin)
         return twin or video
 
-    def show(self, video: Video, time: float = 0.0) -> None:
+    def show(self, video: Video) -> None:
         """Open one of the videos. What was asked is asked of it."""
         with self.lock:
             changes = {} if video is self.video else self._turned_to(video)
             question, self.video = changes.get("question", self.state.question), video
             self._bring_forward(video)
-            self.update(**changes | {"question": question and replace(question, opened=time)})
+            self.update(**changes | {"question": question and replace(question, opened=True)})
+
+    def keep_to(self, subfolder: str) -> None:
+        """List and search only that part of the library. The best video there then opens."""
+        with self.lock:
+            self.state = replace(self.state, subfolder=subfolder)
+            if self.video is None or not self._is_searched(self.video):
+                self.video = None
+                self._open_another()
+            question = self.state.question
+            self.update(question=question and replace(question, opened=False))
 
     def resume(self) -> None:
         with self.lock:
             video = self.need_video()
-            if video.upload.shared:
-                video.problem = ""
-                self._bring_forward(video)
-            elif not (video.indexing or video.complete):
-                video.start(self.host.admit())
+            video.problem = ""
+            self._bring_forward(video)
             self.update(paused=False)
 
     def pause(self) -> None:
@@ -212,7 +239,9 @@ class Visit:
         with self.lock:
             old, self.shelf.videos, self.video, self.expired = self.shelf.videos, {}, None, False
             kept, self.notices, self.stamps["removed"] = self.state, {}, self.stamps.get("video", 0)
+            tray = self._tray_without_uploads()
             self.state = State(level=kept.level, strictness=kept.strictness, looks_closer=kept.looks_closer)
+            self.earlier_trays.clear()
             self.memo.clear()
             self.reported.clear()
             self.changed()
@@ -221,6 +250,8 @@ class Visit:
             for folder in (self.folder, self.private):
                 self.host.rubbish.delete(folder)
             self.marks.own.refresh()
+            if tray.picks and self.library is not None:
+                self.update(tray=tray)
 
     def end(self) -> None:
         """Remove everything, and take no more part in the library."""
@@ -236,10 +267,9 @@ class Visit:
             if len(self.videos) == 1:
                 return self.remove()
             self.shelf.take(video)
-            question, file = self.state.question, video.upload.file
-            if question and question.like and file == (question.like_from or self.need_video().upload.file):
-                question = None
-            self.update(videos=self._uploads(), question=question)
+            picks = tuple(pick for pick in self.state.tray.picks if pick.video.file != video.upload.file)
+            self.earlier_trays.clear()
+            self.update(videos=self._uploads(), tray=replace(self.state.tray, picks=picks, save=""))
             self._delete(video)
 
     def _delete(self, video: Video) -> None:
@@ -274,27 +304,48 @@ class Visit:
         if self.library is not None:
             self.library.want(self, video if video.upload.shared else None)
 
+    def _is_searched(self, video: Video) -> bool:
+        subfolder = self.state.subfolder
+        return not subfolder or (video.upload.shared and video.upload.name.startswith(f"{subfolder}/"))
+
+    def _tray_without_uploads(self) -> Tray:
+        return Tray(tuple(pick for pick in self.state.tray.picks if pick.video.shared))
+
+    def _follow(self, video: Video) -> None:
+        """It is the video that was open, so nothing that was asked of it changes."""
+        self.video, self.state = video, replace(self.state, video=video.upload)
+        self._bring_forward(video)
+
+    def _open_another(self) -> None:
+        """The open video has gone, or has only been renamed."""
+        if self.video is not None and (renamed := self.video_of(self.video.upload)) is not None:
+            self._follow(renamed)
+            return
+        self.video = next(iter(self.searched or self.videos.values()), None)
+        if self.video is not None:
+            self.state = replace(self.state, **self._turned_to(self.video))
+            self._bring_forward(self.video)
+
     def _turned_to(self, video: Video) -> dict[str, Any]:
         """The changes to the state, when another video is opened."""
         state, question = self.state, self.state.question
-        if question is not None:
-            held = (question.like_from or (state.video.file if state.video else "")) * bool(question.like)
-            fresh = replace(question, choice=Choice(), cut=None, save="", verify=False, like_from=held)
-            question = fresh if not held or held in self.videos else None
-        has_subtitles = not video.upload.shared and video.subtitles.exists()
         return {
             "video": video.upload,
-            "question": question,
+            "question": question
+            and replace(question, chosen=None, clip=None, save="", verify=False, trim=None),
+            "subfolder": state.subfolder if self._is_searched(video) else "",
             "reel": None,
-            "speech": Speech(subtitles=secrets.token_hex(4) * has_subtitles),
+            "transcript": False,
             "tracks": (),
             "controls": tuple(replace(setup, video=OWN) for setup in state.controls),
             "comparison": None,
         }
 
     def _add(self, video: Video, stamp: float, release: Callable[[], None] | None, show: bool) -> None:
-        """What was asked of the sample goes with it, unless it was asked since this video was chosen."""
+        """The sample goes, unless the piece uses it. So does what was asked of it before this was chosen."""
         state, sample = self.state, next((x for x in self.shelf.videos.values() if x.upload.bundled), None)
+        if sample is not None and any(pick.video == sample.upload for pick in state.tray.picks):
+            sample = None
 
         def kept(kind: str, request: Any) -> Any:
             return request if sample is None or self.stamps.get(kind, 0) > stamp - SAME_CLICK > 0 else None
@@ -310,6 +361,6 @@ class Visit:
             self.state = replace(state, question=kept("question", state.question))
             changes |= self._turned_to(video) | {"chapters": kept("chapters", state.chapters)}
             if (question := changes["question"]) and len(self.videos) > 1:  # The new one stays open.
-                changes["question"] = replace(question, opened=0.0)
+                changes["question"] = replace(question, opened=True)
             self.video, self.expired, self.notices = video, False, {}
         self.update(**changes)

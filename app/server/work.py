@@ -16,6 +16,7 @@ from .problems import sentence
 T = TypeVar("T")
 HEAVY_A_VISIT = 2  # So that one visitor never has all of the host's turns.
 ENDING_SECONDS = 1.0  # How long a job waits for the one that it replaces.
+LONGEST_REST = 5.0  # Seconds between a job and one that only brings it up to date.
 SETTLING_SECONDS = 0.7  # The page waits this long for quick work, so that it does not flicker.
 
 
@@ -31,13 +32,15 @@ class Slot(Generic[T]):
 class Job(Generic[T]):
     """An empty one stands for work that nobody has asked for."""
 
-    def __init__(
-        self, origin: Hashable = None, supervisor: Supervisor | None = None, again: Hashable = None
-    ) -> None:
+    def __init__(self, origin: Hashable = None, supervisor: Supervisor | None = None) -> None:
         self.origin, self.supervisor = origin, supervisor or Supervisor()
+        self.again: Hashable = None
+        self.later: Hashable = None
         self.latest: tuple[str, T | None] = ("", None)
         """The value so far, after an id that no other value has."""
-        self.problem, self.again = "", again
+        self.problem = ""
+        self.cost = 0.0
+        """The processor's seconds that its own thread took, once it has ended."""
         self.running = origin is not None
         self.began = time.monotonic()
         self.progress: tuple[str, float, float] | None = None
@@ -93,20 +96,34 @@ class Work:
         for slot in self._jobs.keys() - self._needed:
             self.forget(slot)
 
-    def need(self, slot: Slot[T], origin: Hashable, compute: Compute[T], again: Hashable = None) -> Job[T]:
+    def need(
+        self,
+        slot: Slot[T],
+        origin: Hashable,
+        compute: Compute[T],
+        again: Hashable = None,
+        later: Hashable = None,
+    ) -> Job[T]:
         """The slot's job for `origin`, which must name everything that `compute` depends on.
 
         When only `again` changes, as when more of the video is read, the value stays on show until the next.
+        When only `later` does, as it may many times a second, the job in hand finishes first, and then rests.
         """
         self._needed.add(slot)
-        if ((old := self[slot]).origin, old.again) != (origin, again):
-            self.forget(slot)
-            self._jobs[slot] = job = Job[T](origin, Supervisor(self._decoders), again)
-            job.latest = old.latest if old.origin == origin else job.latest
-            arguments = (job, compute, slot.heavy, self._threads.get(slot))
-            self._threads[slot] = threading.Thread(target=self._run, args=arguments, daemon=True)
-            self._threads[slot].start()
-        return self._jobs[slot]
+        old = self[slot]
+        is_same = (old.origin, old.again) == (origin, again)
+        if is_same and (old.later == later or old.running):
+            return old
+        self.forget(slot)
+        self._jobs[slot] = job = Job[T](origin, Supervisor(self._decoders))
+        job.again, job.later = again, later
+        if old.origin == origin:
+            job.latest = old.latest
+        rest = min(old.cost, LONGEST_REST) if is_same else 0.0
+        arguments = (job, compute, slot.heavy, self._threads.get(slot), rest)
+        self._threads[slot] = threading.Thread(target=self._run, args=arguments, daemon=True)
+        self._threads[slot].start()
+        return job
 
     def forget(self, slot: Slot[Any]) -> None:
         self._jobs.pop(slot, Job()).supervisor.stop()
@@ -117,13 +134,16 @@ class Work:
             if self[slot].problem:
                 self.forget(slot)
 
-    def _run(self, job: Job[T], compute: Compute[T], heavy: bool, before: threading.Thread | None) -> None:
+    def _run(
+        self, job: Job[T], compute: Compute[T], heavy: bool, before: threading.Thread | None, rest: float
+    ) -> None:
         def report(doing: str, done: float, total: float) -> None:
             job.progress = (doing, done, total) if done < total - 0.1 else None
             self._changed()
 
         if before is not None:  # So a slider that is dragged has one job running, and the rest never start.
             before.join(ENDING_SECONDS)
+        job.supervisor.stopped.wait(rest)
         try:
             job.supervisor.check()
             with contextlib.ExitStack() as turns, job.supervisor.watching(), reporting(report):
@@ -139,5 +159,5 @@ class Work:
                         self._changed()
         except Exception as error:
             job.problem = sentence(error) if job.wanted else ""
-        job.running = False
+        job.cost, job.running = time.thread_time(), False
         self._changed()

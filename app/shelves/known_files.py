@@ -11,6 +11,7 @@ from ddm_vtg.index import IndexCache
 from ddm_vtg.video import sha256_of, stamp_of
 
 FORMAT_VERSION = 1
+SAVE_EVERY = 50  # The list is saved when it has grown by one part in so many, which keeps the cost linear.
 NO_LIMIT = 10**15  # Bytes.
 
 
@@ -44,6 +45,7 @@ class KnownFiles(IndexCache):
         """`kept` is the library's own folder in the cache."""
         super().__init__(libraries_dir() / "indexes", max_bytes=NO_LIMIT)
         self._path, self._lock, self._known = kept / "files.json", threading.Lock(), known_in(kept)
+        self._unsaved = 0
         self._anywhere: dict[tuple[object, ...], str] = {}
         """Checksums by what a file keeps when its folder is renamed, or moved on the same disk."""
         for library in libraries_dir().iterdir():
@@ -56,22 +58,31 @@ class KnownFiles(IndexCache):
 
     def content(self, file: Path) -> str:
         if (content := self._remembered(file)) is None:
-            size, changed, inode = *stamp_of(file), _inode(file)
+            size, changed, inode = *stamp_of(file), inode_of(file)
             content = sha256_of(file)
-            with self._lock, contextlib.suppress(OSError):
+            with self._lock:
                 self._known[str(file)] = Known(size, changed, content, inode)
-                stored = {"version": FORMAT_VERSION, "files": self._known}
-                write_whole(self._path, json.dumps(stored).encode())
+                self._unsaved += 1
+            if self._unsaved * SAVE_EVERY >= len(self._known):
+                self.save_list()
         return content
+
+    def save_list(self) -> None:
+        with self._lock, contextlib.suppress(OSError):
+            if self._unsaved:
+                write_whole(
+                    self._path, json.dumps({"version": FORMAT_VERSION, "files": self._known}).encode()
+                )
+                self._unsaved = 0
 
     def _remembered(self, file: Path) -> str | None:
         stamp, entry = stamp_of(file), self._known.get(str(file))
         if entry is not None and (entry.size, entry.changed) == stamp:
             return entry.content
-        return self._anywhere.get((file.name, *stamp, _inode(file)))
+        return self._anywhere.get((file.name, *stamp, inode_of(file)))
 
 
-def _inode(file: Path) -> int:
+def inode_of(file: Path) -> int:
     try:
         return file.stat().st_ino
     except OSError:

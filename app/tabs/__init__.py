@@ -1,1 +1,1 @@
-"""The tabs, but for the lab."""
+"""The top of the page, the list of videos, Chapters and Highlights, and what every tab asks with."""

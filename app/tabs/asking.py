@@ -1,5 +1,6 @@
 """The page's settings, with which every tab asks, so that no two give different verdicts."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,7 +10,7 @@ from ddm_vtg.grounder import Grounder
 from ddm_vtg.index import VideoIndex
 from ddm_vtg.query import GUESS, wanted
 from ddm_vtg.results import Answer, by_network
-from ddm_vtg.uncertainty import UNCALIBRATED
+from ddm_vtg.uncertainty import FOOTAGE_WARNINGS, UNCALIBRATED
 
 from ..server.state import State
 from ..server.visit import NO_VIDEO, Visit
@@ -25,14 +26,14 @@ def can_look(answer: Answer | None) -> bool:
 class Asking:
     level: float
     strictness: float
-    subtitles: str
+    subtitles: Hashable
     tracks: tuple[str, ...]
     visit: Visit = field(compare=False)
 
     @classmethod
     def of(cls, visit: Visit) -> "Asking":
-        state = visit.state
-        return cls(state.level / 100, state.strictness, state.speech.subtitles, state.tracks, visit)
+        state, subtitles = visit.state, visit.video and visit.video.subtitles_seen
+        return cls(state.level / 100, state.strictness, subtitles, state.tracks, visit)
 
     def options(self, query: str, verify: bool = False, literal: bool = False) -> dict[str, Any]:
         """The tracks that a video has are searched unasked, and marks count in whichever video they are."""
@@ -52,9 +53,7 @@ class Asking:
 
 
 def calls_for_look(state: State, quick: Answer) -> bool:
-    """Once the visitor has asked for a second look, every doubtful answer, and every sentence of parts, gets
-    one.
-    """
+    """While Look closer is on, every doubtful answer gets a second look, and so does a sentence of parts."""
     asked = state.question is not None and state.question.verify and state.question.query == quick.query
     doubtful = DOUBTFUL[0] < quick.presence < DOUBTFUL[1]
     doubtful = (doubtful or views.has_parts(quick) or wanted(quick.query).kind == GUESS) and not quick.partial
@@ -64,6 +63,12 @@ def calls_for_look(state: State, quick: Answer) -> bool:
 def looks_asked(state: State) -> tuple[bool, str]:
     """All of the state that `calls_for_look` reads."""
     return state.looks_closer, state.question.query if state.question and state.question.verify else ""
+
+
+def said_of_video(visit: Visit) -> tuple[str, ...]:
+    """The warnings that stand once, by the video's name, and so are left out of every answer."""
+    index = visit.video and visit.video.widest
+    return (*FOOTAGE_WARNINGS, *(index.warnings if index else ()))
 
 
 def no_video(visit: Visit, asked: object) -> str:

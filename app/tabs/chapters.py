@@ -8,16 +8,18 @@ from functools import partial
 import gradio as gr
 
 from ddm_vtg import views
+from ddm_vtg.errors import QueryError
 from ddm_vtg.lab import example_queries
-from ddm_vtg.results import Answer
+from ddm_vtg.results import Answer, Moment
 
+from ..piece import tray
 from ..server.settings import MOST_QUERIES
 from ..server.state import Chapters
 from ..server.visit import Visit
 from ..server.work import Job, Slot
 from ..ui import downloads, links
 from ..ui.wiring import Field, Parts, Wiring, chart, figure, notice, panel
-from .asking import Asking, looks_asked, no_video
+from .asking import Asking, looks_asked, no_video, said_of_video
 from .video_bar import open_sample, player
 
 ANSWERS = Slot[list[Answer]]("chapters")
@@ -41,7 +43,7 @@ class ChaptersTab:
                     with gr.Row(elem_classes=["line", "examples"]):
                         example = gr.Button("Chapter the sample", size="sm", scale=0)
                 with gr.Column(min_width=300):
-                    self.player = panel(links.player(None), elem_id="chapter-player")
+                    self.player = panel(elem_id="chapter-player")
             self.notice = panel()
             self.chapters = panel(elem_id="chapters")
             self.timeline = chart(timeline=True, elem_id="chapter-timeline")
@@ -53,6 +55,15 @@ class ChaptersTab:
         example.click(None, None, self.queries, js=f"() => {json.dumps(text)}")
         wiring.on([example.click], "chapters", partial(self.ask, text=text))
         wiring.on([example.click], "video", open_sample, slow=True)
+        wiring.on_act("add-chapter", "add chapter", self.add, adds_up=True)
+
+    def add(self, visit: Visit, query: object, start: object, end: object) -> None:
+        for answer in visit.work[ANSWERS].value or ():
+            for moment in answer.occurrences:
+                if (answer.query, *moment.span) == (query, start, end):
+                    tray.add(visit, [(visit.need_video(), moment, answer.query)])
+                    return
+        raise QueryError("That moment is no longer listed: choose another.")
 
     def ask(self, visit: Visit, text: str) -> None:
         chapters = Chapters(self.host.settings.check_queries(text))
@@ -80,11 +91,21 @@ class ChaptersTab:
     def draw(self, visit: Visit) -> Parts:
         video, asked, job = visit.video, visit.state.chapters, visit.work[ANSWERS]
         waiting = no_video(visit, asked)
-        found = views.partial_note(job.value[0]) + views.chapter_list(job.value) if job.value else ""
+
+        def add(answer: Answer, moment: Moment) -> str:
+            is_added = video is not None and tray.holds(visit, video, moment)
+            return tray.add_button(is_added, "add-chapter", answer.query, *moment.span)
+
+        found = ""
+        if job.value:
+            found = views.partial_note(job.value[0]) + views.chapter_list(
+                job.value, add, said_of_video(visit)
+            )
         return self.saving.draw(visit) | {
             self.queries: Field("\n".join(asked.queries) if asked else "", once=True),
-            self.player: player(visit),
-            self.notice: notice(visit, "chapters", job, "Looking…") or waiting,
+            self.player: player(visit) if video else "",
+            self.notice: (notice(visit, "chapters", job, "Looking…") or waiting)
+            + notice(visit, "add chapter"),
             self.chapters: links.revealed(found, visit.stamps.get("chapters")),
             self.timeline: figure(
                 job, lambda answers: views.several(answers, video.duration if video else None)

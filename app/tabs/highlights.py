@@ -7,17 +7,20 @@ import gradio as gr
 
 from ddm_vtg import views
 from ddm_vtg.export import highlights, shortfall, summarise
+from ddm_vtg.results import FOUND, Answer
+from ddm_vtg.spans import Span
 
-from ..server.state import Reel, Span
+from ..server.state import Reel
 from ..server.visit import Visit
 from ..server.work import Job, Slot
 from ..ui import downloads, links
 from ..ui.wiring import Field, Parts, Wiring, notice, panel
-from .asking import Asking, looks_asked
+from .asking import Asking, looks_asked, said_of_video
 
 SHORTEST_REEL, LONGEST_REEL, USUAL_REEL = 2, 180, 10
-EMPTY = links.player(None, "Your reel plays here")
-NEAREST = "That is probably not in this video: these are the nearest seconds."
+NEAREST = "That is probably not in this video, so these are only the nearest seconds."
+ROUGH = "This is from a quick first reading. It will be made again when the video has been read in full."
+UNSURE = "It is not certain that these seconds show what you asked for ({}), so check them yourself."
 
 
 class Made(NamedTuple):
@@ -48,7 +51,7 @@ class HighlightsTab:
                 button = gr.Button("Make the reel", variant="primary")
                 self.notice = panel(elem_id="reel-notice")
             with gr.Column(scale=3, min_width=300):
-                self.reel = panel(EMPTY, elem_id="reel")
+                self.reel = panel(elem_id="reel")
         wiring.on([button.click, self.query.submit], "reel", self.make, [self.query, self.seconds])
 
     def make(self, visit: Visit, query: str, seconds: float) -> None:
@@ -68,9 +71,9 @@ class HighlightsTab:
             if reel.query:
                 answer = asking.with_second_look(model, index, asking.find(model, index, reel.query), state)
                 spans = highlights(answer, reel.seconds)
-                notes = [*[NEAREST] * (not answer.found), *answer.warnings]
+                notes = [*_doubt(answer), *(x for x in answer.warnings if x not in said_of_video(visit))]
             else:
-                spans, notes = summarise(index, reel.seconds), []
+                spans, notes = summarise(index, reel.seconds), [ROUGH] if index.skimmed else []
             notes += shortfall(spans, reel.seconds, index.duration)
             kind = "highlights" if reel.query else "summary"
             path = downloads.cut(visit.files_for(video), video, spans, self.host.settings.limits, kind)
@@ -85,14 +88,14 @@ class HighlightsTab:
         )
 
     def draw(self, visit: Visit) -> Parts:
-        reel, job, shown = visit.state.reel or Reel("", USUAL_REEL), visit.work[REEL], EMPTY
+        reel, job, shown = visit.state.reel or Reel("", USUAL_REEL), visit.work[REEL], ""
         if made := job.value:
             length = sum(end - start for start, end in made.spans)
             title = f"Highlights of “{reel.query}”" if reel.query else "A summary of the video"
             kind = "highlights" if reel.query else "summary"
             shown = links.revealed(
                 links.player(visit.link(made.path))
-                + views.hint(f"{title}. Where it comes from:")
+                + views.hint(f"{title}. It comes from these stretches:")
                 + views.stretches(made.spans, made.duration)
                 + links.download(visit.link(made.path), f"Download the {kind} ({length:.0f} s, MP4)"),
                 visit.stamps.get("reel"),
@@ -103,3 +106,9 @@ class HighlightsTab:
             self.notice: notice(visit, "reel", job, "Choosing and cutting…") + (made.notes if made else ""),
             self.reel: shown,
         }
+
+
+def _doubt(answer: Answer) -> list[str]:
+    if not answer.found:
+        return [NEAREST]
+    return [] if answer.verdict == FOUND else [UNSURE.format(views.chance(answer, answer.moments[0]))]

@@ -4,10 +4,7 @@ import contextlib
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-
-import gradio as gr
 
 from ddm_vtg import views
 from ddm_vtg.errors import QueryError
@@ -23,12 +20,13 @@ from ddm_vtg.export import (
     write_cut,
     write_text,
 )
+from ddm_vtg.lab import MatchMap
 from ddm_vtg.results import Answer, Hit
+from ddm_vtg.spans import Span
 from ddm_vtg.speech import Transcript
 from ddm_vtg.video import Limits, Recording
 
 from ..server.folders import Files
-from ..server.state import Span
 from ..server.videos import Video
 from ..server.visit import Visit
 from ..server.work import Slot
@@ -36,7 +34,7 @@ from . import links
 from .wiring import Parts, Wiring, notice, panel
 
 FORMATS = {"JSON": "json", "CSV": "csv", "WebVTT chapters": "vtt", "SRT": "srt"}
-TIMELINES = {"OTIO": "otio", "EDL": "edl", "XML for Premiere or Resolve": "xml"}
+TIMELINES = {"OTIO": "otio", "EDL": "edl", "Premiere or Resolve XML": "xml"}
 SUFFIXES = (*FORMATS.values(), *TIMELINES.values())
 WITH_VERDICTS = ("json", "csv")
 
@@ -92,7 +90,7 @@ def piece(
 def gathered(files: Files, hits: Sequence[tuple[Video, Hit]], suffix: str) -> Path:
     """Hits in several videos as one reel, or as one timeline or list. They are put video by video."""
     if not hits:
-        raise QueryError("There is nothing to put together: nothing was found, or none is ticked.")
+        raise QueryError("There is nothing to put together: nothing was found.")
     query, answers = hits[0][1].answer.query, {video: hit.answer for video, hit in hits}
     moments = {video: tuple(hit.moment for each, hit in hits if each is video) for video in answers}
     if suffix == "mp4":
@@ -119,6 +117,11 @@ def moments_file(files: Files, video: Video, answers: Sequence[Answer], suffix: 
 def transcript_file(files: Files, video: Video, transcript: Transcript) -> Path:
     with files.new("transcript", file_name(video, "transcript", "srt")) as path:
         return transcript.save(path)
+
+
+def map_file(files: Files, match: MatchMap) -> Path:
+    with files.new("map", "map.json") as path:
+        return write_text(path, match.to_json(), overwrite=False)
 
 
 def marks_file(files: Files, videos: Iterable[Video], table: str) -> Path:
@@ -148,21 +151,13 @@ class SaveButtons:
     ) -> None:
         """`choose` puts the suffix in the visit's state."""
         self.place, self.slot, self.answers, self.choose = place, Slot[Path](place), answers, choose
-        self.rows = []
-        for title, formats in (
-            ("Save the moments as", FORMATS),
-            ("Or as a timeline for an editor", TIMELINES),
-        ):
-            with gr.Row(elem_classes="line", visible=False) as row:
-                self.rows.append(row)
-                panel(views.hint(title), elem_classes="fit")
-                for label, suffix in formats.items():
-                    button = gr.Button(label, size="sm", scale=0)
-                    wiring.on([button.click], place, partial(self.save, suffix=suffix))
-        self.link = panel(elem_id=place)
+        self.buttons, self.link = panel(elem_id=f"{place}-buttons"), panel(elem_id=place)
+        wiring.on_act(place, place, self.save)
 
     def save(self, visit: Visit, suffix: str) -> None:
         visit.need_video()
+        if suffix not in SUFFIXES:
+            raise QueryError("The moments cannot be saved in that form.")
         _check(self.answers(visit), suffix)
         visit.work.retry(self.slot)
         self.choose(visit, suffix)
@@ -183,7 +178,9 @@ class SaveButtons:
         link = refusal or links.download(
             visit.link(path), f"Download {path and path.name}", visit.stamps.get(self.place)
         )
-        return {self.link: link} | {row: gr.update(visible=bool(self.answers(visit))) for row in self.rows}
+        buttons = (views.chip(label, self.place, suffix) for label, suffix in (FORMATS | TIMELINES).items())
+        row = views.chips(views.hint("Save the list as"), *buttons) if self.answers(visit) else ""
+        return {self.buttons: row, self.link: link}
 
 
 def _check(answers: Sequence[Answer], suffix: str) -> Sequence[Answer]:

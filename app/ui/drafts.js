@@ -6,6 +6,7 @@
   const boxes = () => all("#tabs [data-testid=textbox]");
   const nameOf = (box) => box.closest("[id]:not([id^=component])").id + box.closest("label").textContent.trim();
   const panels = () => all("#tabs button.label-wrap");
+  const tabName = (tab) => tab?.textContent.trim().split(" ")[0]; // The Piece tab's label has a count.
   const titleOf = (panel) => panel.firstElementChild.textContent;
 
   function stored(value) {
@@ -28,7 +29,7 @@
   function restore() {
     if (!window.ddmVtg.key() || !document.querySelector("#drawn i")) return;
     waiting ??= stored()?.key === window.ddmVtg.key() && !touched ? stored() : { texts: {}, open: [] };
-    const tab = all("#tabs [role=tab]").find((each) => each.textContent.trim() === waiting.tab);
+    const tab = all("#tabs [role=tab]").find((each) => tabName(each) === waiting.tab);
     if (tab) {
       waiting.tab = null;
       tab.click();
@@ -47,7 +48,7 @@
     if (!waiting) return;
     stored({
       key: window.ddmVtg.key(),
-      tab: document.querySelector("#tabs [role=tab][aria-selected=true]")?.textContent.trim(),
+      tab: tabName(document.querySelector("#tabs [role=tab][aria-selected=true]")),
       open: [...waiting.open, ...panels().filter((panel) => panel.classList.contains("open")).map(titleOf)],
       texts: { ...Object.fromEntries(boxes().map((box) => [nameOf(box), box.value])), ...waiting.texts },
     });

@@ -1,67 +1,131 @@
-// Ties timelines, moments and players together. Each works within its nearest `.scene`.
+// Sends the presses of the buttons that the server draws, and keeps the page steady while it is redrawn.
 (() => {
-  const INSET = 0.05; // Seconds past a moment's start, so that the player shows its first frame.
-  const SNAP = 8; // Pixels.
-  const done = new Set();
-  const acts = {};
-  window.ddmVtg.acted = (name) => acts[name]?.shift() ?? "";
-  const behavior = matchMedia("(prefers-reduced-motion)").matches ? "auto" : "smooth";
-  const playerOf = (element) => element.closest(".scene, [role=tabpanel]")?.querySelector("video");
+  const page = window.ddmVtg;
+  const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+  page.all = all;
+  page.scrolling = matchMedia("(prefers-reduced-motion)").matches ? "auto" : "smooth";
+  page.playerOf = (element) => element.closest(".scene, [role=tabpanel]")?.querySelector("video");
 
-  function seek(video, time) {
-    if (!video) return;
-    video.currentTime = time; // Before the metadata has loaded, this sets where playback will start.
+  // Each function in `redraws` is called before the next frame whenever anything may have changed.
+  page.redraws = [];
+  let frame = 0;
+  page.refresh = () => {
+    frame ||= requestAnimationFrame(() => {
+      frame = 0;
+      for (const redraw of page.redraws) redraw();
+      if (all("video").some((video) => !video.paused)) page.refresh();
+    });
+  };
+  for (const name of ["play", "pause", "seeking", "seeked", "timeupdate", "loadedmetadata", "input", "scroll"]) {
+    document.addEventListener(name, page.refresh, true);
   }
+  document.addEventListener("click", () => setTimeout(page.refresh, 100), true); // It may open a tab or a panel.
+  addEventListener("resize", () => setTimeout(page.refresh, 300));
+  new MutationObserver(() => {
+    followMarks(); // At once, as a page in the background gets no frames.
+    page.refresh();
+  }).observe(document.documentElement, {
+    subtree: true,
+    childList: true,
+    characterData: true,
+    attributeFilter: [
+      ...["src", "value", "aria-selected", "aria-current", "data-version"],
+      ...["data-follow", "data-reveal", "data-move", "data-start", "data-map"],
+    ],
+  });
 
-  // `.nsewdrag` and `_fullLayout` are Plotly's internals; the browser tests guard both.
-  function scale(plot) {
-    const box = plot.querySelector(".nsewdrag")?.getBoundingClientRect();
-    const range = plot._fullLayout?.xaxis?.range;
-    if (!box?.width || !range) return null;
-    return { left: box.left, width: box.width, start: range[0], seconds: range[1] - range[0] };
-  }
+  // One hidden Gradio button carries every action, each as its name and its values.
+  const unsent = [];
+  page.acted = () => unsent.shift() ?? "";
+  page.act = (...nameAndValues) => {
+    unsent.push(JSON.stringify(nameAndValues));
+    document.getElementById("act").click();
+  };
 
-  function timeAt(plot, clientX) {
-    const { left, width, start, seconds } = scale(plot);
-    const time = start + Math.min(Math.max((clientX - left) / width, 0), 1) * seconds;
-    const reach = (SNAP * seconds) / width;
-    const narrow = plot.layout.meta?.spans.find(
-      ([start, end]) => end - start < 2 * reach && Math.abs((start + end) / 2 - time) < reach,
-    );
-    return narrow ? narrow[0] + INSET : time;
-  }
-
-  function nextTime(button) {
-    const times = [...(button?.parentElement.querySelectorAll("[data-seek]") ?? [])];
-    return times.find((each) => Number(each.dataset.seek) > playerOf(button)?.currentTime) ?? times[0];
-  }
-
-  document.addEventListener("click", (event) => {
-    const button = event.target.closest?.("[data-seek]") ?? nextTime(event.target.closest?.("[data-next]"));
-    const plot = event.target.closest?.(".timeline .js-plotly-plot");
-    const pressed = event.target.closest?.("[data-press]");
-    const [act, asked] = ["[data-act]", "[data-ask]"].map((selector) => event.target.closest?.(selector));
-    if (act) {
-      // "now" stands for the player's time.
-      const values = JSON.parse(act.dataset.values).map((x) => (x === "now" ? (playerOf(act)?.currentTime ?? 0) : x));
-      (acts[act.dataset.act] ??= []).push(JSON.stringify(values));
-      document.getElementById(`act-${act.dataset.act}`).click();
-    } else if (asked) {
+  document.addEventListener("click", ({ target }) => {
+    const [button, suggestion] = ["[data-act]", "[data-ask]"].map((selector) => target.closest?.(selector));
+    if (button) {
+      const values = JSON.parse(button.dataset.values);
+      const isTime = (value) => value === "now" && button.dataset.act.startsWith("mark");
+      const now = page.playerOf(button)?.currentTime ?? 0;
+      page.act(button.dataset.act, ...values.map((value) => (isTime(value) ? now : value)));
+    } else if (suggestion) {
       const box = document.querySelector("#query input");
-      box.value = asked.dataset.ask;
+      box.value = suggestion.dataset.ask;
       box.dispatchEvent(new Event("input", { bubbles: true }));
-      acts.ask = [JSON.stringify([asked.dataset.ask])];
-      document.getElementById("act-ask").click();
-    } else if (pressed) {
-      document.getElementById(pressed.dataset.press).click();
-    } else if (button) {
-      const video = playerOf(button);
-      seek(video, Number(button.dataset.seek) + INSET);
-      video?.scrollIntoView({ block: "nearest", behavior });
-    } else if (plot && scale(plot)) {
-      seek(playerOf(plot), timeAt(plot, event.clientX));
+      page.act("ask", suggestion.dataset.ask);
     }
   }, true);
+  document.addEventListener("change", ({ target }) => {
+    if (target.dataset?.change) page.act(target.dataset.change, target.value);
+  });
+
+  // The server marks what should happen once for each request: a scroll, or a download.
+  const done = new Set();
+  function followMarks() {
+    for (const result of all("[data-reveal]")) {
+      const place = result.closest(".block").id + result.dataset.reveal;
+      if (done.has(place) || !result.offsetParent) continue;
+      done.add(place);
+      result.scrollIntoView({ block: result.dataset.block, behavior: page.scrolling });
+    }
+    for (const link of all("a[data-follow]")) {
+      if (done.has(link.dataset.follow)) continue;
+      done.add(link.dataset.follow);
+      link.click();
+    }
+  }
+
+  // The verdict repeats the sentence only when the box above it says something else.
+  page.redraws.push(() => {
+    const typed = document.querySelector("#query input")?.value.trim().replace(/\s+/g, " ");
+    const asked = document.querySelector("#verdict .asked")?.textContent;
+    document.body.classList.toggle("as-typed", asked === `“${typed}”`);
+    for (const video of all("video")) {
+      if (!video.paused && !video.offsetParent) video.pause(); // Its tab was left.
+    }
+  });
+
+  // The server draws only the rows of the list of videos that are near those in view.
+  const list = { order: null, reported: null, timer: 0 };
+  page.redraws.push(() => {
+    const rows = document.querySelector("#shelf .rows");
+    if (!rows?.firstElementChild?.offsetHeight) return;
+    const [box, height] = [rows.closest("#shelf"), rows.firstElementChild.offsetHeight];
+    if (rows.dataset.order !== list.order) [list.order, box.scrollTop] = [rows.dataset.order, 0];
+    const [first, count] = [Number(rows.dataset.first), Number(rows.dataset.count)];
+    const [top, bottom] = [box.scrollTop, box.scrollTop + box.clientHeight].map((y) => Math.floor(y / height));
+    const isDrawn = first <= Math.max(top - 2, 0) && first + rows.children.length >= Math.min(bottom + 3, count);
+    const request = `${top} ${first}`;
+    if (isDrawn) list.reported = null;
+    if (isDrawn || request === list.reported) return;
+    list.reported = request;
+    clearTimeout(list.timer);
+    list.timer = setTimeout(() => page.act("scroll", top), 60);
+  });
+
+  // A redraw may remove the control that has the keyboard's focus, or give its place to another. The focus then
+  // follows the control, or goes to the nearest one that is left, or else to the query.
+  let focused = null;
+  const nameOf = ({ dataset }) => (dataset.act ? dataset.act + dataset.values : "");
+  document.addEventListener("focusin", ({ target }) => {
+    const panel = target.closest?.(".block");
+    focused = target.matches?.(":focus-visible") ? { element: target, name: nameOf(target), panel } : null;
+  });
+  document.addEventListener("pointerdown", () => (focused = null), true);
+  page.redraws.push(() => {
+    if (!focused) return;
+    const { element, name, panel } = focused;
+    const isGone = !element.isConnected || !element.offsetParent;
+    if (!isGone && nameOf(element) === name) return;
+    if (![element, document.body].includes(document.activeElement)) return;
+    const near = panel?.isConnected ? all("[data-act]", panel).filter((each) => each.offsetParent) : [];
+    const fallbacks = [near.find((each) => each.matches("[aria-current=true]")), near[0]];
+    const query = document.querySelector("#query input");
+    const next = near.find((each) => nameOf(each) === name) ?? (isGone ? (fallbacks.find(Boolean) ?? query) : element);
+    focused = next === element ? { ...focused, name: nameOf(element) } : null;
+    next?.focus({ preventScroll: true });
+  });
 
   // Gradio's own refusal would show the file's name as HTML.
   function refuseLarge(event) {
@@ -78,7 +142,6 @@
     else event.target.dispatchEvent(new DragEvent("dragleave", { bubbles: true }));
   }
   for (const name of ["change", "drop"]) document.addEventListener(name, refuseLarge, true);
-
   for (const name of ["click", "keydown"]) {
     document.addEventListener(name, () => document.querySelector("#too-large")?.replaceChildren(), true);
   }
@@ -88,75 +151,5 @@
     if (key !== "Enter" || target.type !== "number") return;
     target.blur();
     target.focus();
-  });
-
-  function drawPlayheads() {
-    for (const plot of document.querySelectorAll(".timeline .js-plotly-plot")) {
-      const video = playerOf(plot);
-      const axis = scale(plot);
-      if (!video || !axis) continue;
-      let head = plot.querySelector(":scope > .playhead");
-      if (!head) head = plot.appendChild(Object.assign(document.createElement("div"), { className: "playhead" }));
-      const share = Math.min(Math.max((video.currentTime - axis.start) / axis.seconds, 0), 1);
-      head.style.transform = `translateX(${axis.left - plot.getBoundingClientRect().left + share * axis.width}px)`;
-    }
-  }
-
-  // The server marks what should happen once: a move to a new answer's best moment, a scroll, a download.
-  function followMarks() {
-    for (const verdict of document.querySelectorAll("[data-move]")) {
-      const video = playerOf(verdict);
-      const move = verdict.dataset.move + video?.getAttribute("src");
-      if (!video || done.has(move)) continue;
-      done.add(move);
-      seek(video, Number(verdict.dataset.time) + INSET);
-    }
-    for (const result of document.querySelectorAll("[data-reveal]")) {
-      const place = result.closest(".block").id + result.dataset.reveal;
-      if (done.has(place) || !result.offsetParent) continue;
-      done.add(place);
-      result.scrollIntoView({ block: result.dataset.block, behavior });
-    }
-    for (const link of document.querySelectorAll("a[data-follow]")) {
-      if (done.has(link.dataset.follow)) continue;
-      done.add(link.dataset.follow);
-      link.click();
-    }
-  }
-
-  // Plotly measures a chart once, and one in a hidden tab as 700 pixels wide.
-  function fitCharts() {
-    for (const plot of document.querySelectorAll(".js-plotly-plot")) {
-      const wrong = plot.offsetWidth && Math.abs(plot._fullLayout?.width - plot.offsetWidth) > 1;
-      if (wrong && !(plot.fitted > Date.now() - 1000)) window.dispatchEvent(new Event("resize"));
-      plot.fitted = wrong ? (plot.fitted > Date.now() - 1000 ? plot.fitted : Date.now()) : 0;
-    }
-  }
-  document.addEventListener("click", () => setTimeout(refresh, 100), true); // It may open a tab or a panel.
-
-  let frame = 0;
-  function refresh() {
-    frame ||= requestAnimationFrame(() => {
-      frame = 0;
-      fitCharts();
-      drawPlayheads();
-      if ([...document.querySelectorAll("video")].some((video) => !video.paused)) refresh();
-    });
-  }
-
-  for (const name of ["play", "seeking", "timeupdate", "loadedmetadata"]) {
-    document.addEventListener(name, refresh, true);
-  }
-  window.addEventListener("resize", () => setTimeout(refresh, 300));
-  new MutationObserver(() => {
-    followMarks();
-    for (const video of document.querySelectorAll("video")) {
-      if (!video.paused && !video.offsetParent) video.pause(); // Its tab was left.
-    }
-    refresh();
-  }).observe(document.documentElement, {
-    subtree: true,
-    childList: true,
-    attributeFilter: ["data-move", "data-follow", "data-reveal", "src", "aria-selected"],
   });
 })();

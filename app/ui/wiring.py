@@ -10,6 +10,7 @@ import json
 import re
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Protocol
 
 import gradio as gr
@@ -64,6 +65,16 @@ def panel(value: str = "", **options: Any) -> gr.HTML:
     return gr.HTML(value, js_on_load=None, apply_default_css=False, **options)
 
 
+@dataclass(frozen=True)
+class Act:
+    """What a button that `views.act` has named does. The fields are as in `Wiring.on_act`."""
+
+    place: str
+    action: Callable[..., object]
+    slow: bool
+    adds_up: bool
+
+
 def chart(timeline: bool = False, **options: Any) -> gr.Plot:
     """Hidden by the style sheet while it is empty. A click on a timeline seeks."""
     classes = ["chart", "timeline"] if timeline else ["chart"]
@@ -85,12 +96,9 @@ def notice(visit: Visit, place: str, job: Job[Any] | None = None, working: str =
         return links.revealed(views.problem(job.problem), visit.stamps.get(place))
     if job is not None and job.running and job.progress:
         doing, done, total = job.progress
-        so_far = (
-            f": {format_time(done)} of {format_time(total)}…"
-            if done
-            else "… The first time, a model may be downloaded."
-        )
-        return views.working(doing + so_far)
+        if not done:
+            return views.working(f"{doing}… A model may have to be downloaded first.")
+        return views.working(f"{doing}: {format_time(done)} of {format_time(total)}…")
     return views.working(working) if job is not None and job.running and job.value is None else ""
 
 
@@ -106,8 +114,18 @@ def moves(*controls: Any) -> list[Any]:
     return [each.blur if isinstance(each, gr.Textbox) else each.input for each in controls] + sliders
 
 
-def perform(visit: Visit, place: str, stamp: float, action: Callable[[], None], slow: bool = False) -> None:
-    """Any failure becomes a sentence at `place`. A `slow` action runs outside the visit's lock."""
+def perform(
+    visit: Visit,
+    place: str,
+    stamp: float,
+    action: Callable[[], None],
+    slow: bool = False,
+    adds_up: bool = False,
+) -> None:
+    """Any failure becomes a sentence at `place`. A `slow` action runs outside the visit's lock.
+
+    An action that arrives after a later one at its place is dropped, unless such actions add up.
+    """
 
     def attempt() -> None:
         try:
@@ -117,7 +135,7 @@ def perform(visit: Visit, place: str, stamp: float, action: Callable[[], None], 
                 visit.notices[place] = sentence(error), stamp
 
     with visit.lock:
-        if not visit.is_newest(place, stamp):
+        if not visit.is_newest(place, stamp) and not adds_up:
             return
         # A refusal stands until the visitor does something else.
         visit.notices = {k: x for k, x in visit.notices.items() if k != place and x[1] > stamp - SAME_CLICK}
@@ -131,6 +149,9 @@ def perform(visit: Visit, place: str, stamp: float, action: Callable[[], None], 
 class Wiring:
     def __init__(self, host: Host) -> None:
         self.host, self._ticket = host, gr.Textbox(visible=False)
+        self.acts: dict[str, Act] = {}
+        button, sent = gr.Button(elem_id="act"), gr.Textbox(visible=False)
+        self._listen([button.click], self._act, [sent], "[window.ddmVtg.acted()]", queue=False)
 
     def on(
         self,
@@ -139,59 +160,82 @@ class Wiring:
         action: Callable[..., object],
         inputs: Sequence[Any] = (),
         slow: bool = False,
-        values: str = "values",
     ) -> None:
         """Call `action(visit, *values)` on each trigger, such as `button.click`.
 
         Of the actions at one `place` the newest wins, and a refusal is said there. A `slow` one, which opens
         a file, also gets its `stamp`. It goes through Gradio's queue, where alone ZeroGPU's token is added.
-        `values` is the JavaScript that gives the inputs' values.
         """
-        files = [each for each in inputs if isinstance(each, gr.File | gr.UploadButton)]
+
+        def act(visit: Visit, stamp: float, values: Sequence[Any]) -> None:
+            read = [
+                on_slider(each, x) if isinstance(each, gr.Slider) else x
+                for each, x in zip(inputs, values, strict=True)
+            ]
+            visit.reported |= {each._id: x for each, x in zip(inputs, read, strict=True)}
+            action(visit, *read, **({"stamp": stamp} if slow else {}))
+
+        def run(visit: Visit, stamp: float, *values: Any) -> None:
+            perform(visit, place, stamp, partial(act, visit, stamp, values), slow)
+
+        self._listen(triggers, run, inputs, "values", queue=slow)
+
+    def on_act(
+        self, name: str, place: str, action: Callable[..., object], slow: bool = False, adds_up: bool = False
+    ) -> None:
+        """The same, for a button that `views.act` gave this `name`. If it `adds_up`, every press counts."""
+        self.acts[name] = Act(place, action, slow, adds_up)
+
+    def perform_act(self, visit: Visit, stamp: float, name: str, values: Sequence[object]) -> None:
+        act = self.acts[name]
+        options = {"stamp": stamp} if act.slow else {}
+
+        def run() -> None:
+            try:
+                inspect.signature(act.action).bind(visit, *values, **options)
+            except TypeError:
+                raise DDMError("That button is out of date: reload the page.") from None
+            act.action(visit, *values, **options)
+
+        perform(visit, act.place, stamp, run, act.slow, act.adds_up)
+
+    def _act(self, visit: Visit, stamp: float, sent: object) -> None:
+        try:
+            name, *values = json.loads(str(sent))
+        except (ValueError, TypeError):
+            return
+        if str(name) in self.acts:
+            self.perform_act(visit, stamp, str(name), values)
+
+    def _listen(
+        self,
+        triggers: Sequence[Any],
+        call: Callable[..., None],
+        inputs: Sequence[Any],
+        values: str,
+        queue: bool,
+    ) -> None:
+        """`values` is the JavaScript that gives the inputs' values."""
 
         def run(ticket: str, *values: Any) -> None:
             key, _, stamp = str(ticket).partition(" ")
             if len(key) >= SHORTEST_KEY and stamp.isascii() and stamp.isdecimal():
-                visit, when = self.host.visit(f"page:{key}"), float(stamp[:18])
-
-                def act() -> None:
-                    read = [
-                        on_slider(each, x) if isinstance(each, gr.Slider) else x
-                        for each, x in zip(inputs, values, strict=True)
-                    ]
-                    visit.reported |= {each._id: x for each, x in zip(inputs, read, strict=True)}
-                    action(visit, *read, **({"stamp": when} if slow else {}))
-
-                perform(visit, place, when, act, slow)
+                call(self.host.visit(f"page:{key}"), float(stamp[:18]), *values)
 
         gr.on(
             triggers,
             run,
             [self._ticket, *inputs],
-            files,  # Emptied, so that they can take another file.
+            [
+                each for each in inputs if isinstance(each, gr.File | gr.UploadButton)
+            ],  # Emptied, to take another.
             js=f"(_, ...values) => [window.ddmVtg.ticket(), ...{values}]",
-            queue=slow,
+            queue=queue,
             preprocess=False,  # Gradio would answer a half-typed number with an error.
             trigger_mode="multiple",
             concurrency_limit=None,
             show_progress="hidden",
             api_visibility="private",
-        )
-
-    def on_act(self, name: str, place: str, action: Callable[..., object]) -> None:
-        """Call `action(visit, *values)` when a button that `views.act` gave this `name` is pressed."""
-
-        def run(visit: Visit, sent: object) -> None:
-            try:
-                values = json.loads(str(sent))
-                inspect.signature(action).bind(visit, *values)
-            except (ValueError, TypeError):
-                raise DDMError("That button's request could not be read: reload the page.") from None
-            action(visit, *values)
-
-        button = gr.Button(elem_id=f"act-{name}", elem_classes="unseen")
-        self.on(
-            [button.click], place, run, [gr.Textbox(visible=False)], values=f"[window.ddmVtg.acted('{name}')]"
         )
 
     def draw_from(self, tabs: Sequence[Tab]) -> None:

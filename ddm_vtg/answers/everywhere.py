@@ -68,7 +68,7 @@ def surest(
     """Words that are found lead, but for a word or two in passing where the picture shows the thing."""
     by_words = [_searched(ask, *each) for each in word_leaves(text, context, options).items()]
     by_words.sort(key=lambda each: -each.presence)
-    found = [each for each in by_words if each.presence >= options.threshold]
+    found = [each for each in by_words if each.moments and each.presence >= options.threshold]
     doubtful = [each for each in by_words if each.may_miss]
     doubts = [note for each in doubtful for note in each.notes]
 

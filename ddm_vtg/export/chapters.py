@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..results import Answer, Moment
+from ..results import UNSURE, Answer, Moment
 
 
 class Chapter(NamedTuple):
@@ -16,6 +16,11 @@ class Chapter(NamedTuple):
 def occurrences(answer: Answer) -> tuple[Moment, ...]:
     """An answer that was stored, or made by hand, may not list them: its best moment then stands alone."""
     return answer.occurrences or answer.moments[: answer.found]
+
+
+def title_of(answer: Answer) -> str:
+    """What its moments are called in a file that has no other place for a verdict."""
+    return f"{answer.query} (unsure)" if answer.verdict == UNSURE else answer.query
 
 
 def chapters(answers: Sequence[Answer]) -> list[Chapter]:

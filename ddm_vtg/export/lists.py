@@ -5,15 +5,15 @@ import html
 import io
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ..arguments import instance, listed, number, path_of
 from ..errors import DDMError
 from ..files import cause_of, drafted
-from ..results import Answer, Hit, Moment
+from ..results import Answer, Hit, Moment, on_show
 from . import timelines
-from .chapters import by_file, chapters, in_sequence, occurrences, one_line
+from .chapters import by_file, chapters, in_sequence, occurrences, one_line, title_of
 from .piece import Piece
 from .times import Timecode, format_time, stamp
 from .xmeml import xmeml
@@ -24,7 +24,8 @@ OUR_ENDING = "\n" * 7  # So that chapters saved beside their video are not taken
 COLUMNS = (
     *("query", "found", "presence", "rank", "start", "end", "confidence"),
     *("start_low", "start_high", "end_low", "end_high", "partial", "file", "start_timecode", "end_timecode"),
-    "occurrence",
+    *("occurrence", "number", "verdict", "relevance", "calibrated", "peak"),
+    *("box_left", "box_top", "box_right", "box_bottom"),
 )
 MARKUP, JOINED = re.compile(r"<|\{|\\|--(?=>)"), "\\g<0>\N{WORD JOINER}"
 
@@ -61,8 +62,8 @@ def save_moments(
 ) -> Path:
     """Write the answers to `out`, in the format that its suffix names.
 
-    JSON and CSV hold every moment, beside `found`. The others cannot carry a verdict, so they hold only the
-    occurrences of what was found.
+    JSON and CSV hold every moment, beside the verdict. The others hold only the occurrences of what was
+    found, and say in their names if the verdict is unsure.
     """
     out = path_of("out", out)
     given = [answers] if isinstance(answers, Answer) else listed("answers", answers)
@@ -102,25 +103,26 @@ def _csv(answers: Sequence[Answer]) -> str:
     writer = csv.writer(text)
     writer.writerow(COLUMNS)
     for answer in answers:
-        recording = answer.recording
-        clock, name = recording and Timecode.of(recording), Path(recording.path if recording else "").name
-        passing = set(occurrences(answer))
-        for rank, m in enumerate(answer.moments, 1):
-            numbers = [round(x, 3) for x in (m.start, m.end, m.confidence, *m.start_band, *m.end_band)]
-            verdict = [_cell(answer.query), str(answer.found).lower(), round(answer.presence, 3)]
-            codes = [clock.at(time) if clock else "" for time in (m.start, m.end)]
-            writer.writerow(
-                [
-                    *verdict,
-                    rank,
-                    *numbers,
-                    str(answer.partial).lower(),
-                    _cell(name),
-                    *codes,
-                    str(m in passing).lower(),
-                ]
-            )
+        writer.writerows(_rows(answer))
     return "\N{BYTE ORDER MARK}" + text.getvalue()  # Without the mark, Excel does not read it as UTF-8.
+
+
+def _rows(answer: Answer) -> Iterator[list[object]]:
+    """By `COLUMNS`. A moment's number is the one that the page gives it, if the page lists it."""
+    recording, passing = answer.recording, set(occurrences(answer))
+    clock, name = recording and Timecode.of(recording), Path(recording.path if recording else "").name
+    numbers = {moment: number for number, moment in enumerate(on_show(answer), 1)}
+    for rank, m in enumerate(answer.moments, 1):
+        row: list[object] = [_cell(answer.query), _truth(answer.found), round(answer.presence, 3), rank]
+        row += [round(x, 3) for x in (m.start, m.end, m.confidence, *m.start_band, *m.end_band)]
+        row += [_truth(answer.partial), _cell(name)]
+        row += [clock.at(time) if clock else "" for time in m.span]
+        row += [_truth(m in passing), numbers.get(m, ""), answer.verdict, m.relevance]
+        yield [*row, _truth(answer.calibrated), round(m.peak, 3), *(m.box or [""] * 4)]
+
+
+def _truth(value: bool) -> str:
+    return str(value).lower()
 
 
 def _cell(text: str) -> str:
@@ -132,13 +134,12 @@ def _cell(text: str) -> str:
 def _captions(answers: Sequence[Answer]) -> list[tuple[float, float, str]]:
     """For several files, times are those of the editor's timeline across them."""
     if len(by_file(answers)) < 2:
-        return [(start, end, one_line(answer.query)) for start, end, answer, _ in chapters(answers)]
+        return [(start, end, one_line(title_of(answer))) for start, end, answer, _ in chapters(answers)]
     captions, clock = [], 0.0
     for start, end, answer, _ in in_sequence(answers):
         name = Path(answer.recording.path if answer.recording else "").name
-        captions.append(
-            (clock, clock := clock + end - start, one_line(f"{answer.query} ({name}, {format_time(start)})"))
-        )
+        text = one_line(f"{title_of(answer)} ({name}, {format_time(start)})")
+        captions.append((clock, clock := clock + end - start, text))
     return captions
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ..errors import DDMError, VideoError
 from ..results import Answer
 from ..video import Limits, Recording, probe
-from .chapters import in_sequence, one_line
+from .chapters import in_sequence, one_line, title_of
 from .times import editing_rate
 
 USUAL_SIZE = (1920, 1080)  # For a file that is gone, and whose size was never recorded.
@@ -90,7 +90,7 @@ class Piece:
                 raise DDMError(
                     "A timeline needs the video's file, and this answer's index does not name one."
                 )
-            stretches.append(Stretch(answer.recording, start, end, answer.query))
+            stretches.append(Stretch(answer.recording, start, end, title_of(answer)))
         if not stretches:
             raise DDMError("Nothing was found, so a timeline would be empty.")
         partial = any(answer.partial for answer in answers)

@@ -7,13 +7,13 @@ import plotly.graph_objects as go
 from scipy import stats
 
 from ..export import format_time
-from ..results import Answer
+from ..results import Answer, by_network
 from ..views.figures import BLUE, GRID, ORANGE, Spec, axis, key, pool, stack, text, time_axis, tint
 from .probes import Step
 
 MOST_ROWS = 24
 SWEPT = {
-    "presence": "<b>Presence</b>: is it there?",
+    "presence": "<b>Relevance</b> of the best moment",
     "epistemic": "<b>Unfamiliar</b> (epistemic)",
     "aleatoric": "<b>Fuzzy edges</b> (aleatoric)",
 }
@@ -21,7 +21,8 @@ SWEPT = {
 
 def sweep_chart(steps: Sequence[Step]) -> go.Figure:
     traces: list[Spec] = []
-    for row, field in enumerate(SWEPT, 1):  # The key has the first row.
+    swept = SWEPT if by_network(steps[0].noisy_video) else {"presence": SWEPT["presence"]}
+    for row, field in enumerate(swept, 1):  # The key has the first row.
         video = [getattr(step.noisy_video, field) for step in steps]
         words = [float(np.mean([getattr(answer, field) for answer in step.noisy_words])) for step in steps]
         for name, values, colour, dash in (("Video", video, BLUE, "solid"), ("Words", words, ORANGE, "dash")):
@@ -42,7 +43,7 @@ def sweep_chart(steps: Sequence[Step]) -> go.Figure:
         "gridcolor": GRID,
     }
     legend = f"{key(BLUE, '━', 'noise in the video')}   {key(ORANGE, '╍', 'noise in the words')}"
-    rows = [(legend, 1, {}), *((title, 84, unit) for title in SWEPT.values())]
+    rows = [(legend, 1, {}), *((title, 84, unit) for title in swept.values())]
     x = {"range": [-0.02, 1.02], "tickvals": [0, 0.25, 0.5, 0.75, 1]}
     return stack(traces, rows, x | {"ticktext": ["clean", "25%", "50%", "75%", "100%"]})
 

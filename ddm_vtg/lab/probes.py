@@ -1,6 +1,7 @@
 """Ways to question one run: which words matter, and what noise does."""
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -12,6 +13,7 @@ from ..results import Answer
 from .filters import filtered
 from .runs import Lab, Run
 
+WORD = re.compile(r'\w(?:[^\s"“”]*\w)?')  # Punctuation inside it, as in "don't" and "0:12", is a part of it.
 MOST_WORDS = 24
 STRENGTHS = (0.0, 0.25, 0.5, 0.75, 1.0)
 DRAWS = 3
@@ -22,15 +24,17 @@ UNRELATED = ("although", "invoice", "perhaps", "theorem", "eleven", "whereas", "
 class Word:
     text: str
     weight: float
-    """From 0 to 1: how much of the match curve, scaled by presence, changes without it."""
+    """From 0 to 1: how much of the match curve, scaled by relevance, changes without it."""
     without: Answer
 
 
 def weigh_words(lab: Lab, run: Run) -> list[Word]:
-    words = normalise(run.setup.query).split()
-    if not 2 <= sum(any(map(str.isalnum, word)) for word in words) <= len(words) <= MOST_WORDS:
+    text = " ".join(run.setup.query.split())
+    places = list(WORD.finditer(text))
+    if not 2 <= len(places) <= MOST_WORDS:
         raise QueryError(f"Weighing the words takes a query of 2 to {MOST_WORDS} words.")
-    masked = [" ".join(words[:n] + words[n + 1 :]) for n in range(len(words))]
+    words = [place[0] for place in places]
+    masked = [_closed_up(text[: place.start()] + text[place.end() :]) for place in places]
     whole = _evidence(run.answer)
     weighed = []
     for word, query in zip(words, masked, strict=True):
@@ -46,11 +50,17 @@ def _evidence(answer: Answer) -> np.ndarray:
 
 
 def swap(query: str, word: str, replacement: str) -> str:
-    """The query with each `word` replaced, or masked if there is no replacement."""
-    words, word = normalise(query).split(), word.strip().lower()
-    if word not in words:
+    """The query with each `word` replaced, or masked if there is no replacement. Quotation marks stay."""
+    wanted = [each.casefold() for each in WORD.findall(word)]
+    if len(wanted) != 1 or wanted[0] not in map(str.casefold, WORD.findall(query)):
         raise QueryError("Give one word of the query to swap.")
-    return " ".join(filter(None, (replacement.strip() if each == word else each for each in words)))
+    return _closed_up(WORD.sub(lambda x: replacement.strip() if [x[0].casefold()] == wanted else x[0], query))
+
+
+def _closed_up(text: str) -> str:
+    """Without the gap that a masked word leaves, or a quotation that it leaves empty."""
+    text = re.sub(r'["“]\s*(.*?)\s*["”]', lambda quoted: f'"{quoted[1]}"' if quoted[1] else "", text)
+    return " ".join(text.split())
 
 
 def garble(query: str, strength: float, draw: int) -> str:

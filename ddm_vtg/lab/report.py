@@ -40,7 +40,7 @@ class Finding:
         lanes = max(figures.lanes_needed(run.answer) for run in self.runs)
         starts = [run.footage.stretch[0] for run in self.runs]
         return [
-            figures.timeline(run.answer, (x, x + longest), lanes)
+            figures.timeline(run.answer, (x, x + longest), lanes, doubts=True)
             for run, x in zip(self.runs, starts, strict=True)
         ]
 

@@ -12,11 +12,12 @@ from ..answers import Evidence, Marking, Options, Question, decide, read_query, 
 from ..errors import DDMError
 from ..grounder import Grounder
 from ..index import Edited, Piece, VideoIndex, index_frames, pictures
-from ..query import Leaf
-from ..results import Answer, Moment
+from ..query import Leaf, leaves
+from ..results import Answer, Moment, by_network
 from ..senses import Context
 from ..spans import Span, shared, subtracted
 from .filters import BACKWARDS, FILTERS, filtered
+from .maps import MatchMap, match_map
 from .samples import LONG_WAIT, SAMPLE, Samples
 
 DEFAULT, BASELINE = "DDM-VTG", "The paper's baseline"
@@ -96,13 +97,17 @@ class Run:
     """Of the stretch, if they were encoded again."""
     excerpt: bool = False
     """Whether a long video was cut down, to bound that work."""
+    leaves: tuple[Leaf, ...] = ()
+    """What the query looks for."""
+    match: MatchMap | None = None
 
     def stills(self) -> list[np.ndarray]:
-        """Spread over the stretch, with the nearest moved to the middle of the best moment."""
-        best, (low, high) = self.answer.moments[0], self.footage.stretch
-        middle, times = min(max((best.start + best.end) / 2, low), high), spread(low, high)
-        times[int(np.argmin([abs(time - middle) for time in times]))] = middle
-        return pictures(self.footage.shown(self.setup), times, FRAME_HEIGHT)
+        """Spread over the stretch, with the nearest moved to the best frame. The match is painted on them."""
+        low, high = self.footage.stretch
+        peak, times = min(max(self.answer.moments[0].peak, low), high), spread(low, high)
+        times[int(np.argmin([abs(time - peak) for time in times]))] = peak
+        frames = pictures(self.footage.shown(self.setup), times, FRAME_HEIGHT)
+        return frames if self.match is None else list(map(self.match.painted, frames, times))
 
 
 class Stretch(Question):
@@ -162,8 +167,19 @@ class Lab:
                 if len(memory) > REMEMBERED:
                     del memory[next(iter(memory))]
             answer = self.ask(setup.model, footage, index, setup.query)
-            runs.append(Run(setup, footage, index, answer, frames, footage is not whole))
+            runs.append(self._examined(Run(setup, footage, index, answer, frames, footage is not whole)))
         return runs
+
+    def _examined(self, run: Run) -> Run:
+        """With what its query looks for, and where in the picture that matches."""
+        grounder, query = self.models(run.setup.model), run.setup.query
+        readings = read_query(query, Options(), grounder.context(run.index).finder).readings
+        sought = tuple(leaves(readings[0].plan))
+        # The network answers a query that names nothing in the picture only by taking it whole.
+        match = match_map(grounder, run.index, query)
+        if match is None and by_network(run.answer):
+            match = match_map(grounder, run.index, query, literal=True)
+        return replace(run, leaves=sought, match=match)
 
     def ask(self, model: str, footage: Footage, index: VideoIndex, query: str) -> Answer:
         if footage.stretch == (0, index.duration):

@@ -2,3 +2,4 @@
 
 from .checkpoints import RETIRED, STAND_INS, OlderVerdict, stand_in, without_retired
 from .indexes import OLDER_MODEL, completed, first_index
+from .visits import upgraded_visit

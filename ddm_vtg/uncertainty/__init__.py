@@ -13,7 +13,15 @@ from .calibration import (
     Strangeness,
     boundary_scales,
 )
-from .doubts import ABSTRACT, UNCALIBRATED, Doubts, doubts_of, footage_warning, names_nothing
+from .doubts import (
+    ABSTRACT,
+    FOOTAGE_WARNINGS,
+    UNCALIBRATED,
+    Doubts,
+    doubts_of,
+    footage_warning,
+    names_nothing,
+)
 from .familiarity import NO_SIGNS, PROBES, Familiar, Trained, VideoSigns
 from .measurements import Measurements, measure
 from .siblings import SIBLINGS

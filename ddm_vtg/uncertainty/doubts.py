@@ -18,6 +18,7 @@ NAMED_KINDS = {
     "thermal": "The footage looks like thermal footage, and the model learnt from ordinary light.",
 }
 UNFAMILIAR = "This is unfamiliar footage, unlike what the model learnt from."
+FOOTAGE_WARNINGS = (*NAMED_KINDS.values(), UNFAMILIAR)
 ABSTRACT = "The query names nothing visible: describe what is in the picture."
 
 

@@ -5,24 +5,24 @@ from pathlib import Path
 from .cards import (
     act,
     chance,
-    chapter_list,
     chip,
     chips,
+    counted,
+    exact_time,
     filmstrip,
     hint,
+    how_often,
     image,
-    middle,
-    moment_list,
     partial_note,
     problem,
     span,
-    still,
     stretches,
     transcript_lines,
     warning,
     working,
 )
-from .figures import several, timeline
-from .verdict import has_parts, verdict
+from .figures import close_up, several, timeline
+from .moments import chapter_list, edge_ranges, is_marked_right, moment_list
+from .verdict import doubt_figures, has_parts, verdict
 
 STYLE_SHEET = Path(__file__).with_name("cards.css")

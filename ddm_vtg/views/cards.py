@@ -3,17 +3,19 @@
 import base64
 import io
 import json
-import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from html import escape
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw
 
-from ..export import chapters, format_time
+from ..export import format_time
 from ..index import VideoIndex
-from ..results import Answer, Moment, in_part, on_show
+from ..results import Answer, Moment
 from ..speech import WHISPER, Transcript
+from ..video import Box
+
+BOX_COLOUR = "#ffb000"
 
 
 def percent(share: float) -> str:
@@ -22,19 +24,31 @@ def percent(share: float) -> str:
 
 
 def chance(answer: Answer, moment: Moment) -> str:
+    """The moment's relevance. It is called likely only if its weights were fitted to examples."""
     if answer.marked and moment.relevance >= 1:
         return "marked right"
     share = percent(moment.relevance)
-    return f"{share} likely" if answer.calibrated else f"a rough score of {share}"
+    return f"{share} likely" if answer.calibrated else f"rough score {share}"
 
 
 def span(start: float, end: float) -> str:
-    return f"{format_time(start)}\N{EN DASH}{format_time(end)}"
+    """One time, if both round to the same second."""
+    first, last = format_time(start), format_time(end)
+    return first if first == last else f"{first}\N{EN DASH}{last}"
 
 
-def band(low: float, high: float) -> str:
-    """Rounded outwards, so that it promises no more than it holds."""
-    return span(math.floor(low), math.ceil(high))
+def exact_time(seconds: float, places: int) -> str:
+    """Such as 1:07.25, with so many decimal places."""
+    minutes, rest = divmod(round(seconds, places), 60)
+    return f"{minutes:.0f}:{rest:0{places + 3}.{places}f}"
+
+
+def how_often(count: int) -> str:
+    return {1: "once", 2: "twice"}.get(count, f"{count} times")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def problem(text: str) -> str:
@@ -46,13 +60,10 @@ def warning(text: str) -> str:
 
 
 def partial_note(index: VideoIndex | Answer) -> str:
-    if index.skimmed:
-        return ""  # The answer's own warning says so.
-    return (
-        warning(f"Partial: only the first {format_time(index.duration)} has been read.")
-        if index.partial
-        else ""
-    )
+    """A rough answer has a warning of its own."""
+    if not index.partial or index.skimmed:
+        return ""
+    return warning(f"Only the first {format_time(index.duration)} has been read so far.")
 
 
 def hint(text: str) -> str:
@@ -68,9 +79,16 @@ def act(name: str, *values: object) -> str:
     return f'data-act="{name}" data-values="{escape(json.dumps(values))}"'
 
 
-def chip(label: str, name: str, *values: object, pressed: bool | None = None) -> str:
-    state = "" if pressed is None else f' aria-pressed="{str(pressed).lower()}"'
-    return f'<button class="chip" {act(name, *values)}{state}>{escape(label)}</button>'
+def chip(
+    label: str, name: str, *values: object, pressed: bool | None = None, look: str = "", spoken: str = ""
+) -> str:
+    """A button for an action. `look` is a class of the style sheet, and `spoken` a fuller name."""
+    attributes = act(name, *values)
+    if pressed is not None:
+        attributes += f' aria-pressed="{str(pressed).lower()}"'
+    if spoken:
+        attributes += f' aria-label="{escape(spoken)}" title="{escape(spoken)}"'
+    return f'<button class="{f"chip {look}".strip()}" {attributes}>{escape(label)}</button>'
 
 
 def chips(*parts: str) -> str:
@@ -83,87 +101,34 @@ def data_address(frame: np.ndarray) -> str:
     return f"data:image/jpeg;base64,{base64.b64encode(data.getvalue()).decode()}"
 
 
-def image(frame: np.ndarray | None) -> str:
-    return "" if frame is None else f'<img alt="" src="{data_address(frame)}">'
-
-
-def still(frame: np.ndarray | None, label: str, time: float) -> str:
-    return f'<div class="still">{image(frame)}</div>{hint(f"{label} at {int(time // 60)}:{time % 60:06.3f}")}'
+def image(frame: np.ndarray | None, box: Box | None = None) -> str:
+    """With an outline round the `box`."""
+    if frame is None:
+        return ""
+    if box is not None:
+        picture = Image.fromarray(frame)
+        corners = np.multiply(box, (picture.width - 1, picture.height - 1) * 2).round().tolist()
+        ImageDraw.Draw(picture).rectangle(corners, outline=BOX_COLOUR, width=max(picture.height // 32, 2))
+        frame = np.asarray(picture)
+    return f'<img alt="" src="{data_address(frame)}">'
 
 
 def transcript_lines(said: Transcript) -> str:
+    if not said.lines:
+        return hint("No speech was found.")
     rows = (
         "<button "
         f'data-seek="{line.start}"><small>{format_time(line.start)}</small>{escape(line.text)}</button>'
         for line in said.lines
     )
-    source = (
-        "Transcribed by Whisper, which mishears some words." if said.source == WHISPER else "From subtitles."
-    )
-    return (
-        f'{"".join(map(warning, said.warnings))}{hint(source)}<div class="lines">{"".join(rows)}</div>'
-        if said.lines
-        else hint("No speech was found.")
-    )
+    source = "These lines come from subtitles."
+    if said.source == WHISPER:
+        source = "Whisper wrote these lines down, and it mishears some words."
+    return f'{"".join(map(warning, said.warnings))}{hint(source)}<div class="lines">{"".join(rows)}</div>'
 
 
 def filmstrip(frames: Sequence[np.ndarray]) -> str:
     return f'<div class="filmstrip">{"".join(map(image, frames))}</div>'
-
-
-def middle(moment: Moment) -> float:
-    return round((moment.start + moment.end) / 2, 1)
-
-
-def moment_list(
-    answer: Answer,
-    thumbnails: Mapping[float, np.ndarray] | None = None,
-    beside: Callable[[Moment], str] = lambda _: "",
-) -> str:
-    """`thumbnails` are by each moment's `middle`. page.js makes the first button go to the next moment."""
-    listed, frames = on_show(answer), thumbnails or {}
-    rows = (
-        f'<div class="row-of">{_moment(m, n, image(frames.get(middle(m))), answer)}{beside(m)}</div>'
-        for n, m in enumerate(listed, 1)
-    )
-    step = '<button class="next" data-next>Next time</button>' * (len(answer.occurrences) > 1)
-    return f'<div class="moments">{step}{"".join(rows)}</div>'
-
-
-def _moment(moment: Moment, number: int, thumbnail: str, answer: Answer) -> str:
-    found, line = answer.found, f"<q>{escape(moment.line)}</q>" if moment.line else ""
-    sure = chance(answer, moment) if found else "Nearest guess"
-    best = ' <i class="badge">best</i>' * (len(answer.occurrences) > 1 and moment == answer.moments[0])
-    return (
-        f'<button class="moment{"" if found else " guess"}" data-seek="{moment.start}">'
-        f'<span class="thumb">{thumbnail}<span class="rank">{number}</span></span>'
-        f"<span><b>{span(moment.start, moment.end)}</b> <span>{sure}</span>{best}{line}"
-        f"<small>starts {band(*moment.start_band)}, ends {band(*moment.end_band)}</small></span></button>"
-    )
-
-
-def chapter_list(answers: Sequence[Answer]) -> str:
-    """The chapters that a saved file holds, then the queries that were not found.
-
-    Each warning stands once.
-    """
-    rows = [
-        f'<button class="moment" data-seek="{start}"><span><b>{span(start, end)}</b> '
-        f"<span>{escape(answer.query)}</span>"
-        f"<small>{chance(answer, moment)}. {escape(answer.reply)}</small></span></button>"
-        for start, end, answer, moment in chapters(answers)
-    ]
-    rows += [
-        f'<button class="moment guess" data-seek="{answer.moments[0].start}"><span><b>Not found</b> '
-        f"<span>{escape(answer.query)}</span><small>{escape(in_part(answer))}</small></span></button>"
-        for answer in answers
-        if not answer.found
-    ]
-    notes = [] if any(answer.found for answer in answers) else ["None was found, so there is no chapter."]
-    for text in dict.fromkeys(text for answer in answers for text in answer.warnings):
-        about = [f"“{answer.query}”" for answer in answers if text in answer.warnings]
-        notes.append(text if len(about) == len(answers) else f"{text} ({', '.join(about)})")
-    return f'<div class="moments">{"".join(rows)}</div>{"".join(map(warning, notes))}'
 
 
 def stretches(spans: Sequence[tuple[float, float]], duration: float) -> str:
@@ -171,7 +136,7 @@ def stretches(spans: Sequence[tuple[float, float]], duration: float) -> str:
     marks, buttons, clock = [], [], 0.0
     for start, end in spans:
         marks.append(f'<i style="left:{start / duration:.2%};width:{(end - start) / duration:.2%}"></i>')
-        buttons.append(f'<button data-seek="{clock}">{span(start, end)}</button>')
+        buttons.append(f'<button class="chip" data-seek="{clock}">{span(start, end)}</button>')
         clock += end - start
     return (
         f'<div class="strip">{"".join(marks)}</div>'

@@ -9,7 +9,8 @@ import numpy as np
 import plotly.graph_objects as go
 
 from ..export import format_time
-from ..results import Answer, by_network, on_show
+from ..results import FOUND, Answer, by_network, on_show
+from ..spans import Span
 from ..speech import Line
 from .cards import chance, data_address, span
 
@@ -20,8 +21,11 @@ MOST_POINTS = 1000  # About one a pixel, however long the video.
 LANES = 3
 MOST_NUMBERED = 24
 TICK_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400)
+UNIT_AXIS = {"range": [-0.03, 1.05], "zeroline": True, "zerolinecolor": GRID}
 
 Spec = dict[str, Any]
+Row = tuple[str, int, Spec]
+"""A title, a height in pixels, and a y axis."""
 
 
 def text(words: str, length: int = 48) -> str:
@@ -41,8 +45,8 @@ def time_axis(start: float, end: float) -> Spec:
     return {"range": [start, end], "tickvals": ticks, "ticktext": [format_time(t) for t in ticks]}
 
 
-def stack(traces: list[Spec], rows: Sequence[tuple[str, int, Spec]], x: Spec, **layout: Any) -> go.Figure:
-    """Rows of (title, height in pixels, y axis) over one x axis. Row n's traces use `axis(n)`."""
+def stack(traces: list[Spec], rows: Sequence[Row], x: Spec, **layout: Any) -> go.Figure:
+    """Rows over one x axis. Row n's traces use `axis(n)`."""
     gaps, foot = [28 if title else 2 for title, _, _ in rows], 28
     total = sum(gaps) + sum(height for _, height, _ in rows)
     top, titles = float(total), []
@@ -79,53 +83,44 @@ def key(colour: str, mark: str, label: str) -> str:
     return f'<span style="color:{colour}"><b>{mark}</b></span> {label}'
 
 
-def timeline(
-    answer: Answer,
-    shown: tuple[float, float] | None = None,
-    lanes: int = 1,
-    strip: Sequence[np.ndarray] | None = None,
-    lines: Sequence[Line] = (),
-) -> go.Figure:
-    """Moments and their bands, saliency, and both uncertainties. The stretch `shown` and `lanes` fix the
-    scales.
+def timeline(answer: Answer, shown: Span | None = None, lanes: int = 1, doubts: bool = False) -> go.Figure:
+    """The moments with their bands, over the saliency curve, and if asked for, both uncertainties.
 
-    A row is added for a `strip` of frames, and one for the `lines` that are said.
+    The stretch that is `shown`, and `lanes`, put several timelines on one scale.
     """
     start, end = shown or (0, answer.duration)
-    colour = BLUE if answer.found else GREY
-    traces, lanes = _moments(answer, colour, 0), max(lanes, lanes_needed(answer))
-    traces += [
-        _curve(answer, answer.saliency, "Match", 1, colour)
-        | {"fill": "tozeroy", "fillcolor": tint(colour, 0.16)},
-    ]
-    name = "Moments" if answer.found else "Nearest guesses"
-    unit = {"range": [-0.03, 1.05], "zeroline": True, "zerolinecolor": GRID}
-    rows = [
-        (
-            f"<b>{name}</b>  {key(_band_colour(answer), '⊢⊣', f'{answer.level:.0%} range of each edge')}",
-            26 * lanes,
-            _lane_axis(lanes),
-        ),
-        ("<b>Match</b> to the query", 64, unit),
-    ]
-    if by_network(answer):
-        traces.append(_curve(answer, answer.aleatoric_curve, "Fuzzy edges", 2, ORANGE))
-        traces.append(_curve(answer, answer.epistemic_curve, "Unfamiliar", 2, PINK, "dot"))
-        rows.append(
-            (f"<b>Doubt</b>  {key(ORANGE, '━', 'fuzzy edges')}  {key(PINK, '•••', 'unfamiliar')}", 52, unit)
-        )
+    colour, lanes = BLUE if answer.found else GREY, max(lanes, lanes_needed(answer))
+    area = {"fill": "tozeroy", "fillcolor": tint(colour, 0.16)}
+    traces = [*_moments(answer, colour, 0), _curve(answer, answer.saliency, "Match", 1, colour) | area]
+    bands = key(_band_colour(answer), "⊢⊣", f"{answer.level:.0%} range of each edge")
+    rows = [(f"{key(colour, '━', 'match to your words')}   {bands}", 24 * lanes, _lane_axis(lanes))]
+    rows.append(("", 56, UNIT_AXIS))
+    if doubts:
+        _add_doubts(answer, traces, rows)
+    return stack(traces, rows, time_axis(start, end), shapes=_unread(answer, end), meta=_starts([answer]))
+
+
+def close_up(answer: Answer, end: float, strip: Sequence[np.ndarray], lines: Sequence[Line]) -> go.Figure:
+    """What the timeline leaves out: a `strip` of frames with the cuts, both uncertainties, and the speech."""
+    width, place = end / max(len(strip), 1), {"xref": "x", "yref": axis(0), "y": 1, "sizey": 1}
+    look = place | {"sizex": width, "sizing": "fill", "layer": "below"}
+    images = [look | {"source": data_address(frame), "x": n * width} for n, frame in enumerate(strip)]
+    traces = [_cuts(answer.shots, 0)]
+    rows: list[Row] = [(f"<b>Shots</b>  {key(ORANGE, '┃', 'a cut')}", 44, {"range": [-0.15, 1.15]})]
+    _add_doubts(answer, traces, rows)
     if lines:
         traces += _bars([(line.start, line.end, text(line.text, 80)) for line in lines], GREEN, len(rows))
         rows.append(("<b>Speech</b>", 14, _lane_axis(1)))
-    images = []
-    if strip is not None:
-        width, place = end / max(len(strip), 1), {"xref": "x", "yref": axis(len(rows)), "y": 1, "sizey": 1}
-        look = place | {"sizex": width, "sizing": "fill", "layer": "below"}
-        images = [look | {"source": data_address(frame), "x": n * width} for n, frame in enumerate(strip)]
-        traces.append(_cuts(answer.shots, len(rows)))
-        rows.append((f"<b>Shots</b>  {key(ORANGE, '┃', 'a cut')}", 44, {"range": [-0.15, 1.15]}))
-    layout = {"shapes": _unread(answer, end), "meta": _starts([answer]), "images": images}
-    return stack(traces, rows, time_axis(start, end), **layout)
+    return stack(traces, rows, time_axis(0, end), images=images)
+
+
+def _add_doubts(answer: Answer, traces: list[Spec], rows: list[Row]) -> None:
+    """Only the network has them."""
+    if by_network(answer):
+        traces.append(_curve(answer, answer.aleatoric_curve, "Fuzzy edges", len(rows), ORANGE))
+        traces.append(_curve(answer, answer.epistemic_curve, "Unfamiliar", len(rows), PINK, "dot"))
+        title = f"<b>Doubt</b>  {key(ORANGE, '━', 'fuzzy edges')}  {key(PINK, '•••', 'unfamiliar')}"
+        rows.append((title, 52, UNIT_AXIS))
 
 
 def _bars(spans: Sequence[tuple[float, float, str]], colour: str, row: int) -> list[Spec]:
@@ -170,7 +165,9 @@ def several(answers: Sequence[Answer], duration: float | None = None) -> go.Figu
         spans = _moments(answer, colour, 2 * n, most_lanes=1)
         area = {"fill": "tozeroy", "fillcolor": tint(colour, 0.16)}
         traces += [*spans, _curve(answer, answer.saliency, "Match", 2 * n + 1, colour) | area]
-        title = f"<b>{text(answer.query, 42)}</b>" + ("" if answer.found else "  not found")
+        title = f"<b>{text(answer.query, 42)}</b>"
+        if answer.verdict != FOUND:
+            title += "  unsure" if answer.found else "  not found"
         rows += [(title, 24, _lane_axis(1)), ("", 30, {"range": [0, 1.05]})]
     return stack(traces, rows, time_axis(0, end), shapes=_unread(answers[0], end), meta=_starts(answers))
 

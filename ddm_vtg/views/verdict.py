@@ -1,108 +1,136 @@
-"""The card that says what was found, and how far to trust it."""
+"""The card that says in words what was found, and how far to trust it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection
 from html import escape
 
 from ..export import format_time
 from ..query import normalise, parts_of
-from ..results import UNSURE, Answer, by_network, in_part
+from ..results import ABSENT, FOUND, SPEECH, WRITING, Answer, by_network, in_part
 from ..writing import CANNOT_READ
-from .cards import hint, percent, span, warning
+from .cards import act, hint, how_often, percent, span, warning
+from .moments import is_marked_right
 
-# Both uncertainties are ranks: one ordinary answer in ten is above 0.9.
-LEVELS = ((0.9, "High"), (0.75, "Raised"), (0.35, "Usual"), (0.0, "Low"))
-HOW = {"speech": "Said", "writing": "Written"}
-NOWHERE = {"speech": "Not said in this video", "writing": "Not written anywhere"}
-FUZZY = {
-    "Low": "The moment starts and ends cleanly.",
-    "Usual": "Its start and end are as clear as most.",
-    "Raised": "Its start or its end is unclear.",
-    "High": "It fades in or out, so the times are rough.",
-}
-FUZZY_GUESS = dict.fromkeys(FUZZY, "How unclear the first guess's edges are.")
-UNFAMILIAR = {
-    "Low": "The model knows such footage and words well.",
-    "Usual": "As familiar to the model as most.",
-    "Raised": "The footage or the words are a little new to the model.",
-    "High": "The footage or the words are new to the model: trust it less.",
-}
+HOW = {SPEECH: "said", WRITING: "written"}
+NOWHERE = {SPEECH: "Not said in this video", WRITING: "Not written anywhere"}
+LONGEST_HEADLINE = 64  # Characters. A longer reply goes under the headline.
+
+# Both uncertainties are ranks: one ordinary answer in ten is above 0.9. The wordings go with the levels.
+LEVELS = (0.35, 0.75, 0.9)
+EDGES = ("clear", "fairly clear", "unclear", "very unclear")
+FAMILIARITY = (
+    "The model knows such footage and words well.",
+    "The model has met such footage and words.",
+    "The footage or the words are a little new to the model.",
+    "The footage or the words are new to the model, so trust it less.",
+)
 
 
 def verdict(
     answer: Answer,
-    move: str = "",
     quick: Answer | None = None,
-    looking: str = "",
     like: str = "",
     literal: bool | None = None,
-    time: float | None = None,
+    said_elsewhere: Collection[str] = (),
 ) -> str:
-    """page.js moves the player to `time`, or the best moment, once for each `move`.
+    """`quick` is the answer before the second look, and `like` the address of a photo that was asked with.
 
-    `quick` is the answer before the second look, and `looking` a notice about one that is under way.
-    `like` is the address of the photo that was asked with. `literal` says whether the sentence was taken
-    whole, where the reader can change that.
+    `literal` says whether the sentence was taken whole, where the reader can change that.
     """
-    best = answer.moments[0]
+    headline, detail = _words(answer)
+    if len(answer.reply) > LONGEST_HEADLINE:
+        detail = f"{answer.reply} {detail}"
+    elif answer.reply:
+        headline = answer.reply
+    lines = [
+        f'<img class="like" alt="The picture that you asked with" src="{like}">' if like else "",
+        f'<p class="asked">“{escape(answer.query)}”</p>',
+        f"<h2>{escape(headline)}{_badge(answer)}</h2>",
+        f"<p>{escape(detail)}</p>" if detail else "",
+        _parts(answer),
+        f'<p class="looked">{_change(quick, answer)}</p>' if quick and answer.verified else "",
+        _doubts(answer),
+        _reading(answer, literal),
+    ]
+    warnings = "".join(warning(text) for text in answer.warnings if text not in said_elsewhere)
+    return f'<div class="verdict is-{answer.verdict}" role="status">{"".join(lines)}</div>{warnings}'
+
+
+def _words(answer: Answer) -> tuple[str, str]:
+    """The headline, and a sentence to go under it if it needs one."""
+    best, count = answer.moments[0], len(answer.occurrences)
     if answer.found:
-        title = f"{HOW.get(best.source, 'Found')} at {span(best.start, best.end)}"
-        if answer.verdict == UNSURE:
-            title = f"Unsure: perhaps at {span(best.start, best.end)}"
-        share = percent(best.relevance)
-        detail = (
-            f"{share} likely to be what you asked for."
-            if answer.calibrated
-            else f"Its rough score is {share}."
-        )
-        if best.line:
-            detail = f"<q>{escape(best.line)}</q> {detail}"
-        if answer.marked and best.relevance >= 1:
-            detail = "You marked it as right."
-    else:
-        title, detail = NOWHERE.get(best.source, "Not in this video"), "The nearest guesses are in grey."
-        if answer.verdict == UNSURE:
-            title = "Not found so far" if answer.partial else "Unsure: not found, but it may be there"
-        if CANNOT_READ in answer.warnings:
-            title = "These words cannot be read"
-        if some := in_part(answer):
-            title, detail = f"Only in part<small>: {escape(some)}</small>", "The nearest moment is on show."
-    badges = [f"{len(answer.occurrences)} times"] * (len(answer.occurrences) > 1)
-    badges += [
-        "Partial: a skim" if answer.skimmed else f"Partial: first {format_time(answer.duration)}"
-    ] * answer.partial
-    title += "".join(f' <span class="badge">{badge}</span>' for badge in badges)
-    seek = f' data-move="{move}" data-time="{best.start if time is None else time}"' if move else ""
-    other = "Look for order, time and speech in it" if literal else "Take it word for word"
-    offered = literal or (literal is not None and answer.understood != normalise(answer.query))
-    switch = f'<button data-press="literal">{other}</button>' * offered
-    read = f'<p class="hint understood">Read as: {escape(answer.understood)}{switch}</p>' * bool(
-        answer.understood
+        when = how_often(count) if count > 1 else f"at {span(*best.span)}"
+        if answer.verdict != FOUND:
+            words = filter(None, ("Perhaps", HOW.get(best.source), when))
+            return " ".join(words), "This is not certain, so check it yourself."
+        detail = "You marked it as right." if is_marked_right(answer, best) else ""
+        return f"{HOW.get(best.source, 'found').capitalize()} {when}", detail
+    if some := in_part(answer):
+        return "Only in part", f"There is {some}."
+    if CANNOT_READ in answer.warnings:
+        return "These words cannot be read", ""
+    if answer.verdict == ABSENT:
+        return NOWHERE.get(best.source, "Not in this video"), ""
+    return "Not found so far" if answer.partial else "Not found, but it may be there", ""
+
+
+def _badge(answer: Answer) -> str:
+    if not answer.partial:
+        return ""
+    extent = "Rough" if answer.skimmed else f"First {format_time(answer.duration)} only"
+    return f' <span class="badge">{extent}</span>'
+
+
+def _doubts(answer: Answer) -> str:
+    """The two uncertainties in plain words. Only the network has them."""
+    if not by_network(answer):
+        return ""
+    fuzzy, strange = (
+        sum(value >= floor for floor in LEVELS) for value in (answer.aleatoric, answer.epistemic)
     )
-    changed = f'<p class="looked">{_change(quick, answer)}</p>' if quick and answer.verified else ""
-    photo = f'<img class="like" alt="The picture that you asked with" src="{like}">' if like else ""
-    replied = f'<p class="reply">{escape(answer.reply)}</p>' * bool(answer.reply)
-    kind = "found" if answer.found else "part" if in_part(answer) else "absent"
-    fuzzy = FUZZY if answer.found else FUZZY_GUESS
-    gauges = _gauge("Fuzzy edges", "aleatoric", answer.aleatoric, fuzzy)
-    gauges += _gauge("Unfamiliar", "epistemic", answer.epistemic, UNFAMILIAR)
+    subject = "Its" if len(answer.occurrences) <= 1 else "The best one's"
+    if not answer.found:
+        subject = "The nearest guess's"
     return (
-        f'<div class="verdict {kind}" role="status"{seek}>{photo}'
-        f'<p class="asked">“{escape(answer.query)}”</p>{replied}<h2>{title}</h2><p>{detail}</p>'
-        f"{_parts(answer)}{changed}{read}</div>"
-        f"{looking}{''.join(map(warning, answer.warnings))}"
-    ) + f'<div class="gauges">{gauges}</div>' * by_network(answer)
+        '<ul class="doubts">'
+        f'<li class="aleatoric level-{fuzzy}">{subject} start and end are {EDGES[fuzzy]}.</li>'
+        f'<li class="epistemic level-{strange}">{FAMILIARITY[strange]}</li></ul>'
+    )
+
+
+def doubt_figures(answer: Answer) -> str:
+    """The two uncertainties as numbers, for those who ask."""
+    if not by_network(answer):
+        return ""
+    return hint(
+        f"From 0 to 1, the fuzziness of the edges (aleatoric uncertainty) is {answer.aleatoric:.2f}, "
+        f"and the unfamiliarity (epistemic uncertainty) is {answer.epistemic:.2f}."
+    )
+
+
+def _reading(answer: Answer, literal: bool | None) -> str:
+    """How the query was read, if that was not just as it was typed."""
+    if literal:
+        text, offer = "Taken word for word.", "Look for order, time and speech in it"
+    elif answer.understood and answer.understood != normalise(answer.query):
+        text, offer = f"Read as: {answer.understood}", "Take it word for word"
+    else:
+        return ""
+    switch = "" if literal is None else f' <button class="link" {act("literal")}>{offer}</button>'
+    return f'<p class="hint understood">{escape(text)}{switch}</p>'
 
 
 def _parts(answer: Answer) -> str:
     if not answer.verified:
-        return hint("Its parts were not checked one by one.") * (answer.found and has_parts(answer))
-    marks = (
-        f'<span class="{kind}" title="{part.presence:.2f}">{mark} {escape(part.text)}</span>'
-        for part in answer.parts
-        for kind, mark in [("there", "✓") if part.presence >= answer.threshold else ("missing", "✗")]
-    )
-    return f'<p class="parts">{"".join(marks)}</p>' * (len(answer.parts) > 1)
+        return hint("Its parts were not checked one by one.") if answer.found and has_parts(answer) else ""
+    if len(answer.parts) < 2:
+        return ""
+    marks = []
+    for part in answer.parts:
+        look, sign = ("there", "✓") if part.presence >= answer.threshold else ("missing", "✗")
+        marks.append(f'<span class="{look}">{sign} {escape(part.text)}</span>')
+    return f'<p class="parts">{"".join(marks)}</p>'
 
 
 def has_parts(answer: Answer) -> bool:
@@ -114,26 +142,15 @@ def has_parts(answer: Answer) -> bool:
 def _change(quick: Answer, second: Answer) -> str:
     if quick.found != second.found:
         return (
-            f"<b>A closer look changed the verdict:</b> at first it was {'' if quick.found else 'not '}found."
+            f"A closer look changed the verdict: at first it was {'found' if quick.found else 'not found'}."
         )
-    before, after = ({span(m.start, m.end): m for m in each.occurrences} for each in (quick, second))
-    if before.keys() != after.keys():
-        changes = {
-            "dropped": [x for x in before if x not in after],
-            "added": [x for x in after if x not in before],
-        }
-        said = " and ".join(f"{verb} {', '.join(spans)}" for verb, spans in changes.items() if spans)
-        return f"<b>A closer look {said}.</b>"
-    old, new = percent(quick.presence), percent(second.presence)
-    if old == new or not second.found:
-        return "<b>A closer look agrees.</b>"
-    return f"<b>A closer look agrees.</b> The chance went from {old} to {new}."
-
-
-def _gauge(title: str, term: str, value: float, lines: Mapping[str, str]) -> str:
-    level = next(name for floor, name in LEVELS if value >= floor)
-    return (
-        f'<div class="gauge {term}"><p><b>{title}</b> <small>{term}</small><span>{level}</span></p>'
-        f'<div class="bar" role="meter" aria-label="{title}" aria-valuenow="{value * 100:.0f}" '
-        f'title="{value:.2f}"><i style="width:{max(value, 0.02):.0%}"></i></div><p>{lines[level]}</p></div>'
-    )
+    before, after = ([span(*moment.span) for moment in each.occurrences] for each in (quick, second))
+    changes = {
+        "dropped": [x for x in before if x not in after],
+        "added": [x for x in after if x not in before],
+    }
+    if said := " and ".join(f"{verb} {', '.join(spans)}" for verb, spans in changes.items() if spans):
+        return f"A closer look {said}."
+    if quick.verdict == second.verdict or percent(quick.presence) == percent(second.presence):
+        return "A closer look agrees."
+    return f"A closer look made it {'more' if second.presence > quick.presence else 'less'} likely."

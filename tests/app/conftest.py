@@ -24,11 +24,10 @@ def _no_telemetry():
 
 @pytest.fixture(scope="package", autouse=True)
 def _patient_clients():
-    """httpx gives up after 5 s, and Gradio's check of its own address after 3. A busy machine needs more."""
+    """httpx gives up after 5 s, and a busy machine needs more."""
     with pytest.MonkeyPatch.context() as patch:
         for stage in ("connect", "read", "write", "pool"):
             patch.setattr(httpx._config.DEFAULT_TIMEOUT_CONFIG, stage, PATIENCE)
-        patch.setattr("gradio.networking.url_ok", lambda url: True)
         yield
 
 
@@ -43,7 +42,9 @@ def real(tmp_path_factory):
     assert "Traceback" not in site.log.read_text()
 
 
-def _settings(folder, **changes):
+def _settings(folder, library=None, **changes):
+    if library is not None:
+        changes["libraries"] = (library,)
     return replace(Settings(folder / "visitors", Limits(), samples=folder, lab_seconds=4), **changes)
 
 
@@ -79,6 +80,15 @@ def make_host(tmp_path, monkeypatch):
     yield make
     for host in hosts:
         host.backbone.release()
+
+
+@pytest.fixture
+def no_pictures(monkeypatch):
+    """No thumbnails, previews or suggestions. Each would start a decoder, which is most of a test's time."""
+    monkeypatch.setattr("app.ui.stills.frames_at", lambda *_: [])
+    monkeypatch.setattr("app.find.tab.suggestions", lambda *_: [])
+    monkeypatch.setattr("app.server.videos.Video.make_poster", lambda video: None)
+    monkeypatch.setattr("app.server.videos.Video.convert", lambda video: None)
 
 
 @pytest.fixture

@@ -18,6 +18,7 @@ import numpy as np
 from gradio_client import Client, handle_file
 
 from ddm_vtg.backbones import DEFAULT_BACKBONE, Backbone, EncodedText
+from ddm_vtg.second_look import Verifier
 
 ROOT = Path(__file__).resolve().parents[2]
 PATIENCE = float(
@@ -114,7 +115,7 @@ class QuickBackbone(Backbone):
     def __init__(self):
         self._mix = np.random.default_rng(0).normal(size=(8 * 8 * 3, self.dim)).astype(np.float32)
         self._turns = None
-        self.encoded = 0
+        self.encoded, self.is_waiting = 0, False
 
     @property
     def precision(self):
@@ -133,7 +134,9 @@ class QuickBackbone(Backbone):
 
     def encode_frames(self, frames):
         if turns := self._turns:
+            self.is_waiting = True
             assert turns.acquire(timeout=PATIENCE)
+            self.is_waiting = False
         self.encoded += len(frames)
         return (frames[:, 14::28, 14::28].reshape(len(frames), -1) / np.float32(255) - 0.4) @ self._mix
 
@@ -144,6 +147,16 @@ class QuickBackbone(Backbone):
             return EncodedText(tokens.mean(0), tokens, tuple(f" {word}" for word in words))
 
         return [encode(text.split()[:63]) for text in texts]
+
+
+class Agreeing(Verifier):
+    name, frame_height = "agreeing", 16
+
+    def encode(self, frames):
+        return list(frames)
+
+    def agreement(self, encoded, sentence):
+        return [1.0] * len(encoded)
 
 
 def clock(path, seconds=8, seed=0, size=(160, 96)):
@@ -161,6 +174,13 @@ def clock(path, seconds=8, seed=0, size=(160, 96)):
             for _ in range(5):
                 film.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))
         film.mux(stream.encode())
+    return path
+
+
+def subtitle(path, *lines):
+    """Each line is a start, an end and its words, within the first minute."""
+    times = [f"00:00:{start:06.3f} --> 00:00:{end:06.3f}".replace(".", ",") for start, end, _ in lines]
+    path.write_text("".join(f"{n + 1}\n{times[n]}\n{line[2]}\n\n" for n, line in enumerate(lines)))
     return path
 
 

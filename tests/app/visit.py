@@ -28,10 +28,10 @@ class Visit:
         return self.page.locator(selector)
 
     def press(self, name):
-        self.page.get_by_role("button", name=name).click()
+        self.page.get_by_role("button", name=name).first.click()
 
     def unfold(self, name):
-        heading = self.page.get_by_role("button", name=name)
+        heading = self.page.get_by_role("button", name=name).first
         if "open" not in heading.get_attribute("class").split():
             heading.click()
 
@@ -56,6 +56,25 @@ class Visit:
         expect(self["#status"]).to_contain_text(path.name[-9:])
         expect(self["#status"]).to_contain_text("ready to search")
 
+    def add_subtitles(self, path):
+        self.unfold("More")
+        with self.page.expect_file_chooser() as chooser:
+            self.press("Use my subtitles")
+        chooser.value.set_files(path)
+        expect(self["#transcript .lines"]).to_be_attached()
+
+    def drag(self, start, end):
+        self.page.mouse.move(*start)
+        self.page.mouse.down()
+        self.page.mouse.move(*end, steps=4)
+        self.page.mouse.up()
+
+    def drag_box(self, left, top, right, bottom):
+        """On the player, by shares of its own box."""
+        self["#player video"].scroll_into_view_if_needed()
+        x, y, width, height = self["#player video"].bounding_box().values()
+        self.drag((x + left * width, y + top * height), (x + right * width, y + bottom * height))
+
     def enter(self, query):
         self["#query input"].fill(query)
         self["#query input"].press("Enter")
@@ -76,9 +95,6 @@ class Visit:
         return self[f"{selector} .js-plotly-plot"].evaluate("p => ({data: p.data, layout: p.layout})")
 
     def click_timeline(self, share, selector="#timeline"):
-        """The chart is drawn again when its strip of frames arrives, so that is waited for."""
-        if selector == "#timeline":
-            expect(self["#timeline .imagelayer image"].first).to_be_attached()
         self[selector].scroll_into_view_if_needed()
         box = until(self[f"{selector} .nsewdrag"].first.bounding_box)
         self.page.mouse.click(box["x"] + share * box["width"], box["y"] + box["height"] / 2)

@@ -20,7 +20,7 @@ def test_a_filter_on_a_long_video_encodes_one_bounded_stretch_once(make_host, tm
     assert plain.footage.stretch == (start, start + 5) and length(lab.film(dark)) == end
     assert all(start <= m.start < m.end <= end for m in dark.answer.moments)
     assert dark.stills()[0].max() < 60 < plain.stills()[0].max()
-    assert "simulated darkness" in run_heading("B", dark) and "only" in run_heading("B", dark)
+    assert "simulated darkness" in run_heading("B", dark) and "Only 0:" in run_heading("B", dark)
     assert visitor.video.index is whole
 
 

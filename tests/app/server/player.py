@@ -2,6 +2,7 @@
 
 import itertools
 
+from app.find.answers import shown
 from app.page import Page
 from app.ui.wiring import Field, Lazy, perform
 from tests.app.rig import clock, wait_until_idle
@@ -36,6 +37,10 @@ class Player:
     def do(self, place, action, *values):
         perform(self.visit, place, next(self.stamps), lambda: action(self.visit, *values))
 
+    def act(self, name, *values):
+        """Press a button that the server has drawn."""
+        self.page.wiring.perform_act(self.visit, next(self.stamps), name, values)
+
     def send(self, name):
         stamp = next(self.stamps)
         perform(self.visit, "video", stamp, lambda: self.visit.open(self.folder / name, stamp), slow=True)
@@ -49,7 +54,7 @@ class Player:
 
     @property
     def answer(self):
-        return self.page.find.shown(self.visit).value
+        return shown(self.visit).value
 
     def drawn(self, tab):
         with self.visit.lock:

@@ -5,9 +5,10 @@ import random
 
 import pytest
 
+from app.find.answers import shown
+from app.find.moments import CLIP
 from app.tabs.chapters import ANSWERS
 from app.tabs.highlights import REEL
-from app.tabs.take_away import CUT
 from tests.app.server.player import QUERIES, VIDEOS
 
 
@@ -40,7 +41,7 @@ def test_after_any_actions_no_result_on_show_belongs_to_another_video_query_or_s
 
     def adjust():
         meant.update(level=rng.choice([50, 60, 90, 90]), strictness=rng.choice([-1, -1, 1]))
-        you.do("settings", you.page.find.adjust, meant["level"], meant["strictness"])
+        you.do("settings", you.page.find.details.adjust, meant["level"], meant["strictness"])
 
     def remove():
         you.do("video", lambda visit: visit.remove())
@@ -57,11 +58,11 @@ def test_after_any_actions_no_result_on_show_belongs_to_another_video_query_or_s
             answer, chapters, cut, reel, saved = (
                 job.value
                 for job in (
-                    find.shown(you.visit),
+                    shown(you.visit),
                     work[ANSWERS],
-                    work[CUT],
+                    work[CLIP],
                     work[REEL],
-                    work[find.take.saving.slot],
+                    work[find.details.saving.slot],
                 )
             )
             text = " ".join(str(x) for tab in (find, you.page.highlights) for x in you.drawn(tab).values())
@@ -79,13 +80,13 @@ def test_after_any_actions_no_result_on_show_belongs_to_another_video_query_or_s
         seen.update(k for k, v in {"a": answer, "c": chapters, "x": cut, "r": reel, "s": saved}.items() if v)
 
     def cut():
-        you.settle()
-        you.do("cut", you.page.find.take.cut, "", 0, 0, rng.random() < 0.5)
+        answer = you.settle()
+        you.act("clip", *(answer.moments[0].span if answer else (0, 1)))
         last_cut[:] = meant["video"], meant["query"]
 
     def save():
         you.settle()
-        you.do("save", you.page.find.take.saving.save, "json")
+        you.act("save", "json")
 
     last_cut = []
     actions = {

@@ -52,7 +52,7 @@ def test_the_endpoints_and_their_arguments_are_the_promised_ones(client, make_ho
 
 
 def test_each_endpoint_works_and_forget_leaves_no_file(quick, client, tmp_path, monkeypatch):
-    monkeypatch.setattr("ddm_vtg.answers.judging.STRICTNESS_LOGITS", 50)  # Loosest then finds anything.
+    monkeypatch.setattr("ddm_vtg.answers.options.STRICTNESS_LOGITS", 50)  # Loosest then finds anything.
     before = set(files_under(quick.host.settings.folder))
     path = clock(tmp_path / "clock.mp4", seed=10)
     video = upload(client, path)

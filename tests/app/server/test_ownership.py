@@ -15,9 +15,9 @@ from app.server import tokens
 from app.ui import downloads
 from app.ui.links import address
 from ddm_vtg import Limits, VideoError
-from ddm_vtg.second_look import SecondLook, Verifier
+from ddm_vtg.second_look import SecondLook
 from ddm_vtg.speech import Meanings, Transcript
-from tests.app.rig import PATIENCE, clock, files_under, until
+from tests.app.rig import PATIENCE, Agreeing, clock, files_under, until
 
 SECRET = "1\n00:00:01,000 --> 00:00:02,000\nThe code is swordfish.\n"
 
@@ -147,16 +147,6 @@ def test_two_links_of_one_video_share_no_secret_and_a_page_is_never_shown(quick,
     assert you.get(links[2].token).headers["content-disposition"].startswith("attachment")
     visit.remove()
     assert [you.get(link.token).status_code for link in links] == [403] * 3
-
-
-class Agreeing(Verifier):
-    name, frame_height = "agreeing", 16
-
-    def encode(self, frames):
-        return list(frames)
-
-    def agreement(self, encoded, sentence):
-        return [1.0] * len(encoded)
 
 
 def test_a_removed_video_leaves_no_index_and_no_frame_in_memory(make_host, tmp_path):

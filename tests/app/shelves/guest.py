@@ -4,9 +4,10 @@ import html
 import itertools
 import re
 
+from app.find.answers import shown
+from app.find.marks import TABLE
+from app.find.moments import CLIP
 from app.page import Page
-from app.tabs.marks import TABLE
-from app.tabs.take_away import CUT
 from app.ui.wiring import Lazy, perform
 from tests.app.rig import files_under, until, wait_until_idle
 
@@ -23,10 +24,10 @@ def holding(text, *folders):
     return [path for each in folders for path in files_under(each) if text.encode() in path.read_bytes()]
 
 
-def serving(host):
+def serving(host, wait=True):
     """The host's page. A library is read to its end first, as after a launch."""
     page = Page(host)
-    if host.library is not None:
+    if host.library is not None and wait:
         host.library.changed()
         all_read(host.library)
     return page
@@ -44,6 +45,12 @@ class Guest:
         perform(self.visit, place, next(STAMPS), lambda: action(self.visit, *values))
         self.settle()
         return self.visit.notices.get(place, [""])[0]
+
+    def act(self, name, *values):
+        """The same, for a button that the server has drawn."""
+        self.page.wiring.perform_act(self.visit, next(STAMPS), name, values)
+        self.settle()
+        return self.visit.notices.get(self.page.wiring.acts[name].place, [""])[0]
 
     def settle(self):
         wait_until_idle(self.visit)
@@ -65,29 +72,29 @@ class Guest:
         self.do("question", ask_and_open)
 
     def mark(self, start, end, right=True):
-        return self.do("marks", self.find.marks.mark, start, end, right)
+        return self.act("mark", start, end, right)
 
     def undo(self):
-        return self.do("marks", self.find.marks.undo)
+        return self.act("undo")
 
-    def cut(self, nudge=0.0):
-        """The file of the best moment, which ends `nudge` seconds later."""
-        assert not self.do("cut", self.find.take.cut, "", 0, nudge, False)
-        return self.visit.work[CUT].value
+    def cut(self):
+        """The file of the best moment."""
+        assert not self.act("clip", *self.answer.moments[0].span)
+        return self.visit.work[CLIP].value
 
     def marks_table(self):
-        self.do("marks", self.find.marks.table)
+        self.act("table")
         return self.visit.work[TABLE].value
 
     @property
     def answer(self):
-        return self.find.shown(self.visit).value
+        return shown(self.visit).value
 
     def drawn(self, tab):
         """All of a tab's text and HTML."""
         with self.visit.lock:
             parts = tab.draw(self.visit)
-        charts = (self.find.timeline,)
+        charts = (self.find.timeline, self.find.details.close_up)
         made = (x.make() if isinstance(x, Lazy) else x for part, x in parts.items() if part not in charts)
         return html.unescape(" ".join(map(str, made)))
 

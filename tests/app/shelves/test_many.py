@@ -95,7 +95,7 @@ def test_a_library_is_for_this_machine_unless_it_has_a_password(make_host, make_
     for host in ("0.0.0.0", "", "example.test"):
         with monkeypatch.context() as patch, pytest.raises(DDMError, match="DDM_VTG_PASSWORD"):
             patch.setenv("GRADIO_SERVER_NAME", host)
-            Settings.from_env(library=str(folder)).check_address(None)
+            Settings.from_env(libraries=[str(folder)]).check_address(None)
     plain = make_site(make_host(library=folder))
     assert (status(plain.url), status(plain.url, Host="example.test")) == (200, 403)
 
@@ -132,43 +132,49 @@ def test_the_page_asks_many_videos_opens_a_hit_gathers_and_obeys_marks(real, vis
             for name, span in parts.items()
         ]
     )
-    expect(you["#shelf .card small"]).to_have_text(["0:07", "0:08", "0:07"])
+    expect(you["#shelf .video-row small"]).to_have_text(["0:07", "0:08", "0:07"])
+    suggestion = you["#suggested .chip"].first.inner_text()
+    you["#suggested .chip"].first.click()
+    expect(you["#verdict .asked"]).to_contain_text(suggestion)
+
     you.ask("a white dog")
-    expect(you["#hits h3"]).to_have_text("Found in 1 of 3 videos")
+    expect(you["#videos h2"]).to_have_text("Found in 1 of 3 videos")
     expect(you["#status .file"]).to_contain_text("&lt;dog.mp4")
     you.player_reaches(3.5, 4.5)
-    you["#shelf .card button"].first.click()
+    you["#shelf .video-row[title='city.mp4']"].click()
     expect(you["#verdict h2"]).to_have_text("Not in this video")
-    you["#hits .moment"].click()
+    you["#shelf .hit"].click()
     expect(you["#verdict h2"]).to_contain_text("Found at 0:04")
 
     you.ask("a city at night")
-    expect(you["#hits .moment"]).to_have_count(2)
-    you["#hits .chip"].last.click()
-    expect(you["#gathered"]).to_contain_text("the ticked 1")
-    timeline = json.loads(you.download(you["#gathered .chip"].nth(1).click, tmp_path).read_bytes())
+    expect(you["#shelf .hit"]).to_have_count(2)
+    you.press("Add all 2 moments to the piece")
+    you.tab("Piece")
+    you.press("Remove from the piece")
+    expect(you["#piece h2"]).to_contain_text("1 pick,")
+    timeline = json.loads(you.download(lambda: you.press("OTIO"), tmp_path).read_bytes())
     assert len(timeline["tracks"]["children"][0]["children"]) == 1
+    you.tab("Find")
 
-    you["#moments .chip"].get_by_text("Not this").click()
+    you.press("Not this")
     expect(you["#marks b"]).to_contain_text("Not this")
     you.press("Undo")
     expect(you["#marks b"]).to_have_count(0)
-    expect(you["#hits .moment"]).to_have_count(2)
+    expect(you["#shelf .hit"]).to_have_count(2)
     you["#moments .chip"].get_by_text("Right").click()
     you.press("Start later")
     expect(you["#marks b"]).to_contain_text("Right: 0:00.5")
     you.page.reload()
     expect(you["#verdict"]).to_contain_text("You marked it as right")
+    you.unfold("More")
     assert ",a city at night,0.5," in you.download(lambda: you.press("Save the marks"), tmp_path).read_text(
         "utf-8"
     )
 
-    you["#suggested .chip"].first.click()
-    expect(you["#verdict .asked"]).to_contain_text(you["#suggested .chip"].first.inner_text())
     you.press("Remove bird.mp4")
-    expect(you["#shelf .card"]).to_have_count(2)
+    expect(you["#shelf .video-row"]).to_have_count(2)
     you["#remove"].click()
-    expect(you["#shelf .card"]).to_have_count(0)
+    expect(you["#shelf .video-row"]).to_have_count(0)
 
 
 def test_the_page_offers_the_writing_and_then_searches_it_unasked(real, visit, tmp_path):

@@ -100,7 +100,7 @@ def test_marks_outlast_the_cache_and_they_and_the_indexes_follow_the_folder(make
     with monkeypatch.context() as patch:
         patch.setattr("hashlib.file_digest", lambda *_: pytest.fail("a video was read again"))
         host = make_host(library=moved)
-        assert all(host.library._cache.content(path) for path in moved.iterdir())
+        assert all(host.library.folders[0].cache.content(path) for path in moved.iterdir())
     assert guests(serving(host), "b")[0].listed_marks() == [FIRST] and host.backbone.encoded == 0
     shutil.rmtree(folder.with_name("cache"))
     assert guests(serving(make_host(library=moved)), "c")[0].listed_marks() == [FIRST]

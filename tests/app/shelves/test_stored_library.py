@@ -6,9 +6,11 @@ import os
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from tests.app.rig import QuickBackbone
+from ddm_vtg.backbones import CELLS
+from tests.app.rig import QuickBackbone, until
 from tests.app.shelves.guest import Guest, all_read, holding, serving
 from tests.helpers import STORED
 
@@ -58,6 +60,28 @@ def test_it_opens_with_its_marks_its_ids_and_its_indexes(make_host, videos):
     assert marks_on_show(page) == MARKS
     dog = host.library.videos[THEN["ids"]["monday/CLIP0001.mov"]]
     assert (Path(dog.index.recording.cache) / f"{dog.content}.motion").is_file()
+
+
+def test_its_indexes_without_cells_answer_at_once_with_their_marks_and_gain_cells_afterwards(
+    make_host, videos, monkeypatch
+):
+    def with_cells(backbone, frames):
+        return backbone.encode_frames(frames), np.zeros(len(frames), CELLS)
+
+    monkeypatch.setattr(QuickBackbone, "has_cells", True)
+    monkeypatch.setattr(QuickBackbone, "encode_with_cells", with_cells)
+    (host := make_host(library=videos)).backbone.hold()
+    you = Guest(serving(host, wait=False), "page:new")
+    host.library.changed()
+    until(lambda: host.backbone.is_waiting)
+    you.find.ask(you.visit, "Koko")
+    until(lambda: you.answer and you.visit.video.upload.name == "tuesday/CLIP0001.mov" and you.answer.marked)
+    assert you.answer.skimmed and you.listed_marks() == MARKS["Koko"] and not host.backbone.encoded
+
+    host.backbone.release()
+    all_read(host.library)
+    assert all(video.index.cells is not None for video in host.library.videos.values())
+    assert marks_on_show(you.page) == MARKS
 
 
 def test_a_visit_to_it_opens_with_its_upload_and_that_uploads_mark(make_host, videos):

@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 from gradio_client.exceptions import AppError
 
-from app.tabs.hits import GATHERED
-from app.tabs.photos import photo_of
+from app.find.answers import photo_of
+from app.piece.tab import SAVED
+from ddm_vtg.answers.many import ranking
 from ddm_vtg.index import IndexCache
 from tests.app.rig import PATIENCE, clock, files_under, until, upload
-from tests.app.shelves.guest import STAMPS, Guest, serving
+from tests.app.shelves.guest import Guest, serving
 
 
 def test_a_search_waits_for_the_whole_video_whoever_asks_meanwhile(make_host, make_site, folder, tmp_path):
@@ -72,8 +73,12 @@ def test_what_a_page_makes_from_a_librarys_video_is_its_own(make_host, folder, t
     you.mark(1, 2)
     mine = [you.cut()]
     until(lambda: other.answer.marked)
-    assert len({other.cut(nudge=n / 10) for n in range(9)}) == 9
-    page.find.photos.like_frame(you.visit, 1.0, next(STAMPS))
+    theirs = set()
+    for n in range(9):
+        other.ask(f"thing number {n}", "a.mp4")
+        theirs.add(other.cut())
+    assert len(theirs) == 9
+    you.act("box", 1.0)
     mine.append(photo_of(you.visit, you.visit.state.question))
     make_host(library=folder)  # Another server starts.
     assert all(path.exists() for path in mine)
@@ -82,13 +87,14 @@ def test_what_a_page_makes_from_a_librarys_video_is_its_own(make_host, folder, t
 
 
 def test_a_reel_that_holds_an_upload_is_never_the_librarys_and_goes_with_it(make_host, folder, tmp_path):
-    you = Guest(page := serving(make_host(library=folder)), "a")
+    you = Guest(serving(make_host(library=folder)), "a")
     own = you.upload(clock(tmp_path / "private.mp4", seed=5))
     for video in ("a.mp4", own):
         you.ask("Rex", video)
         you.mark(1, 2)
-    you.do("gather", page.find.hits.gather, "otio")
-    made = you.visit.work[GATHERED].value
+    you.act("add-found")
+    you.act("save-piece", "otio")
+    made = you.visit.work[SAVED].value
     assert "private.mp4" in made.read_text() and made.is_relative_to(you.visit.folder)
     you.visit.remove_one(own)
     assert not made.exists()
@@ -117,16 +123,14 @@ def test_the_api_refuses_marks_past_the_limit(quick, tmp_path, route):
 
 
 def test_a_search_ends_when_one_of_its_videos_is_forgotten(quick, tmp_path, monkeypatch):
-    from ddm_vtg.answers import Marking
-
-    client, asked, find = quick.client(tmp_path), [], Marking.find
+    client, asked, find = quick.client(tmp_path), [], ranking.decide
     videos = [upload(client, clock(tmp_path / f"{seed}.mp4", 2, seed)) for seed in (41, 42)]
 
     def forgetting(*arguments):
         asked.append(quick.host.forget(f"api:{videos[1]}"))
         return find(*arguments)
 
-    monkeypatch.setattr(Marking, "find", forgetting)
+    monkeypatch.setattr(ranking, "decide", forgetting)
     with pytest.raises(AppError, match="cancelled"):
         client.predict(videos, "Rex", api_name="/search")
     assert len(asked) == 1

@@ -14,13 +14,18 @@ from playwright.sync_api import expect
 from ddm_vtg import write_cut
 from ddm_vtg.index.cache import SUFFIX, IndexCache
 from ddm_vtg.lab import SAMPLE, load_cases
-from tests.app.rig import ROOT, length, until, upload
+from tests.app.rig import ROOT, length, subtitle, until, upload
 
 EXAMPLES = {
     e["query"]: e["spans"] for e in json.loads(SAMPLE.with_name("samples.json").read_text())["examples"]
 }
 DOG, BIRD = "a white dog lies on the floor", "a cockatoo looks into the camera"
 ABSENT = "a man plays the guitar"
+GLOW = """canvas => {
+    if (!canvas.width) return 0;
+    const {data} = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+    return data.filter((value, place) => place % 4 === 0 && value > 200).length;
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -39,9 +44,17 @@ def test_upload_ask_seek_and_take_the_clip_away(you, tmp_path):
     expect(you["#verdict h2"]).to_contain_text("Found at")
     you.player_reaches(*EXAMPLES[DOG][0])
     expect(you["#moments img"].first).to_be_visible()
-    expect(you["#verdict [role=meter]"]).to_have_count(2)
-    chart = you.chart("#timeline")
-    assert {"moment", "band", "Match", "Fuzzy edges", "Unfamiliar"} <= {t.get("name") for t in chart["data"]}
+    expect(you["#verdict .doubts li"]).to_have_count(2)
+    assert {"moment", "band", "Match"} <= {trace.get("name") for trace in you.chart("#timeline")["data"]}
+    you.page.set_viewport_size({"width": 1280, "height": 800})
+    you.page.evaluate("scrollTo(0, 0)")
+    for part in ("#verdict .verdict", "#player video", "#moments .card", "#timeline"):
+        expect(you[part].first).to_be_in_viewport(ratio=0.99)
+
+    you.press("Show where")
+    until(lambda: you["#player canvas"].evaluate(GLOW) > 0)
+    you.press("Show where")
+    until(lambda: you["#player canvas"].evaluate("canvas => canvas.width") == 0)
 
     x = you.click_timeline(20 / 23)
     you.player_reaches(19.8, 20.2)
@@ -52,19 +65,12 @@ def test_upload_ask_seek_and_take_the_clip_away(you, tmp_path):
     you["#moments .moment"].first.click()
     you.player_reaches(*EXAMPLES[DOG][0])
 
-    you.unfold("Take it away")
+    clip = you.download(lambda: you.press("Download this clip"), tmp_path)
+    you.unfold("More")
+    assert {"Fuzzy edges", "Unfamiliar"} <= {trace.get("name") for trace in you.chart("#close-up")["data"]}
     [answer] = json.loads(you.download(lambda: you.press("JSON"), tmp_path).read_text())["answers"]
     best = answer["moments"][0]
-    you.slide("Move its end", 2)
-    you.press("Cut the clip")
-    nudged = you.download(you["#clip a"].click, tmp_path)
-    assert length(nudged) == pytest.approx(best["end"] + 2 - best["start"], abs=0.15)
-
-    you.page.get_by_label("Pad it to its bands").check()
-    expect(you["#clip a"]).to_have_count(0)
-    you.press("Cut the clip")
-    padded = you.download(you["#clip a"].click, tmp_path)
-    assert length(padded) == pytest.approx(best["end_band"][1] + 2 - best["start_band"][0], abs=0.15)
+    assert length(clip) == pytest.approx(best["end"] - best["start"], abs=0.15)
 
 
 def test_examples_settings_chapters_and_highlights(you, tmp_path):
@@ -75,7 +81,7 @@ def test_examples_settings_chapters_and_highlights(you, tmp_path):
         return [t["x"][1] - t["x"][0] for t in you.chart("#timeline")["data"] if t.get("name") == "band"][:2]
 
     usual = sum(band_widths())
-    you.unfold("Settings: band")
+    you.unfold("More")
     you.slide("Band level", 99)
     expect(you["#timeline"]).to_contain_text("99% range")
     assert sum(band_widths()) > usual
@@ -83,10 +89,7 @@ def test_examples_settings_chapters_and_highlights(you, tmp_path):
     you.press(ABSENT)
     expect(you["#verdict h2"]).to_have_text("Not in this video")
     expect(you["#moments .guess img"].first).to_have_css("filter", "grayscale(1)")
-    you.slide("Strictness", 1)
-    expect(you["#verdict"]).to_contain_text("it takes 0.92")
 
-    you.slide("Strictness", 0)
     you.tab("Chapters")
     you.press("Chapter the sample")
     expect(you["#chapters .moment"]).to_have_count(len(EXAMPLES))
@@ -130,7 +133,7 @@ def test_the_four_cases_a_filter_a_sweep_and_the_report(you, visit, tmp_path):
     expect(you["#setup-b"]).to_contain_text("Preview of the simulated noise at 100%")
     expect(you["#setup-b .filmstrip img"]).to_have_count(4)
     you.press("Compare A and B")
-    expect(you["#finding"]).to_contain_text(re.compile("With the other filter.*presence falls"))
+    expect(you["#finding"]).to_contain_text(re.compile("With the other filter.*[Rr]elevance falls"))
 
     you.unfold("Words: which")
     you.press("Weigh the words")
@@ -162,19 +165,16 @@ def test_the_four_cases_a_filter_a_sweep_and_the_report(you, visit, tmp_path):
     expect(you["#run-b .asked"]).to_contain_text("a white cat lies on the floor")
 
 
-def test_every_time_frames_speech_a_picture_a_closer_look_and_a_restart(real, visit, tmp_path):
+def test_every_time_a_piece_speech_a_picture_a_closer_look_and_a_restart(real, visit, tmp_path):
     you = visit(real.url)
     you.open(write_cut(SAMPLE, [(7, 11), (0, 4.5), (7, 11)], tmp_path / "twice.mp4"))
     you.ask(DOG)
-    expect(you["#verdict"]).to_contain_text("2 times")
-    you.unfold("Take it away")
-    you.press("Cut all 2 times")
-    assert length(you.download(you["#clip a"].click, tmp_path)) == pytest.approx(8, abs=0.15)
-    expect(you["#last-frame img"]).to_be_visible()
-    before = you["#last-frame"].inner_text()
-    you["#last-frame"].get_by_role("button", name="A frame earlier").click()
-    expect(you["#last-frame"]).not_to_have_text(before, use_inner_text=True)
+    expect(you["#verdict h2"]).to_have_text("Found twice")
+    you.press("Add all 2 to the piece")
+    you.tab("Piece")
+    assert length(you.download(lambda: you.press("Quick draft"), tmp_path)) == pytest.approx(8, abs=0.15)
     assert DOG in you.download(lambda: you.press("EDL"), tmp_path).read_text()
+    you.tab("Find")
 
     you.press("Look closer")
     expect(you["#verdict"]).to_contain_text("A closer look")
@@ -184,15 +184,12 @@ def test_every_time_frames_speech_a_picture_a_closer_look_and_a_restart(real, vi
 
     you.click_timeline(0.5)
     you.player_reaches(6, 6.5)
-    you.press("More like this frame")
+    you.press("Find a thing in this frame")
+    you.press("Use the whole frame")
     expect(you["#verdict h2"]).to_contain_text("Found at 0:04")
     until(lambda: you["#verdict img.like"].evaluate("image => image.naturalWidth"))
 
-    (srt := tmp_path / "lines.srt").write_text("1\n00:00:05,000 --> 00:00:07,000\nWhat a view.\n")
-    you.unfold("What is said")
-    with you.page.expect_file_chooser() as chooser:
-        you.press("Use my subtitles")
-    chooser.value.set_files(srt)
+    you.add_subtitles(subtitle(tmp_path / "lines.srt", (5, 7, "What a view.")))
     expect(you["#transcript"]).to_contain_text("What a view.")
     you.ask('he says "what a view"')
     expect(you["#verdict h2"]).to_contain_text("Said at 0:05")
@@ -201,6 +198,7 @@ def test_every_time_frames_speech_a_picture_a_closer_look_and_a_restart(real, vi
     real.start()
     you.page.reload()
     expect(you["#verdict h2"]).to_contain_text("Said at 0:05")
+    expect(you.page.get_by_role("tab", name="Piece (2)")).to_be_visible()
 
 
 def test_the_documented_client_example_runs(real, tmp_path):

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import re
 import shutil
 import subprocess
 from collections import namedtuple
@@ -88,13 +87,13 @@ def test_each_mistake_gets_one_sentence_and_the_page_goes_on(quick, you, tmp_pat
     }
     for path, cause in refused.items():
         you.send(path)
-        expect(you["#status [role=alert]"]).to_contain_text(cause)
+        expect(you["#video-notes [role=alert]"]).to_contain_text(cause)
 
     you.open(good := clock(tmp_path / "my good one.mp4"))
     expect(you["#verdict .asked"]).to_contain_text("a dog")  # The query was kept for the video.
 
     you.send(tmp_path / "notes.mp4")
-    expect(you["#status [role=alert]"]).to_contain_text("not a video")
+    expect(you["#video-notes [role=alert]"]).to_contain_text("not a video")
     expect(you["#status"]).to_contain_text("my good one.mp4")
     expect(you["#verdict .asked"]).to_contain_text("a dog")
 
@@ -102,7 +101,7 @@ def test_each_mistake_gets_one_sentence_and_the_page_goes_on(quick, you, tmp_pat
     cut.write_bytes(good.read_bytes()[: good.stat().st_size * 8 // 10])
     you.open(cut)
     you.ask("a cat")
-    expect(you["#verdict"]).to_contain_text("The file is cut short")
+    expect(you["#video-notes"]).to_contain_text("The file is cut short")
 
     (heavy := tmp_path / "<u>heavy.mp4").write_bytes(bytes(3_100_000))
     you.send(heavy)
@@ -124,7 +123,7 @@ def test_a_model_that_cannot_be_downloaded_gets_one_sentence(make_site, visit, t
     config = json.loads((folder / "config.json").read_text())
     (folder / "config.json").write_text(json.dumps(config | {"backbone": "nobody/nothing"}))
     you = visit(make_site(checkpoint=str(folder)).url)
-    expect(you["#status [role=alert]"]).to_contain_text("nobody/nothing could not be downloaded")
+    expect(you["#video-notes [role=alert]"]).to_contain_text("nobody/nothing could not be downloaded")
     you.press("skyscrapers at night")
     expect(you["#notice [role=alert]"]).to_contain_text("nobody/nothing could not be downloaded")
     assert not [record for record in caplog.records if record.exc_info]
@@ -140,14 +139,15 @@ def test_a_long_video_shows_time_left_answers_in_part_and_can_be_cancelled(quick
     expect(you["#status"]).to_contain_text("read 0:32 of 1:20, about")
     expect(you["#status progress"]).to_have_attribute("value", "32.0")
     you.ask("a red square")
-    expect(you["#verdict .badge"]).to_have_text("Partial: first 0:32")
+    expect(you["#verdict .badge"]).to_have_text("First 0:32 only")
     expect(you["#timeline"]).to_contain_text("not read yet")
 
     you.press("Cancel")
     expect(you.page.get_by_role("button", name="Cancel")).to_be_hidden()
+    expect(you["#status"]).to_contain_text("stopping…")
     backbone.release()
     expect(you["#status"]).to_contain_text("stopped at 0:48 of 1:20")
-    expect(you["#verdict .badge"]).to_have_text("Partial: first 0:48")
+    expect(you["#verdict .badge"]).to_have_text("First 0:48 only")
 
     you.press("Continue")
     expect(you["#status"]).to_contain_text("1:20 long, ready to search")
@@ -178,16 +178,19 @@ def test_two_visitors_see_only_their_own(quick, you, visit, tmp_path):
 
 
 def test_hostile_text_stays_text_everywhere(quick, you, visit, tmp_path, monkeypatch):
-    monkeypatch.setattr("ddm_vtg.answers.judging.STRICTNESS_LOGITS", 50)  # Loosest then finds anything.
+    monkeypatch.setattr("ddm_vtg.answers.options.STRICTNESS_LOGITS", 50)  # Loosest then finds anything.
 
     def assert_harmless(visitor):
         assert visitor.page.evaluate("window.hacked") is None
         assert visitor["img[src=x], [onerror]"].count() == 0
 
     you.open(clock(tmp_path / "=1 <img src=x onerror=window.hacked=1> --> &lt; report.mp4", seed=4))
-    you.unfold("Settings: band")
+    you.unfold("More")
     you.slide("Strictness", -1)
     you.ask(HOSTILE)
+    you.press("Add to the piece")
+    you.tab("Piece")
+    expect(you["#picks"]).to_contain_text(HOSTILE)
     you.tab("Chapters")
     you["#queries textarea"].fill(f"{HOSTILE}\n<b>dog</b> <br> &lt; %{{x}}")
     you.press("Find them all")
@@ -206,7 +209,7 @@ def test_hostile_text_stays_text_everywhere(quick, you, visit, tmp_path, monkeyp
         })""",
         chapters,
     )
-    assert HOSTILE in cues
+    assert HOSTILE in [cue.removesuffix(" (unsure)") for cue in cues]
 
     you.tab("Lab")
     you.choose("Video A", "Your video")
@@ -231,7 +234,8 @@ def test_every_tab_fits_a_phone(quick, you):
     you.page.set_viewport_size({"width": 390, "height": 800})
     you.press("a white dog")
     for tab, button, video in (
-        ("Find", None, "#player"),
+        ("Find", "Add to the piece", "#player"),
+        ("Piece", None, "#piece-player"),
         ("Chapters", "Chapter the sample", "#chapter-player"),
         ("Highlights", "Make the reel", "#reel"),
         ("Lab", "Compare A and B", "#run-b"),
@@ -246,6 +250,8 @@ def test_every_tab_fits_a_phone(quick, you):
         box = you[f"{video} video"].bounding_box()
         assert box["width"] > 340 and box["x"] + box["width"] <= 390
         assert you["header h1"].bounding_box()["height"] < 50
+        heights = you[".chip:visible, .moment:visible"].evaluate_all("all => all.map(x => x.offsetHeight)")
+        assert min(heights, default=44) >= 44, tab
     you.unfold("Words: which")
     you.write("Swap this word", "unicorn")
     you.press("Compare with the swap")
@@ -256,7 +262,7 @@ def test_the_visit_outlasts_a_reload_a_theme_and_a_lost_network_and_a_copied_tab
     quick, you, tmp_path
 ):
     you.open(clock(tmp_path / "mine.mp4", seed=5))
-    you.unfold("Settings: band")
+    you.unfold("More")
     you.ask("a red square")
     level = you.page.get_by_label("number input for Band level")
     level.clear()
@@ -288,7 +294,8 @@ def test_the_visit_outlasts_a_reload_a_theme_and_a_lost_network_and_a_copied_tab
     expect(strength).to_have_value("")  # What is being typed is left alone.
     you.tab("Find")
     expect(you["#verdict .asked"]).to_contain_text("a white corner")
-    until(lambda: you["#timeline .nsewdrag"].first.bounding_box()["width"] > 1000)
+    room = you["#tabs"].bounding_box()["width"]
+    until(lambda: 700 < room - 60 < you["#timeline .nsewdrag"].first.bounding_box()["width"])
     expect(you[".toast-body"]).to_have_count(0)
 
     with you.page.expect_popup() as opened:  # It inherits the tab's storage, as a duplicate does.
@@ -310,7 +317,7 @@ def test_the_visit_outlasts_a_reload_of_the_page_round_its_iframe(quick, visit, 
     expect(inner.locator("#verdict .asked")).to_contain_text("skyscrapers")
 
 
-def test_the_last_of_quick_requests_is_answered_and_the_panel_starts_afresh(quick, you):
+def test_the_last_of_quick_requests_is_answered_and_its_choice_starts_afresh(quick, you, tmp_path):
     you.press("a white dog")
     you.page.wait_for_timeout(150)
     you.press("skyscrapers at night")
@@ -318,16 +325,9 @@ def test_the_last_of_quick_requests_is_answered_and_the_panel_starts_afresh(quic
     expect(you["#verdict .asked"]).to_contain_text("typed meanwhile")
     expect(you["#query input"]).to_have_value("typed meanwhile")
 
-    you.unfold("Take it away")
-    you.choose("Moment", "2:")
-    you.slide("Move its end", 2)
-    you.press("Cut the clip")
-    expect(you["#clip a"]).to_be_visible()
+    you["#moments .moment"].nth(1).click()
+    expect(you["#moments .moment"].nth(1)).to_have_attribute("aria-current", "true")
+    you.download(lambda: you.press("Download this clip"), tmp_path)
     you.ask("something else")
-    expect(you.page.get_by_label("number input for Move its end")).to_have_value("0")
-    expect(you.page.get_by_label("Moment", exact=True)).to_have_value(re.compile("^1:"))
-    expect(you["#clip"]).to_be_hidden()
-    you.page.get_by_label("number input for Move its end").focus()
-    for _ in range(2):  # Past the reset button.
-        you.page.keyboard.press("Tab")
-    expect(you["input[type=range]:focus"]).to_have_css("outline-style", "solid")
+    expect(you["#moments .moment"].first).to_have_attribute("aria-current", "true")
+    expect(you["#clip a"]).to_have_count(0)

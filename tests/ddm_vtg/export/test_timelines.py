@@ -63,10 +63,10 @@ def test_one_timeline_runs_across_files_and_a_query_stays_text(tmp_path, suffix)
     )
 
 
-def test_the_csv_ends_with_the_file_and_its_timecodes(tmp_path):
+def test_the_csv_holds_the_file_and_its_timecodes(tmp_path):
     path = save_moments(answer_on(tmp_path / NAME, *CLOCKS[-1][:2]), tmp_path / "moments.csv")
     rows = list(csv.reader(path.read_text("utf-8-sig").splitlines()))
-    assert rows[2][-4:] == [NAME, "01:00:59;20", "01:01:03;23", "true"] and rows[0][-1] == "occurrence"
+    assert rows[2][12:16] == [NAME, "01:00:59;20", "01:01:03;23", "true"] and rows[0][15] == "occurrence"
 
 
 def test_a_timeline_of_nothing_or_of_no_file_is_refused(tmp_path):

@@ -25,8 +25,9 @@ from ddm_vtg.lab import (
     summaries,
 )
 from ddm_vtg.lab.samples import Source, Unavailable
+from ddm_vtg.query import Seen, Written
 from ddm_vtg.video import frames_at
-from ddm_vtg.views import cards, figures, verdict
+from ddm_vtg.views import cards
 from tests.app.rig import PATIENCE
 from tests.helpers.answers import make_answer
 
@@ -82,7 +83,10 @@ def test_a_filter_grows_with_its_strength_and_repeats(name):
 
 
 def test_words_are_swapped_masked_and_garbled():
-    assert probes.swap("A Dog runs.", "dog", "cat") == "a cat runs"
+    assert probes.swap("A Dog runs.", "dog", "cat") == "A cat runs."
+    for word in ("sintel", "“Sintel”"):
+        assert probes.swap('the text "Sintel"', word, "Bunny") == 'the text "Bunny"'
+    assert probes.swap("she says “good morning”", "good", "") == 'she says "morning"'
     assert probes.swap("a dog runs", "dog", " ") == "a runs"
     with pytest.raises(QueryError):
         probes.swap("a dog runs", "cat", "")
@@ -99,7 +103,31 @@ def test_the_papers_claim_is_judged_by_the_papers_own_quantity_and_both_are_give
     )
     said = summaries.against_paper("it rises", *(Run(Setup(OWN, "a dog"), None, None, a) for a in answers))
     assert words in said and f"from 0.50 s to {head:.2f} s" in said
-    assert "not the paper's, rises, from 0.20 to 0.99" in said
+    assert "not the paper's, rises from 0.20 to 0.99" in said and "nearest guess" not in said
+
+
+def test_a_case_says_when_its_figures_are_a_guesss_or_are_not_the_networks():
+    def judged(**fields):
+        runs = (Run(Setup(OWN, "a dog"), None, None, x) for x in (make_answer(), make_answer(**fields)))
+        return summaries.against_paper("it rises", *runs)
+
+    assert "Nothing was found in B" in judged(found=False) and "stays at 0.30 s" in judged(found=False)
+    assert "cannot be judged" in judged(head_aleatoric=(0.0,) * 20)
+
+
+def test_the_headline_says_when_one_of_two_occurrences_is_lost():
+    both = make_answer(spans=[(4, 8), (12, 15)])
+    a, b = (
+        Run(
+            Setup(OWN, "a dog", filter=name),
+            None,
+            None,
+            replace(both, occurrences=both.moments[:count]),
+            leaves=(Seen("a dog"),),
+        )
+        for name, count in (("", 2), ("blur", 1))
+    )
+    assert "A finds it twice, and B once." in summaries.what_changed(a, b)
 
 
 def test_infrared_grows_more_thermal_and_never_foggy():
@@ -113,41 +141,6 @@ def test_infrared_grows_more_thermal_and_never_foggy():
 def test_the_attention_chart_says_when_it_leaves_words_out():
     chart = charts.attention_chart([" a"] * 30, np.ones((1, 30, 20)), 1, (0, 20))
     assert "the first 24 of 30 words" in chart.layout.annotations[0].text
-
-
-def test_a_warning_stands_once_among_the_chapters_and_none_found_is_said():
-    answers = [make_answer(query, warnings=("Cut short.",), found=False) for query in ("a", "b", "c")]
-    listed = cards.chapter_list(answers)
-    assert listed.count("Cut short.") == 1 and "there is no chapter" in listed
-
-
-def test_a_three_hour_timeline_is_small_and_keeps_a_one_second_peak():
-    saliency = np.full(10_800, 0.1)
-    saliency[7777] = 0.97
-    figure = figures.timeline(make_answer(spans=[(7777, 7778)], duration=10_800.0, saliency=saliency))
-    [match] = [trace for trace in figure.data if trace.name == "Match"]
-    assert max(match.y) == 0.97 and abs(match.x[np.argmax(match.y)] - 7777) < 11
-    assert len(figure.to_json()) < 120_000
-    assert "2:00:00" in figure.layout.xaxis.ticktext
-
-
-def test_both_bands_are_drawn_and_guesses_are_grey():
-    for found, colour in ((True, figures.BLUE), (False, figures.GREY)):
-        answer = make_answer(spans=[(4, 8), (9, 12)], found=found)
-        traces = figures.timeline(answer).data
-        bands, bars = (next(trace for trace in traces if trace.name == name) for name in ("band", "moment"))
-        assert list(zip(bands.x[::5], bands.x[1::5], strict=True)) == [
-            x for m in answer.moments for x in (m.start_band, m.end_band)
-        ]
-        assert bars.fillcolor == figures.tint(colour, 1.0)
-        assert max(bars.y[:4]) < min(bars.y[5:9])  # Their bands overlap.
-        assert ("Nearest guess" in cards.moment_list(answer)) != found
-
-
-def test_the_verdict_owns_up_to_a_weak_match_and_gives_presence_as_no_chance():
-    good, weak = (verdict(make_answer(presence=presence)) for presence in (0.97, 0.6))
-    assert "look-alike" in weak and "look-alike" not in good and "97%" not in good
-    assert "score is 0.10, and it takes 0.40" in verdict(make_answer(found=False, presence=0.1))
 
 
 @pytest.fixture
@@ -185,6 +178,31 @@ def test_a_time_a_quotation_and_an_order_are_found_under_a_filter_and_in_a_sweep
     runs = lab.compare([Setup(OWN, query), Setup(OWN, query, filter="blur", strength=0.02)])
     for answer in (*(run.answer for run in runs), next(probes.sweep(lab, runs[0])).noisy_video):
         assert answer.found and 11 <= answer.moments[0].start < answer.moments[0].end <= 18
+
+
+def test_the_lab_says_where_a_filter_or_a_model_plays_no_part(lab):
+    for query, track in (('she says "a pretty bird"', "speech"), ("the camera zooms in", "motion")):
+        a, b = lab.compare([Setup(OWN, query), Setup(OWN, query, filter="darkness", strength=1)])
+        said = summaries.what_changed(a, b)
+        assert f"the {track} is read from the unfiltered video" in said and "about as sure" not in said
+    written = replace(b, leaves=(Written("sintel"),), answer=make_answer(head_aleatoric=(0.0,) * 20))
+    assert summaries.unfiltered(written, "blur").startswith("The filter plays no part: the writing")
+    assert not summaries.unfiltered(b, filters.BACKWARDS)
+    other_model = replace(written, setup=replace(written.setup, model="another"))
+    assert "The model plays no part" in summaries.what_changed(written, other_model)
+    assert "0.00" not in summaries.figure_table([written, other_model])
+
+
+def test_both_runs_have_a_map_on_one_scale_which_the_filter_moves(lab):
+    clean, noisy = lab.compare([Setup(OWN, "a dog"), Setup(OWN, "a dog", filter="noise", strength=1)])
+    with_dog, with_noise = (run.match.strengths[9].astype(float) for run in (clean, noisy))
+    on_the_dog = np.s_[2:5, 2:5]
+    assert with_dog[on_the_dog].max() > 128 > with_noise[on_the_dog].max()
+    assert with_dog[on_the_dog].mean() > with_dog.mean()
+    assert with_dog.max() > clean.match.strengths[3].max() + 64  # The city is at 3 s.
+    grey = np.full((70, 70, 3), 128, np.uint8)
+    dog, city = (clean.match.painted(grey, time)[20:50, 20:50, 0].max() for time in (9.5, 3.5))
+    assert dog > 128 > city
 
 
 def test_the_headline_names_the_heads_own_doubt_when_it_differs():

@@ -1,7 +1,5 @@
 """The Find tab's panel of what is said. Nothing is transcribed until a query or the visitor asks for it."""
 
-import secrets
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +8,7 @@ import gradio as gr
 from ddm_vtg import views
 from ddm_vtg.speech import Transcript
 
-from ..server.state import Speech
+from ..server.videos import Video
 from ..server.visit import Visit
 from ..server.work import Job, Slot
 from ..ui import downloads, links
@@ -23,14 +21,12 @@ SAVED = Slot[Path]("saved transcript")
 class SpeechPanel:
     def __init__(self, wiring: Wiring) -> None:
         self.host = wiring.host
-        with gr.Accordion("What is said: the transcript", open=False, elem_id="speech"):
-            with gr.Row(elem_classes="line"):
-                button = gr.Button("Show the transcript", size="sm", scale=0)
-                upload = gr.UploadButton(
-                    "Use my subtitles (.srt, .vtt)", size="sm", scale=0, elem_id="subtitles"
-                )
-                self.remove = gr.Button("Remove my subtitles", size="sm", scale=0, visible=False)
-            self.status, self.lines = panel(elem_id="speech-status"), panel(elem_id="transcript")
+        with gr.Row(elem_classes="line", elem_id="speech"):
+            panel(views.hint("What is said"), elem_classes="fit")
+            button = gr.Button("Show the transcript", size="sm", scale=0)
+            upload = gr.UploadButton("Use my subtitles", size="sm", scale=0, elem_id="subtitles")
+            self.remove = gr.Button("Remove my subtitles", size="sm", scale=0, visible=False)
+        self.status, self.lines = panel(elem_id="speech-status"), panel(elem_id="transcript")
         wiring.on([button.click], "speech", self.show)
         wiring.on([upload.upload], "speech", self.add_subtitles, [upload], slow=True)
         wiring.on([self.remove.click], "speech", self.remove_subtitles)
@@ -38,24 +34,23 @@ class SpeechPanel:
     def show(self, visit: Visit) -> None:
         visit.need_video()
         visit.work.retry(TRANSCRIPT)
-        visit.update(speech=replace(visit.state.speech, wanted=True))
+        visit.update(transcript=True)
 
     def add_subtitles(self, visit: Visit, file: object, stamp: float) -> None:
         with self.host.uploads.claim(file) as path:
             (video := visit.need_video()).use_subtitles(path)
         with visit.lock:
             if visit.video is video:
-                visit.update(speech=Speech(wanted=True, subtitles=secrets.token_hex(4)))
+                visit.update(transcript=True)
 
     def remove_subtitles(self, visit: Visit) -> None:
         visit.need_video().use_subtitles(None)
-        visit.update(speech=Speech(), tracks=())
+        visit.update(transcript=False, tracks=())
 
-    def plan(self, visit: Visit, spoken: bool) -> None:
-        """`spoken` says that the answer on show is from speech, whose transcript is then at hand."""
-        video, speech = visit.video, visit.state.speech
-        origin = video and (video.upload, speech.subtitles)
-        if video is None or not (speech.wanted or spoken or visit.work[TRANSCRIPT].origin == origin):
+    def plan(self, visit: Visit, video: Video, is_spoken: bool) -> None:
+        """If the answer on show is from speech, the transcript is at hand, and it then stays."""
+        origin = (video.upload, video.subtitles_seen)
+        if not (visit.state.transcript or is_spoken or visit.work[TRANSCRIPT].origin == origin):
             return
 
         def transcribe(job: Job[Transcript]) -> Transcript:
@@ -70,9 +65,10 @@ class SpeechPanel:
     def draw(self, visit: Visit) -> Parts:
         job, saved = visit.work[TRANSCRIPT], visit.work[SAVED].value
         key, said = job.latest
+        has_own = visit.video is not None and not visit.video.upload.shared and visit.video.subtitles.exists()
         status = notice(visit, "speech", job, "Looking for speech…")
         return {
             self.status: status + links.download(visit.link(saved), "Download the transcript (SRT)"),
-            self.remove: gr.update(visible=bool(visit.state.speech.subtitles)),
+            self.remove: gr.update(visible=has_own),
             self.lines: Lazy(key, partial(views.transcript_lines, said)) if said else "",
         }
