@@ -15,6 +15,7 @@ class Baseline:
         import transformers
 
         transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
         self.model = transformers.AutoModel.from_pretrained(name, dtype=torch.float32).eval()
         self.processor = transformers.AutoProcessor.from_pretrained(name)
         self.encode([np.zeros((224, 224, 3), np.uint8)])

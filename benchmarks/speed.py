@@ -8,6 +8,7 @@
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -66,12 +67,14 @@ class Bench:
         pairs = zip(rng.permutation(things).tolist()[:count], sentences[:count], strict=True)
         return [query for pair in pairs for query in pair][:count]
 
-    def run(self, python: Path | str = sys.executable, **job: Any) -> Any:
-        """One job of `library.py`, in a new process."""
-        command = [str(python), str(Path(__file__).with_name("library.py"))]
-        job_text = json.dumps(job, default=str)
-        done = subprocess.run(command, input=job_text, stdout=subprocess.PIPE, text=True, check=True)
-        return json.loads(done.stdout)
+    def run(self, earlier: Path | None = None, **job: Any) -> Any:
+        """One job of `library.py`, in a new process of this Python, or of the `earlier` release's."""
+        command = [str(earlier or sys.executable), str(Path(__file__).with_name("library.py"))]
+        environment = dict(os.environ)
+        if earlier:  # In one cache, each release would replace the other's converted encoder.
+            environment["DDM_VTG_CACHE"] = str(self.folder / "earlier")
+        text = json.dumps(job, default=str)
+        return json.loads(subprocess.check_output(command, input=text, text=True, env=environment))
 
     def joined(self, name: str, picture: str, *options: object) -> Path:
         """Some val clips, evenly spread through the list, end to end."""
