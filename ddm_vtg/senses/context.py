@@ -32,6 +32,8 @@ class Context:
     """Stretches whose frames the network is not shown. They are in order and apart."""
     alone: bool = True
     """False if it is one of many videos, whose files are too slow to read again just to time an edge."""
+    scenes: float = 0.0
+    """About how many different things are searched, in this video and any others."""
 
     @property
     def visible(self) -> np.ndarray:

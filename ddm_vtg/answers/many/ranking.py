@@ -43,7 +43,7 @@ def rank_videos(
         return [(only, _off_date(next(x for x in contexts if x.video is only), text, query, options, note))]
     scenes = sum(each.finder.signs(each.video).scenes for each in searched)
     crowd = Crowd(scenes, sum(each.video.duration for each in searched))
-    questions = [Question(each, options, crowd) for each in searched]
+    questions = [Question(replace(each, scenes=scenes), options, crowd) for each in searched]
     questions = _likeliest(questions, text, query, marking, top or len(questions), only)
 
     def answer(question: Question) -> Answer:

@@ -74,6 +74,23 @@ def test_what_is_seen_is_followed_to_its_ends_though_the_scan_misses_them(ground
     assert np.flatnonzero(logits >= stretches.POSSIBLE).tolist() == list(range(280, 360))
 
 
+def test_nothing_comes_or_goes_where_the_looking_stopped(grounder, sample):
+    context = grounder.context(joined(sample, [3] * 800))
+    with patch.object(Finder, "shown", side_effect=lambda rows, _: np.full((len(rows), 1), -1.0)) as shown:
+        assert set(matched(context, "a dog")) == {-1}
+    assert sum(len(call.args[0]) for call in shown.call_args_list) < 100
+
+
+@pytest.mark.parametrize(("scenes", "weak_ones"), [(10, 5), (5000, 0)])
+def test_among_much_footage_the_network_is_spared_weak_matches(grounder, hour, scenes, weak_ones):
+    logits = np.full(len(hour.features), -5.0)
+    logits[[800, 1600, 2400, 3200]], logits[3201:3300], logits[100:600:100] = 2.0, 0.0, 0.0
+    with patch.object(stretches, "_looked_at", return_value=logits):
+        shown = set(stretches.likely_clips(replace(grounder.context(hour), scenes=scenes), "a dog").tolist())
+    assert shown >= {800, 1600, 2400, *range(3200, 3300)}
+    assert len(shown & set(range(100, 600, 100))) == weak_ones
+
+
 @pytest.mark.parametrize("query", ["a dog", "a bird after a dog", "a dog, then a bird", "a dog appears"])
 def test_top_has_the_full_searchs_best_answer_and_looks_at_few(grounder, folder, query):
     with patch.object(Finder, "shown", autospec=True, side_effect=Finder.shown) as shown:
