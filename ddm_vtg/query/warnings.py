@@ -31,7 +31,7 @@ LIMITS = {
     "The direction (“{}”) was not checked for these moments.": (
         r"(?:left|right) to (?:left|right)|(?:towards?|away from) the camera|zoom(?:s|ing)? (?:in|out)"
         r"|(?:mov|walk|driv|run|turn|fl|go|pan|swim|com|head)\w* "
-        r"(?:to the |from the )?(?:left|right)(?:wards?)?"
+        r"(?:to the |from the )?(?:left|right)(?:wards?)?|^the (?:left|right)(?= \w)"
     ),
     EMPTY: "empty|deserted",
     "The time of day (“{}”) is ignored. For a time in the video, write it as in “at 3:00”.": (

@@ -82,6 +82,7 @@ def test_what_is_ignored_is_named(query, word):
     ("query", "word"),
     [
         ("a dog barks", "a sound"),
+        ("the left cup is missing", "direction"),
         ("the last time three dogs play", "a count"),
         ("a dog \N{DOG FACE}", "emoji"),
     ],
