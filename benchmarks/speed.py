@@ -221,7 +221,7 @@ def main() -> None:
     add("--few", type=int, default=5, help="of those, for an earlier release's library and 1,000 hours")
     add("--every", type=int, default=5, help="ask one in so many val sentences roughly (default: 5)")
     add("--seed", type=int, default=0, help="chooses the queries")
-    args = parser.parse_args()
+    args = parser.parse_intermixed_args()
     if unknown := set(args.rows) - set(ROWS):
         parser.error(f"there is no row named {unknown.pop()}")
 
