@@ -20,7 +20,6 @@ from ..uncertainty import (
     UNCALIBRATED,
     Edge,
     Linear,
-    LookWeights,
     Measurements,
     SenseWeights,
     doubts_of,
@@ -191,15 +190,14 @@ def part_cues(looks: np.ndarray) -> list[dict[str, float]]:
 
 
 def with_looks(
-    evidence: Evidence, parts: Sequence[str], looks: np.ndarray, weights: LookWeights, is_name: bool
+    evidence: Evidence, parts: Sequence[str], looks: np.ndarray, joining: Linear, of_part: Linear | None
 ) -> Evidence:
     """Every moment moves as the best one does, and none is likelier than the weakest of several parts."""
-    joined = weights.of_names if is_name and weights.of_names else weights.presence
-    after = joined(look_cues(evidence.presence, looks))
+    after = joining(look_cues(evidence.presence, looks))
     moments = [shifted(moment, after - _logit(evidence.presence)) for moment in evidence.moments]
     chances = [moments[0].relevance]
     if len(parts) > 1:
-        of_part = weights.part or Linear({"own": 1.0}, 0.0)
+        of_part = of_part or Linear({"own": 1.0}, 0.0)
         chances = [round(float(expit(of_part(cues))), 4) for cues in part_cues(looks)]
     moments = [at_most(moment, min(chances)) for moment in moments]
     return replace(evidence, moments=tuple(moments), parts=tuple(map(Part, parts, chances)), verified=True)

@@ -10,6 +10,7 @@ from ..errors import DDMError
 from ..query import parts_of, plain_english, things_in
 from ..results import Moment
 from ..senses import Context
+from ..uncertainty import QUICK_ALONE
 from .chances import with_looks
 from .evidence import Evidence, at_most
 
@@ -18,6 +19,7 @@ APART = 2  # Clips. Otherwise the best one is looked at again, if it has a frame
 NO_LOOK = "The second look could not be taken, so this is the quick answer. {}"
 NO_WEIGHTS = "It needs a calibrated checkpoint."
 NOTHING_TO_CHECK = "The second look sees still frames, so it has nothing to check here."
+NO_HELP = "The second look does not make this kind of query more accurate, so this is the quick answer."
 BORROWED = "The second look's weights were fitted for other models, so its chances are rough."
 
 
@@ -31,11 +33,14 @@ def looked_closer(evidence: Evidence, context: Context, description: str, may_ri
     lender = calibration if calibration and calibration.second_look else bundled().calibration
     if calibration is None or lender is None or (weights := lender.second_look) is None:
         return evidence.noted(NO_LOOK.format(NO_WEIGHTS))
+    joining = weights.presence if things_in(description) else weights.of_names or weights.presence
+    if joining == QUICK_ALONE:
+        return evidence.noted(NO_HELP)
     try:
         parts, looks = looks_at(context, evidence, description)
     except DDMError as error:
         return evidence.noted(NO_LOOK.format(error))
-    looked = with_looks(evidence, parts, looks, weights, is_name=not things_in(description))
+    looked = with_looks(evidence, parts, looks, joining, weights.part)
     if not may_rise:
         looked = replace(looked, moments=tuple(at_most(m, looked.presence) for m in evidence.moments))
     if lender is not calibration or weights.verifier != context.senses.second_look.name:

@@ -26,6 +26,10 @@ class Linear:
         return self.bias + sum(weight * cues[name] for name, weight in self.weights.items())
 
 
+QUICK_ALONE = Linear({"quick": 1.0}, 0.0)
+"""The second look's weights for a kind of query that it does not help."""
+
+
 @dataclass(frozen=True)
 class Relevance:
     """Gives the logit that each of the network's candidates shows what was asked."""

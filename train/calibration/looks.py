@@ -9,14 +9,13 @@ from tqdm import tqdm
 from ddm_vtg.answers import Options, Question, look_cues, looks_at, part_cues
 from ddm_vtg.errors import DataError
 from ddm_vtg.query import Seen, normalise, things_in
-from ddm_vtg.uncertainty import Linear, LookWeights
+from ddm_vtg.uncertainty import QUICK_ALONE, Linear, LookWeights
 
 from ..data.annotations import Row
 from ..evaluation.asking import Asker
 from ..evaluation.cases import TWIN, is_relevant, is_wrong_part
 from .regression import logistic
 
-QUICK_ALONE = Linear({"quick": 1.0}, 0.0)
 FOLDS = 5
 
 

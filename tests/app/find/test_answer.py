@@ -144,7 +144,7 @@ def test_unfamiliar_footage_is_said_once_by_the_videos_name(you, monkeypatch):
 
 def test_look_closer_can_be_switched_off_again(you):
     you.visit.host.models.get().senses.second_look = SecondLook(Agreeing())
-    you.ask("a red square", you.visit.video)
+    you.ask("a red square on a wall", you.visit.video)
     you.act("closer", True)
     assert you.answer.verified
     you.act("closer", False)

@@ -155,7 +155,7 @@ def test_a_removed_video_leaves_no_index_and_no_frame_in_memory(make_host, tmp_p
     grounder.senses.second_look, held = SecondLook(Agreeing()), lambda: grounder.senses.tracks._held
     videos = [visit.open(clock(tmp_path / f"{seed}.mp4", seed=seed)) for seed in (1, 2)]
     until(lambda: all(video.complete for video in videos))
-    assert all(grounder.find(video.whole(), "a dog", verify=True).verified for video in videos)
+    assert all(grounder.find(video.whole(), "a dog runs", verify=True).verified for video in videos)
     visit.remove_one(videos[0])
     assert {key[0] for key in held()} == {videos[1].path}
     assert len(list(host.settings.folder.rglob("*.index"))) == 1

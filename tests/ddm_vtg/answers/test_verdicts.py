@@ -120,7 +120,7 @@ def test_a_small_thing_is_found_with_its_box_whatever_else_is_searched(grounder,
     for moment, middle in zip(leading, [(0.17, 0.18), (0.83, 0.79)], strict=True):
         assert np.reshape(moment.box, (2, 2)).mean(0) == pytest.approx(middle, abs=0.13)
     assert any(hit.video is corner and hit.answer.found for hit in grounder.search([sample, corner], "a dog"))
-    assert looking(grounder, Opinionated(2.0)).find(corner, "a dog", verify=True).verified
+    assert looking(grounder, Opinionated(2.0)).find(corner, "a dog lies on the floor", verify=True).verified
 
 
 @pytest.mark.parametrize(

@@ -45,6 +45,16 @@ def test_the_look_moves_the_verdict_and_the_confidence_and_not_the_span(grounder
     assert (yes.moments[0].start, yes.moments[0].end) == (quick.moments[0].start, quick.moments[0].end)
 
 
+def test_a_bare_name_is_not_looked_at_and_the_answer_says_so(grounder, sample):
+    answer = looking(grounder, verifier := Opinionated(-12.0)).find(sample, "a dog", verify=True)
+    assert (answer.verified, verifier.encoded, answer.moments) == (
+        False,
+        0,
+        grounder.find(sample, "a dog").moments,
+    )
+    assert "this is the quick answer" in answer.warnings[0]
+
+
 def test_a_frame_is_encoded_once_for_all_later_queries(sample):
     look, tracks = SecondLook(verifier := Opinionated(1.0)), Tracks()
     for sentence in ("a dog", "a bird"):
