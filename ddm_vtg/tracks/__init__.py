@@ -2,5 +2,6 @@
 
 from .motion import STIR, Motion, motion_of
 from .progress import Report, bars, report, reporting
+from .regions import Regions, regions_of
 from .store import Made, Track, Tracks, in_steps
 from .writing import Area, Passage, Row, WritingTrack

@@ -7,6 +7,7 @@ import numpy as np
 
 NOISE = 12  # Levels out of 255 by which a pixel may differ and count as unchanged.
 FEWEST_POINTS, SPREAD = 8, 0.25  # That agree on how the camera moves, and the share that they must span.
+SMALLEST_SIDE = 16  # Pixels. No flow can be found in a smaller picture.
 SPECK = np.ones((2, 2), np.uint8)
 
 
@@ -57,12 +58,10 @@ def step(before: np.ndarray, after: np.ndarray) -> Step:
     """Of two grey pictures."""
     (height, width), mask = before.shape, changed(before, after)
     side, camera = max(height, width), [0.0, 0.0, 0.0]
-    if min(height, width) < 16:
+    if min(height, width) < SMALLEST_SIDE:
         return Step(share=float(mask.mean()))
     if (matrix := _camera(before, after)) is not None:
-        moved = cv2.warpAffine(
-            before, matrix, (width, height), after.copy(), borderMode=cv2.BORDER_TRANSPARENT
-        )
+        moved = _warped(before, after, matrix)
         # It is the camera only if that explains most of the picture better than standing still does.
         gains = cv2.blur(cv2.absdiff(before, after).astype(np.float32) - cv2.absdiff(moved, after), (15, 15))
         if (gains > 0.3).mean() > max(1.5 * (gains < -0.3).mean(), 0.3 * (np.abs(gains) > 0.3).mean() + 0.1):
@@ -73,11 +72,41 @@ def step(before: np.ndarray, after: np.ndarray) -> Step:
     ys, xs = np.nonzero(mask)
     if len(xs) < FEWEST_POINTS:
         return Step(*camera)
-    flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM).calc(before, after, None)[ys, xs]  # type: ignore[call-overload]
+    flow = _dense_flow(before, after)[ys, xs]
     places = np.stack([xs - xs.mean(), ys - ys.mean()], 1)
     # What comes nearer grows both ways. Someone who stands up grows only one way.
     growth = float(np.median([0, *((places * flow).sum(0) / np.maximum((places**2).sum(0), 1))]))
     return Step._make([*camera, float(mask.mean()), *(flow.mean(0) / side).tolist(), growth])
+
+
+def by_region(before: np.ndarray, after: np.ndarray, grid: int) -> np.ndarray | None:
+    """(3, grid, grid) of two grey pictures, or None if they look the same.
+
+    It has how far each region goes right and down, in shares of the longer side, and how much detail it has.
+    A shift that most of the picture shares may be left out, so only differences between regions tell.
+    """
+    if min(before.shape) < SMALLEST_SIDE or changed(before, after).sum() < FEWEST_POINTS:
+        return None
+    if (matrix := _camera(before, after)) is not None:
+        before = _warped(before, after, matrix)
+    flow = _dense_flow(before, after) / max(before.shape)
+    # Where the picture is flat, the flow is only a guess from what lies beside it.
+    detail = np.hypot(*np.gradient(before.astype(np.float32))) + 1e-3
+    right, down, weight = (
+        cv2.resize(values, (grid, grid), interpolation=cv2.INTER_AREA)
+        for values in (flow[..., 0] * detail, flow[..., 1] * detail, detail)
+    )
+    return np.stack([right / weight, down / weight, weight])
+
+
+def _dense_flow(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """(H, W, 2): by how many pixels each goes right and down."""
+    return cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM).calc(before, after, None)  # type: ignore[call-overload]
+
+
+def _warped(before: np.ndarray, after: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """`before`, as the camera would see it once it has moved. What it never showed is taken from `after`."""
+    return cv2.warpAffine(before, matrix, after.shape[::-1], after.copy(), borderMode=cv2.BORDER_TRANSPARENT)
 
 
 def _camera(before: np.ndarray, after: np.ndarray) -> np.ndarray | None:

@@ -1,7 +1,7 @@
 """Where a video's picture moves, which way, whether the camera does, and what is left changed."""
 
 import contextlib
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -75,18 +75,27 @@ def _rows(frames: Iterator[tuple[float, np.ndarray]]) -> Iterator[tuple[float, l
 
 
 def motion_of(tracks: Tracks, video: VideoIndex) -> Motion:
-    """On the video's own clock. Nothing moves across a change of shot."""
-    steps, left = list[np.ndarray](), list[np.ndarray]()
+    speeds = [COLUMNS.index(name) for name in SPEEDS]
+    return Motion(
+        on_own_clock(video, lambda source: tracks.get(MotionTrack(), source).steps, speeds),
+        on_own_clock(video, lambda source: tracks.get(MotionTrack(), source).left),
+    )
+
+
+def on_own_clock(
+    video: VideoIndex, rows_of: Callable[[VideoIndex], np.ndarray], speeds: Sequence[int] = ()
+) -> np.ndarray:
+    """The rows of the files that the video plays, each of which begins with its start and its end.
+
+    The columns of the `speeds` change sign where a file plays backwards. Nothing moves across a cut.
+    """
+    parts = []
     for piece in pieces_of(video):
-        whole, (low, high) = tracks.get(MotionTrack(), piece.source), sorted((piece.first, piece.last))
-        for rows, into in (whole.steps, steps), (whole.left, left):
-            own = rows[(rows[:, 0] >= low) & (rows[:, 1] <= high + 1e-3)][:: piece.pace].copy()
-            own[:, :2] = piece.at + np.abs(own[:, :2] - piece.first)[:, :: piece.pace]
-            into.append(own)
-        steps[-1][:, [COLUMNS.index(name) for name in SPEEDS]] *= piece.pace
-
-    def uncut(rows: np.ndarray) -> np.ndarray:
-        first, last = np.searchsorted(video.known_shots, rows[:, :2] + 1e-3).T
-        return rows[first == last]
-
-    return Motion(uncut(np.concatenate(steps)), uncut(np.concatenate(left)))
+        rows, (low, high) = rows_of(piece.source), sorted((piece.first, piece.last))
+        own = rows[(rows[:, 0] >= low) & (rows[:, 1] <= high + 1e-3)][:: piece.pace].copy()
+        own[:, :2] = piece.at + np.abs(own[:, :2] - piece.first)[:, :: piece.pace]
+        own[:, list(speeds)] *= piece.pace
+        parts.append(own)
+    rows = np.concatenate(parts)
+    first, last = np.searchsorted(video.known_shots, rows[:, :2] + 1e-3).T
+    return rows[first == last]
