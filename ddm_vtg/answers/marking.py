@@ -3,15 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from ..arguments import listed, span_of
 from ..errors import DDMError
 from ..export import format_time
-from ..index import Rows, VideoIndex
+from ..index import VideoIndex
 from ..query import Leaf, Seen
 from ..results import Moment
-from ..senses import Context, sense_examples
+from ..senses import Context, Examples, sense_examples
 from ..spans import Span, merged, overlapping, shared, subtracted
 from .chances import MARKS, shifted
 from .evidence import Evidence, at_most, exact, outside
@@ -20,7 +18,6 @@ from .question import Question
 
 Spans = Sequence[Span] | Mapping[VideoIndex, Sequence[Span]]
 
-MOST_EXAMPLES = 48  # Frames of each kind of mark, in one video.
 SHAPED = "Your marks shaped this answer: {}. The other moments have rough scores."
 
 
@@ -130,7 +127,7 @@ class Marking:
         marked = [each for each in self.marked if getattr(each, kind) and each.video.backbone == backbone]
         if not marked:
             return Evidence()
-        examples = Rows.joined([_examples(each.video, getattr(each, kind)) for each in marked])
+        examples = Examples.joined([Examples.of_spans(each.video, getattr(each, kind)) for each in marked])
         return question.weigh(sense_examples(question.context, examples))
 
     def _by_likeness(self, evidence: Evidence, question: Question, subject: Seen, own: Marked) -> Evidence:
@@ -170,11 +167,3 @@ class Marking:
 def _as_given(span: Span, worded: Sequence[Moment]) -> Moment:
     guess = next((m for m in worded if shared(m.span, span)), exact(*span))
     return replace(exact(*span), source=guess.source, line=guess.line)
-
-
-def _examples(video: VideoIndex, spans: Sequence[Span]) -> Rows:
-    """A frame at an edge may belong to what comes next, so a long span does without those."""
-    numbers = np.arange(len(video.features))
-    each = (numbers[video.clips_in(span)] for span in spans)
-    clips = np.unique(np.concatenate([own[1:-1] if len(own) > 5 else own for own in each]))
-    return video.rows[clips[:: -(-len(clips) // MOST_EXAMPLES)]]

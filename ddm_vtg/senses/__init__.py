@@ -6,7 +6,7 @@ from .detections import Detection, Sensed
 from .finder import Finder
 from .motion import sense_motion
 from .overview import sense_overview
-from .photo import likeness_curve, sense_examples, sense_photo
+from .photo import Examples, sense_examples, sense_photo
 from .photo_files import Photo, open_photo
 from .picture import sense_picture
 from .places import cell_map
