@@ -16,7 +16,7 @@ from ..context import Context
 from ..detections import Detection, Sensed
 from ..stretches import matched
 from .frames import features_at
-from .steps import passage, steps
+from .steps import PLAIN, passage, steps
 
 ARRIVAL, STATE, REGION = "arrival", "state", "region"
 FEW_ROWS = 4  # A video with no more rows is read again, at two frames a row.
@@ -26,6 +26,7 @@ SHORTEST_SECONDS = {COMES: 2.0, GOES: 2.0}
 USUAL_SECONDS = 1.2
 REACH = 3  # Clips either side of a change in which its subject is sought.
 CLEAR = 4.0  # A logit counts for no more than this.
+FAINT = -2.0  # With a lower logit that its subject is shown, a change is only a guess.
 MIN_STILL_SHARE = 0.25  # A camera counts as fixed if nothing moves for this share of the video.
 INDEX_ALONE = "The change is timed from the index alone. {}"
 
@@ -35,7 +36,7 @@ class Change(NamedTuple):
     end: float
     cues: dict[str, float]
     toward: np.ndarray | None = None
-    """The direction in which the features go as it happens, if closer frames can time it."""
+    """The direction in which the features go as it happens, if closer frames are worth reading to time it."""
 
 
 def sense_change(context: Context, leaf: Changed) -> Sensed:
@@ -70,7 +71,7 @@ def _arrivals(context: Context, leaf: Changed) -> Iterator[Change]:
     """Where the picture steps from lacking the subject to showing it, or back."""
     video, finder, step = context.video, context.finder, context.video.clip_seconds
     sign = 1 if leaf.kind == COMES else -1
-    shown = matched(context, leaf.needs[0])
+    shown = matched(context, leaf.needs[0]).clip(-CLEAR, CLEAR)
     shown = sign * median_filter(shown, 3, mode="nearest")  # One odd frame is no coming or going.
     toward = sign * (finder.direction(leaf.needs[0]) - finder.direction(*EMPTY.split("|")))
     for first, _ in runs(shown > (shown.min() + shown.max()) / 2):
@@ -78,17 +79,14 @@ def _arrivals(context: Context, leaf: Changed) -> Iterator[Change]:
             continue
         before, after = shown[max(first - REACH, 0) : first].min(), shown[first : first + REACH].max()
         lacking, there = sorted((sign * before, sign * after))
-        cues = {
-            "size": min(there - lacking, 2 * CLEAR),
-            "there": min(there, CLEAR),
-            "lacking": max(lacking, -CLEAR),
-        }
-        cut = video.nearest_shot(first * step)
-        if cut in video.known_shots:
+        cues = {"size": there - lacking, "there": there, "lacking": lacking}
+        # The frame beside a cut is often misjudged, so a step within one clip of a cut is made by that cut.
+        cut = min(video.known_shots, key=lambda time: abs(time - first * step), default=np.inf)
+        if abs(cut - first * step) <= step:
             start, end = sorted((cut, cut + sign * SHORTEST_SECONDS[leaf.kind]))
             yield Change(start, end, cues)
         else:
-            yield Change(video.times[first - 1], video.times[first], cues, toward)
+            yield Change(video.times[first - 1], video.times[first], cues, toward if there > FAINT else None)
 
 
 def _between_states(context: Context, leaf: Changed) -> Iterator[Change]:
@@ -105,7 +103,11 @@ def _between_states(context: Context, leaf: Changed) -> Iterator[Change]:
         frames @ before, frames @ after, neither, np.searchsorted(video.known_shots, times)
     ):
         near = needed[max(video.clip_at(times[low]) - REACH, 0) : video.clip_at(times[high]) + REACH]
-        yield Change(times[low], times[high], cues | {"subject": min(*near.max(0), 0)}, after - before)
+        subject = min(*near.max(0), 0)
+        is_faint = subject < FAINT or cues["stronger"] < 0 or cues["weaker"] < -PLAIN
+        yield Change(
+            times[low], times[high], cues | {"subject": subject}, None if is_faint else after - before
+        )
 
 
 def _is_fixed(context: Context) -> bool:
