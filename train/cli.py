@@ -221,6 +221,12 @@ def _held_out_command(commands: Any, name: str, summary: str) -> Any:
 def _add_calibrate(commands: Any) -> None:
     add = _held_out_command(commands, "calibrate", "Fit a checkpoint's bands, chances and verdict.")
     add("--out", type=Path, help="a new folder for the result (default: CHECKPOINT itself)")
+    add(
+        "--senses",
+        type=Path,
+        metavar="DATA",
+        help="also fit changes, motion, speech, writing and photos, on the folder that `data` made",
+    )
 
 
 def _add_evaluate(commands: Any) -> None:

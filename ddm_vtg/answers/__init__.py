@@ -1,6 +1,6 @@
 """From a query to an answer: ask the senses, weigh what they detect, combine that, and decide."""
 
-from .chances import Crowd, look_cues, part_cues, weigh
+from .chances import ROUGH_WEIGHTS, Crowd, look_cues, part_cues, weigh
 from .deciding import answer_of, decide, read_query
 from .everywhere import Offer, offers
 from .evidence import Evidence, trimmed

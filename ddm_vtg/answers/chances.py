@@ -17,6 +17,7 @@ from ..results import Moment, Part, StudentT
 from ..senses import Detection, Sensed
 from ..uncertainty import (
     ABSTRACT,
+    EDGE_DEGREES,
     UNCALIBRATED,
     Edge,
     Linear,
@@ -30,17 +31,20 @@ from ..uncertainty import (
 from .evidence import Evidence, apart, at_most
 
 GUESSES, LEAST_LISTED = 3, 0.05  # After so many moments, only those of this relevance are kept.
-DEGREES = 4.0  # Of the Student-t that an edge's error follows, for a sense other than the network.
 ROUGH_WEIGHTS = {
     "arrival": Linear({"size": 1.0, "there": 1.0, "lacking": -1.0}, -5.0),
     "state": Linear({"size": 50.0, "weaker": 89.0, "stronger": 173.0, "subject": 0.5}, -7.0),
     "region": Linear({"size": 1.0, "subject": 1.0, "bare": 1.0}, -3.0),
-    "motion": Linear({"distance": 2.5, "subject": 1.0}, -2.7),
+    "camera": Linear({"distance": 2.5, "subject": 0.7}, -4.8),
+    "motion": Linear({"distance": 2.5, "subject": 0.7}, -4.8),
+    "followed": Linear({"distance": 2.0, "subject": 0.7, "onward": 2.0}, -4.5),
+    "activity": Linear({"distance": 2.5, "subject": 0.7}, -4.8),
     "quotation": Linear({"match": 1.0}, 0.0),
     "topic": Linear({"match": 1.0}, 0.0),
     "reading": Linear({"match": 1.0}, 0.0),
-    "photo": Linear({"whole": 25.0, "behind": -1.0}, -8.5),
-    "examples": Linear({"whole": 20.0}, -7.4),
+    "photo": Linear({"whole": 4.0, "cell": 17.0, "behind": -5.0}, -7.5),
+    "examples": Linear({"cell": 15.0}, -7.5),
+    "whole frames": Linear({"whole": 22.0}, -7.8),
     "scene": Linear({}, 3.0),
 }
 """For a sense that no weights have been fitted for. They rank its moments, and promise nothing."""
@@ -66,7 +70,7 @@ def weigh(sensed: Sensed, model: Checkpoint, video: VideoIndex, level: float, cr
     fitted = _fitted(model, sensed.weights)
     weights = fitted or SenseWeights(ROUGH_WEIGHTS[sensed.weights])
     scale = weights.edge_scale / video.clip_seconds
-    edge = Edge(scale * float(t_quantile(DEGREES, level)), scale, DEGREES)
+    edge = Edge(scale * float(t_quantile(EDGE_DEGREES, level)), scale, EDGE_DEGREES)
     logits = [weights.relevance(each.cues) for each in sensed.detections]
     moments = [
         _moment(detection, relevance, relevance * weights.timely, (edge, edge), video)

@@ -2,6 +2,7 @@
 
 from .bands import Edge, edges_of, t_quantile
 from .calibration import (
+    EDGE_DEGREES,
     QUICK_ALONE,
     WITH_CELLS,
     WITHOUT_CELLS,

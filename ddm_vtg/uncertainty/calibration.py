@@ -13,6 +13,7 @@ WITH_CELLS, WITHOUT_CELLS = "with cells", "without cells"
 FEW_SCENES = 10
 UNFAMILIAR_WIDENING = 0.5  # The share by which bands grow on wholly unfamiliar input.
 WIDENING_FROM = 0.8  # The epistemic rank at which they start to.
+EDGE_DEGREES = 4.0  # Of the Student-t that an edge's error follows, for a sense other than the network.
 
 
 @dataclass(frozen=True)

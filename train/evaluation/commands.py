@@ -17,6 +17,7 @@ from ddm_vtg.second_look import DEFAULT_VERIFIER
 from ..calibration.calibrate import calibrated
 from ..calibration.held_out import of_rows
 from ..calibration.looks import fit_second_look
+from ..calibration.senses import with_senses
 from ..data.annotations import Row, read_annotations
 from ..data.corpus import Corpus
 from ..data.features import first_record
@@ -66,6 +67,8 @@ def calibrate(source: Source, args: Namespace) -> None:
     check_unseen(source.checkpoint.trained_on, rows, source.corpus)
     ask = partial(of_rows, corpus=source.corpus, rows=rows)
     checkpoint = calibrated(source.checkpoint, source.corpus, ask, ", ".join(file.name for file in files))
+    if args.senses is not None:
+        checkpoint = with_senses(checkpoint, args.senses)
     if args.verify is not None:
         chosen = sample(with_absent(rows, source.corpus), args.verify_rows)
         checkpoint = with_second_look(checkpoint, source.corpus, chosen, args.verify, args.verifier)

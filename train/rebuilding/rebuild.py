@@ -16,6 +16,7 @@ from ddm_vtg.files import write_whole
 
 from ..calibration.calibrate import calibrated
 from ..calibration.held_out import of_scoreboard
+from ..calibration.senses import with_senses
 from ..data.annotations import Row
 from ..data.corpus import Corpus
 from ..evaluation.commands import with_second_look
@@ -55,6 +56,11 @@ def rebuild(name: str, data: Path, out: Path, settings: Sequence[str] = (), veri
         if not done:
             ask = partial(of_scoreboard, corpus=corpus, data=data)
             (checkpoint := calibrated(checkpoint, corpus, ask, "the scoreboard's val part")).save(out)
+    assert checkpoint.calibration is not None
+    # A checkpoint without a matcher of its own borrows the bundled one, and the senses' weights with it.
+    with _stage("senses", done := bool(checkpoint.calibration.senses or checkpoint.network.matcher is None)):
+        if not done:
+            (checkpoint := with_senses(checkpoint, data)).save(out)
     assert checkpoint.calibration is not None
     with _stage("second look", done := bool(checkpoint.calibration.second_look or not verify_rows)):
         if not done:

@@ -21,8 +21,8 @@ from ..trials import Film, Trial, of_file
 from .footage import labelled_rows, timed_videos
 
 KIND = "events"
-STAGED = {"train": 30, "val": 12, "test": 12}  # Videos of each sort.
-CLIPS = {"train": 200, "val": 40, "test": 40}
+STAGED = {"train": 20, "val": 12, "test": 12}  # Videos of each sort.
+CLIPS = 40  # Of each part.
 SITS, STANDS, FALLS = "a person sits down", "a person stands up", "a person falls over"
 NEVER_IN_THE_TIMED = (
     *("someone falls over", "a person lies down", "a person leaves", "someone opens the door"),
@@ -123,7 +123,7 @@ def _taking(data: Path, part: Part, every: list[CutOut], name: str, number: int)
 
 def _arrivals_in_clips(part: Part) -> Iterator[Trial]:
     """A thing that comes into view, or goes. What is there throughout does neither, nor what is absent."""
-    for number, clip in enumerate(part.clips[: CLIPS[part.name]]):
+    for number, clip in enumerate(part.clips[:CLIPS]):
         rng, row, verb = (
             seeded("arrivals", clip.vid),
             Film.of(clip).row(""),
@@ -147,7 +147,7 @@ def _changes_in_clips(data: Path, part: Part) -> Iterator[Trial]:
     for row in rows:
         if CHANGE_VERBS.search(row.query) and len(row.query.split()) <= 8:
             yield Trial(KIND, "changes in clips", (row,))
-    for number, clip in enumerate(part.clips[: CLIPS[part.name]]):
+    for number, clip in enumerate(part.clips[:CLIPS]):
         query = list(UNTOLD)[number % len(UNTOLD)]
         if not any(re.search(UNTOLD[query], row.query) for row in rows if row.vid == clip.vid):
             yield Trial(KIND, "changes in clips", (Film.of(clip).row(query),))

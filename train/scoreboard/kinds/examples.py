@@ -17,7 +17,8 @@ from ..scenes import FEATURES, LARGE, Part, Scene, area, encode_scenes, seeded, 
 from ..staging import CutOut, backdrop, cut_outs, decoded, one_of, paste, picture_of
 from ..trials import Shot, Trial, cut_together
 
-CLIPS, IN_A_FILM = 120, 10  # Clips of a part that are used, and scenes in one film.
+CLIPS, PHOTOS, CUT_OUTS = 120, 64, 53  # The most that are used of one part.
+IN_A_FILM = 10  # Scenes.
 THINGS_A_PHOTO = 2
 NAMES = ("Zorblat", "Quenby", "Rex", "the old Marlow", "Tibbet")  # None of them tells what it is.
 PLAIN_SUBJECT = 0.1  # The share of its photo from which a thing is what someone would mark the photo for.
@@ -36,7 +37,7 @@ def photos(data: Path, part: Part) -> Iterator[Trial]:
         example = partial(_frame_cropped, clip, int(rng.choice(frames)), box)
         for row in _with_and_without([(clip, frames)], others, rng):
             yield Trial("photos", "a cropped frame", (row,), photo=example)
-    for photo in part.photos:
+    for photo in part.photos[:PHOTOS]:
         rng = seeded("crops", photo.vid)
         for thing in rng.permutation(sorted(photo.shows.keys() - {"animal", "vehicle"}))[:THINGS_A_PHOTO]:
             box = max(photo.boxes[thing][0], key=area)
@@ -126,7 +127,7 @@ def _longest_shot(data: Path, clip: Scene) -> Shot:
 def _placed(data: Path, part: Part) -> dict[CutOut, Scene]:
     """For each cut-out, five frames: `EMPTY`, `THERE`, `MOVED`, `ELSEWHERE` and `RIVAL`."""
     every, scenes = cut_outs(data, part), {}
-    for cut_out in every:
+    for cut_out in every[:CUT_OUTS]:
         rng = seeded("placed", cut_out.name)
         rival = one_of([each for each in every if each.thing != cut_out.thing], rng)
         home = backdrop(part, {cut_out.thing, rival.thing}, rng)

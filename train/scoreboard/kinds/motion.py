@@ -16,7 +16,7 @@ from ..trials import Trial, of_file
 from .footage import timed_videos
 
 KIND = "motion"
-STAGED = {"train": 24, "val": 12, "test": 12}  # Videos of each sort.
+STAGED = 12  # Videos of each sort, in each part.
 SECONDS, MOVE = 5, (1.0, 4.0)
 CAMERA_WAYS = {
     "pans left": (-1, 0, 0),
@@ -40,7 +40,7 @@ CLIP_RATE = 3  # The clips have no more frames a second.
 
 def motion(data: Path, part: Part) -> Iterator[Trial]:
     every = cut_outs(data, part)
-    for number in range(STAGED[part.name]):
+    for number in range(STAGED):
         yield from _camera_move(data, part, number)
         yield from _before_a_fixed_camera(data, part, every, number)
         yield from _before_a_moving_camera(data, part, every, number)

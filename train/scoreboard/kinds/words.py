@@ -21,7 +21,7 @@ from ..trials import Trial, of_file
 from .sentences import made_twin
 
 MUSIC = {"john": 0.3, "ljspeech": 1.0}  # For each voice, as a share of its loudness.
-TITLED = {"train": 16, "val": 10, "test": 10}  # Clips.
+TITLED = 10  # Clips of each part.
 TITLES, TITLE_SECONDS = 4, 2
 COARSE = 36  # x264's rate factor, as of a video that has been passed round.
 
@@ -95,7 +95,7 @@ def _read_sound(path: Path) -> Sound:
 def writing(data: Path, part: Part) -> Iterator[Trial]:
     """Titles over clips, many of them small. Each has a twin with one word changed, which is not shown."""
     pairs = _phrases(data, part)
-    for number, clip in enumerate(part.clips[: TITLED[part.name]]):
+    for number, clip in enumerate(part.clips[:TITLED]):
         assert isinstance(clip.source, Path)
         name, own = f"{part.name}/titles-{number}", pairs[number * TITLES :][:TITLES]
         film = partial(_titled, clip.source, [title for title, _ in own], seeded(name))
