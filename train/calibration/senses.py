@@ -37,9 +37,9 @@ ONLY_MEASURED = (
 """Real footage that no weights may learn from, and queries that the network has a part in."""
 LOOSELY_TIMED = ("a few words",)  # Their label is the whole sentence that they are said in.
 FEWEST = 10  # Relevant detections, and as many others. A sense with fewer keeps its rough scores.
-FIRMNESS = 0.5
+FIRMNESS = 2.0  # Of the rough weights, which a fit starts from.
 LEVEL = 0.9  # The share of the edges that the bands are made to hold.
-LEAST_EDGE_SCALE = 0.1  # Seconds.
+LEAST_EDGE_SCALE = 0.25  # Seconds. Staged edges are sharper than real ones.
 
 
 class Labelled(NamedTuple):

@@ -24,6 +24,7 @@ KIND = "events"
 STAGED = {"train": 20, "val": 12, "test": 12}  # Videos of each sort.
 CLIPS = 40  # Of each part.
 SITS, STANDS, FALLS = "a person sits down", "a person stands up", "a person falls over"
+ANIMALS = ("a lion", "a camel", "a monkey", "a kangaroo", "a wolf")  # No backdrop has one.
 NEVER_IN_THE_TIMED = (
     *("someone falls over", "a person lies down", "a person leaves", "someone opens the door"),
     *("a dog enters", "the lights turn off", "a person picks up a box", "a person starts dancing"),
@@ -97,9 +98,13 @@ def _posture(data: Path, part: Part, every: list[CutOut], name: str, number: int
         ]
 
     file = staged(data, name, partial(filmed, scenery, 7, figures), RATE)
-    return of_file(
-        KIND, "staged postures", file, {SITS: [], STANDS: [], FALLS: []} | {happens: [(start, end)]}
-    )
+    absent: dict[str, list[Span]] = {SITS: [], STANDS: [], FALLS: [], _by_an_animal(happens, name): []}
+    return of_file(KIND, "staged postures", file, absent | {happens: [(start, end)]})
+
+
+def _by_an_animal(query: str, seed: str) -> str:
+    """What the person does, said of someone who is not there."""
+    return query.replace("a person", str(seeded("animal", seed, query).choice(ANIMALS)))
 
 
 def _taking(data: Path, part: Part, every: list[CutOut], name: str, number: int) -> Iterator[Trial]:
@@ -156,7 +161,8 @@ def _changes_in_clips(data: Path, part: Part) -> Iterator[Trial]:
 def _timed(data: Path, split: str) -> Iterator[Trial]:
     for file, spans in timed_videos(data, split):
         truth = {SITS: spans["Sit down"], STANDS: spans["Get up"]}
-        yield from of_file(KIND, "timed postures", file, {query: [] for query in NEVER_IN_THE_TIMED} | truth)
+        absent = (*NEVER_IN_THE_TIMED, *(_by_an_animal(query, file) for query in truth))
+        yield from of_file(KIND, "timed postures", file, {query: [] for query in absent} | truth)
 
 
 def _in_the_dark(data: Path, split: str) -> Iterator[Trial]:
