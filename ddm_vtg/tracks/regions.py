@@ -32,7 +32,7 @@ class Regions(NamedTuple):
 class RegionsTrack(Track[np.ndarray]):
     """A row has a step's start and end, and then the numbers of its regions as text, if anything moves."""
 
-    suffix, version, doing = ".regions", 1, "Following the motion"
+    suffix, version, doing = ".flow", 1, "Following the motion"
 
     def read(self, rows: tuple[Any, ...]) -> np.ndarray:
         table = np.zeros((len(rows), 2 + 3 * REGIONS), np.float32)

@@ -65,7 +65,6 @@ def test_marks_combine_with_order_and_with_a_partial_index(grounder, sample):
     assert spans(grounder.find(early, "a dog", right=[(11, 15)])) == [(0, 4)]
 
 
-@pytest.mark.xfail(strict=True, raises=AssertionError, reason="the bird's first frame is taken for a dog")
 def test_nothing_is_left_when_the_only_dog_after_a_time_is_marked_wrong(grounder, sample):
     video = joined(sample, DOG, CITY, DOG, BIRD)
     assert spans(grounder.find(video, "a dog after 0:05", wrong=[(11, 15)])) == []

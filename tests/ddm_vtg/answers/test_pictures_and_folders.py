@@ -24,7 +24,7 @@ def test_a_cropped_shrunken_jpeg_is_found_in_place_and_nowhere_else(grounder, sa
     dog.crop((60, 30, dog.width - 60, dog.height - 30)).reduce(2).save(path := tmp_path / "a.jpg", quality=50)
     answer = grounder.find_like(sample, path)
     assert answer.found and 7 <= answer.moments[0].start < answer.moments[0].end <= 11
-    assert not answer.calibrated
+    assert answer.calibrated and not grounder.find_like(part(sample, 0, 23), path).calibrated
     assert not grounder.find_like(part(sample, 11, 23), path).found
 
 

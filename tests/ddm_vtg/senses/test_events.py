@@ -61,6 +61,39 @@ def test_a_small_thing_before_a_fixed_camera_is_found_with_its_direction(grounde
         assert grounder.find(video, f"something moves to the {each}").found == (each == way)
 
 
+@pytest.mark.parametrize(("way", "opposite"), [("left", "right"), ("right", "left")])
+def test_a_named_thing_is_followed_while_the_camera_overtakes_it(grounder, stills, tmp_path, way, opposite):
+    """In the picture, the dog and all else drift the opposite way."""
+    dog = Image.fromarray(stills[1]).resize((200, 130))
+
+    def view(time):
+        scene = Image.fromarray(stills[0]).resize((720, 270))
+        scene.paste(dog, (round(190 + 30 * time), 90))
+        picture = scene.crop((round(50 * time), 0, round(50 * time) + 480, 270))
+        return np.asarray(picture)[:, :: -1 if way == "left" else 1]
+
+    video = grounder.index(write_film(tmp_path / "a.mp4", map(view, np.arange(16) / 4), 4))
+    [moment] = grounder.find(video, f"a dog runs to the {way}").occurrences
+    assert moment.end - moment.start > 3 and 0.2 < (moment.box[0] + moment.box[2]) / 2 < 0.8
+    assert not grounder.find(video, f"a dog runs to the {opposite}").found
+    assert not grounder.find(video, f"a bus drives to the {way}").found
+
+
+@pytest.mark.parametrize(
+    "question", ["does the dog fall?", "does the dog sit down?", "does the dog stand up?"]
+)
+def test_a_change_that_was_not_seen_is_no_flat_yes_or_no(grounder, sample, question):
+    answer = grounder.find(sample, question)
+    assert answer.verdict == "unsure" and not answer.reply.startswith(("Yes", "No:"))
+
+
+def test_only_a_sense_with_fitted_weights_is_calibrated(grounder, sample):
+    fitted = grounder.checkpoint.calibration.senses
+    assert "arrival" in fitted and grounder.find(sample, "the dog appears").calibrated
+    stirring = grounder.find(sample, "any motion")
+    assert "activity" not in fitted and stirring.found and not stirring.calibrated
+
+
 def test_a_thing_appears_at_the_start_of_its_shot_and_disappears_at_the_end(grounder, sample):
     comes, goes = (grounder.find(sample, f"the dog {verb}").moments[0] for verb in ("appears", "disappears"))
     assert (comes.start, goes.end) == pytest.approx((7, 11), abs=0.1) and comes.end <= goes.start

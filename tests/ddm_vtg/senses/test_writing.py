@@ -101,7 +101,7 @@ def test_everywhere_lets_the_surest_sense_lead_and_is_never_unasked(grounder, ta
     before, answer = grounder.find(talk, query), grounder.find(talk, query, everywhere=True)
     assert answer.found and (answer.moments[0].source, answer.moments[0].start) == (source, start)
     assert ("spoken" if source == "speech" else "written") in answer.understood
-    assert grounder.find(talk, query) == before and before.moments[0].source == "picture"
+    assert grounder.find(talk, query) == before and not before.moments[0].line
 
 
 def test_a_mention_does_not_displace_the_picture_and_a_missing_track_is_offered(
