@@ -28,7 +28,7 @@ SLOWEST = {"pan": 0.012, "tilt": 0.012, "zoom": 0.015, "right": 0.02, "down": 0.
 """What counts as moving: shares of the picture's longer side in a second, or of a thing's own size."""
 SHORTEST_SECONDS = 0.7
 MAIN_SHARE = 0.4  # A motion goes one way only if that is at least this share of its fastest other way.
-CLEAR = 3.0  # The logit that the subject is shown counts for no more than this.
+CLEAR = 1.0  # The logit that the subject is shown counts for no more than this.
 BRISK = 0.15  # A region that goes faster than this counts for no more.
 AROUND_SECONDS = 3.0
 FULL_DETAIL = 2.0  # Levels a pixel. The flow of a region with less detail counts for less.
@@ -76,14 +76,19 @@ def _followed(context: Context, leaf: Moving, cells: np.ndarray) -> Sensed:
         return Sensed(FOLLOWED)
     matches, (starts, ends) = cell_map(cells, context.finder.direction(leaf.who)), regions.times.T
     by_step = _on_frame(matches, cells["picture"])[[video.clip_at(start) for start in starts]]
-    right, down = _against_the_rest(regions, by_step.reshape(len(starts), -1)).T
+    right, down, turmoil = _against_the_rest(regions, by_step.reshape(len(starts), -1))
     speeds = _one_way({"right": _smoothed(right), "down": _smoothed(down)}, leaf.way)
     detections = []
     for stretch in _stretches(regions.times, speeds, video.known_shots, is_one_way=True):
         found = _detection(context, leaf.who, stretch)
         # A swing of an arm goes one way and soon comes back. What travels does not.
         around = speeds[(ends > found.start - AROUND_SECONDS) & (starts < found.end + AROUND_SECONDS)]
-        cues = {**found.cues, "onward": float(around.sum() / np.abs(around).sum())}
+        during = (ends > found.start) & (starts < found.end)
+        cues = {
+            **found.cues,
+            "onward": float(around.sum() / np.abs(around).sum()),
+            "turmoil": float(np.log1p(turmoil[during].mean() / SLOWEST["right"])),
+        }
         clip = video.clip_at(found.peak)
         box = box_of(matches[clip], cells["picture"][clip])
         detections.append(Detection(*found.span, cues, video.times[clip], box=box))
@@ -100,7 +105,10 @@ def _on_frame(matches: np.ndarray, pictures: np.ndarray) -> np.ndarray:
 
 
 def _against_the_rest(regions: Regions, matches: np.ndarray) -> np.ndarray:
-    """(N, 2): the speed of the regions that match, less the middle speed of the half that match least."""
+    """(3, N): how fast the regions that match go right and down, against the half that match least.
+
+    The third row is how far the speeds of that half differ from each other, as a crowd's or water's do.
+    """
     known = np.minimum(regions.detail / FULL_DETAIL, 1) ** 2
     rest = known * (matches <= np.median(matches, 1, keepdims=True))
     # One more region stands still. It is all that counts where the rest is flat, as a clear sky is.
@@ -111,7 +119,8 @@ def _against_the_rest(regions: Regions, matches: np.ndarray) -> np.ndarray:
     # The cells beside a thing match its name too, so those that move count for more.
     moving = np.linalg.norm(apart, axis=1).clip(SLOWEST["right"] / 4, BRISK)
     own = softmax(matches, 1) * known * moving + 1e-12
-    return (apart * own[:, None]).sum(2) / own.sum(1, keepdims=True)
+    right, down = (np.average(apart[:, axis], 1, own) for axis in (0, 1))
+    return np.stack([right, down, (moving * rest[:, :-1]).sum(1) / rest.sum(1)])
 
 
 def _smoothed(values: np.ndarray) -> np.ndarray:

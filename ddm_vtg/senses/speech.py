@@ -29,6 +29,8 @@ def sense_speech(context: Context, leaf: Said) -> Sensed:
         start, end, line = _spoken_at(transcript, match)
         if start < duration:
             span, cues = (start, min(end, duration)), {"match": match_cue(match.score)}
+            if leaf.quoted:
+                cues["exact"] = float(match.exact)
             by_span.setdefault(span, Detection(*span, cues, sum(span) / 2, SPEECH, line))
     notes = list(transcript.warnings)
     if not transcript.lines:

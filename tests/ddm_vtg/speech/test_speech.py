@@ -126,7 +126,7 @@ def test_in_a_silent_file_a_quotation_is_not_found_and_a_talker_is_the_pictures(
     quoted = grounder.find(sample, 'where he says "technology helps kids learn"')
     assert not quoted.found and "No speech" in quoted.warnings[0]
     talker = grounder.find(sample, "a cockatoo talks about food")
-    assert talker.moments[0].source == "picture" and "from the picture alone" in talker.warnings[0]
+    assert talker.moments[0].source == "picture" and "only where the picture fits" in talker.warnings[0]
 
 
 @pytest.mark.slow

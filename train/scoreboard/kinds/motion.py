@@ -50,6 +50,8 @@ def motion(data: Path, part: Part) -> Iterator[Trial]:
             truth = {
                 "a person walks towards the camera": spans["Walk forward"],
                 "a person walks away": spans["Walk backward"],
+                "a person walks to the left": [],
+                "a person walks to the right": [],
                 "a dog walks towards the camera": [],
                 "the camera pans left": [],
             }
