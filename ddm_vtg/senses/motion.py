@@ -156,7 +156,8 @@ def _stretches(
     if not len(times):
         return
     starts, ends = times.T
-    moving, shot = (speeds >= 1) | binary_closing(speeds >= 1, np.ones(3)), np.searchsorted(shots, ends)
+    moving = (speeds >= 1) | binary_closing(speeds >= 1, np.ones(3))
+    shot = np.asarray(np.searchsorted(shots, ends))
     for number in np.unique(shot[moving]):
         for first, stop in runs(moving & (shot == number)):
             run = np.arange(first, stop)

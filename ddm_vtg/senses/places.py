@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy.ndimage import label
-from scipy.special import softmax
 
 from ..backbones import GRID, SMALL
 from ..model import cell_logits
@@ -28,12 +27,6 @@ def box_of(scores: np.ndarray, picture: np.ndarray) -> Box:
     origin, far = picture.astype(float).reshape(2, 2)
     left, top, right, bottom = (origin + corners * (far - origin)).round(4).ravel().tolist()
     return left, top, right, bottom
-
-
-def centres(scores: np.ndarray) -> np.ndarray:
-    """(L, GRID, GRID) to (L, 2): how far across and down the match lies, from 0 to 1."""
-    weights = softmax(scores, axis=(1, 2))
-    return np.stack([weights.sum(1) @ _CENTRES, weights.sum(2) @ _CENTRES], 1)
 
 
 def cells_at(where: str) -> np.ndarray:

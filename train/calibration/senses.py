@@ -79,7 +79,7 @@ def labelled_by_sense(
     grounder: Grounder, videos: Footage, trials: Sequence[Trial]
 ) -> dict[str, list[Labelled]]:
     """Every detection, by the name of the weights that its cues are for."""
-    labelled = defaultdict(list)
+    labelled: dict[str, list[Labelled]] = defaultdict(list)
     for trial in tqdm(trials, "Sensing", unit="query", leave=False, mininterval=5):
         video = videos.of(trial.rows[0])
         for sensed in _sensed(Question(grounder.context(video), Options()), trial, videos):

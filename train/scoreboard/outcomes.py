@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -58,7 +59,7 @@ class Product:
             answers = {video: self.grounder.find_like(video, trial.photo()) for video in rows}
         elif len(rows) == 1:
             marks = {"right": trial.right, "wrong": trial.wrong}
-            options = trial.options | {
+            options: dict[str, Any] = trial.options | {
                 x: {self.videos.of(row): row.windows} for x, row in marks.items() if row
             }
             answers = {video: self.grounder.find(video, trial.query, **options) for video in rows}

@@ -75,12 +75,12 @@ def _before_a_fixed_camera(data: Path, part: Part, every: list[CutOut], number: 
     rng, own, has_rival = seeded(name), number % len(ways), number // len(ways) % 2 == 1
     mover, other = two_things(every, rng)
     move, size = rng.uniform(0.2, 0.5) * np.array(THING_WAYS[ways[own]]), rng.uniform(0.25, 0.5)
-    aside = np.array([0.0, 0.22] if move[0] else [0.22, 0.0])
+    aside = np.array([0.0, 0.22, 0.0] if move[0] else [0.22, 0.0, 0.0])
 
     def figures(time: float) -> list[Figure]:
-        *shift, growth = move * (ramp(time, *MOVE) - 0.5)
-        rival = Figure(other.image, *(0.5 - aside - shift), size * np.exp(-2 * growth))
-        moving = Figure(mover.image, *(0.5 + aside + shift), size * np.exp(2 * growth))
+        right, down, growth = move * (ramp(time, *MOVE) - 0.5) + aside
+        rival = Figure(other.image, 0.5 - right, 0.5 - down, size * np.exp(-2 * growth))
+        moving = Figure(mover.image, 0.5 + right, 0.5 + down, size * np.exp(2 * growth))
         return [rival, moving] if has_rival else [moving]
 
     scenery = backdrop(part, {mover.thing, other.thing}, rng)

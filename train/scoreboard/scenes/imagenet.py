@@ -28,7 +28,7 @@ def insets(named: Sequence[Scene], backgrounds: Sequence[Scene]) -> list[Scene]:
     """The same things, small. Without these, only the few things that COCO names would ever be."""
     scenes = []
     for scene in named:
-        background = backgrounds[seeded("background", scene.vid).integers(len(backgrounds))]
+        background = backgrounds[int(seeded("background", scene.vid).integers(len(backgrounds)))]
         scenes.append(replace(scene, vid=scene.vid + INSET, source=partial(_pasted, scene, background)))
     return scenes
 

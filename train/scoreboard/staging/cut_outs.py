@@ -30,7 +30,8 @@ class CutOut:
 
     @property
     def box(self) -> Box:
-        left, top, right, bottom = *self.outline.min(0).tolist(), *self.outline.max(0).tolist()
+        left, top = self.outline.min(0).tolist()
+        right, bottom = self.outline.max(0).tolist()
         return left, top, right, bottom
 
     @cached_property
