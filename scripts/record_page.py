@@ -12,8 +12,8 @@ from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
-QUERIES = ("a white dog lies on the floor", "what comes after the cockatoo", "a train leaves the station")
-SIZE = (900, 650)
+QUERIES = ("a cockatoo", "a train leaves the station", "a white dog lies on the floor")
+SIZE = (960, 570)
 
 
 def main(url: str) -> None:
@@ -24,14 +24,15 @@ def main(url: str) -> None:
             filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
         )
         page = playwright.chromium.launch(executable_path=program).new_page(
-            viewport={"width": 1280, "height": 924}
+            viewport={"width": 1280, "height": 760}
         )
 
         def hold(seconds: float) -> None:
             frames.append(Image.open(io.BytesIO(page.screenshot())).convert("RGB"))
             lengths.append(round(1000 * seconds))
 
-        expect.set_options(timeout=120_000)
+        expect.set_options(timeout=300_000)
+        page.set_default_timeout(300_000)
         page.goto(url)
         expect(page.locator("#drawn i")).to_be_attached()
         page.get_by_role("button", name="Try the sample").click()
@@ -44,8 +45,17 @@ def main(url: str) -> None:
             page.locator("#query input").press("Enter")
             expect(page.locator("#verdict .asked")).to_contain_text(query)
             expect(page.locator("#moments img").first).to_be_visible()
+            expect(page.locator("#timeline .chosen-span")).to_be_visible()
             page.wait_for_timeout(3000)
             hold(3)
+            if page.locator("#verdict .is-found").count():
+                page.get_by_role("button", name="Add to the piece").first.click()
+                expect(page.locator("#moments .added")).to_be_visible()
+                hold(0.8)
+        page.get_by_role("tab", name="Piece").click()
+        expect(page.locator("#edges .frames img")).to_have_count(8)
+        page.wait_for_timeout(3000)
+        hold(3)
     frames[lengths.index(3000)].quantize(256).save(IMAGES / "page.png", optimize=True)
     first, *rest = (frame.resize(SIZE, Image.Resampling.LANCZOS) for frame in frames)
     first.save(IMAGES / "page.webp", save_all=True, append_images=rest, duration=lengths, quality=80, loop=0)
