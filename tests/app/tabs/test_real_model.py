@@ -160,7 +160,7 @@ def test_the_four_cases_a_filter_a_sweep_and_the_report(you, visit, tmp_path):
     you.press("A against the paper's baseline")
     expect(you["#finding"]).to_contain_text("With the other model")
     you.write("Swap this word", "dog")
-    you.write("for (empty masks it)", "cat")
+    you.write("For this one", "cat")
     you.press("Compare with the swap")
     expect(you["#run-b .asked"]).to_contain_text("a white cat lies on the floor")
 

@@ -219,7 +219,7 @@ def test_hostile_text_stays_text_everywhere(quick, you, visit, tmp_path, monkeyp
     for part, button in (("Words: which", "Weigh the words"), ("Inside: attention", "Look inside")):
         you.unfold(part)
         you.press(button)
-    expect(you["#words"]).to_contain_text("<b>dog</b>")
+    expect(you["#words"]).to_contain_text("b>dog</b")  # A word is listed without the punctuation round it.
     expect(you["#attention"]).to_contain_text("<b>dog</b>")
     assert_harmless(you)
 
