@@ -78,7 +78,7 @@ def ask(grounder: Grounder, job: dict[str, Any]) -> dict[str, Any]:
         began = time.process_time()
         hits = grounder.search(videos, query, top=job["top"])
         result["seconds"].append(time.process_time() - began)
-        result["hits"].append([(numbers[hit.video], *hit.moment.span) for hit in hits[:FIRST_HITS]])
+        result["hits"].append([(numbers[x.video], x.moment.start, x.moment.end) for x in hits[:FIRST_HITS]])
     return result | {"memory": psutil.Process().memory_info().rss}
 
 
