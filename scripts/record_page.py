@@ -12,7 +12,7 @@ from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
-QUERIES = ("a cockatoo", "a train leaves the station", "a white dog lies on the floor")
+QUERIES = ("a white dog lies on the floor", "a train leaves the station", "skyscrapers at night")
 SIZE = (960, 570)
 
 
