@@ -13,7 +13,7 @@ from .tabs.chapters import ChaptersTab
 from .tabs.highlights import HighlightsTab
 from .tabs.video_bar import VideoBar
 from .tabs.video_list import VideoList
-from .ui.wiring import Wiring, panel
+from .ui.wiring import Tab, Wiring, panel
 
 BLIND_SPOTS = """<p class="hint blind-spots">The model looks at one frame a second, so it can miss
 anything shorter. Of the sound, it hears only speech.</p>"""
@@ -48,6 +48,6 @@ class Page:
                     self.piece = PieceTab(wiring)
             panel(BLIND_SPOTS)
             Api(host)
-            tabs = [self.find, self.chapters, self.highlights, self.lab, self.piece]
+            tabs: list[Tab] = [self.find, self.chapters, self.highlights, self.lab, self.piece]
             wiring.draw_from([self.bar, *tabs, self.videos])
         self.blocks.queue(max_size=host.settings.max_queue, api_open=False)

@@ -96,7 +96,7 @@ class FindTab:
 
         If those are themselves one of several, as for "the first dog", the `whole` query is asked instead.
         """
-        answer, index = shown(visit).value, visit.video and visit.video.widest
+        answer, index = shown(visit).value, visit.video.widest if visit.video else None
         if answer is None or index is None:
             return Question(whole)
         finder = self.host.models.get().context(index).finder

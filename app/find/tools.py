@@ -53,7 +53,7 @@ class PlayerTools:
             found = match_map(model, index, question.query, question.literal)
             if found is None and by_network(answer):
                 found = match_map(model, index, question.query, literal=True)
-            return found and downloads.map_file(visit.files_for(video), found)
+            return downloads.map_file(visit.files_for(video), found) if found else None
 
         visit.work.need(
             MAP, (video.upload, question.query, question.literal), save, again=(index.duration, index.partial)
@@ -82,7 +82,8 @@ class PlayerTools:
 
 def _has_map(visit: Visit) -> bool:
     """An earlier release's index has no cells, and a photo, speech and writing are not matched by them."""
-    question, answer, index = visit.state.question, shown(visit).value, visit.video and visit.video.widest
+    question, answer = visit.state.question, shown(visit).value
+    index = visit.video.widest if visit.video else None
     if question is None or question.like or answer is None or index is None or index.cells is None:
         return False
     return by_network(answer) or answer.moments[0].source == PICTURE

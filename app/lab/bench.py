@@ -49,7 +49,7 @@ class Bench(Lab):
         return film
 
     def map_file(self, run: Run) -> Path | None:
-        return run.match and downloads.map_file(self._files(run), run.match)
+        return downloads.map_file(self._files(run), run.match) if run.match else None
 
     def _files(self, run: Run) -> Files:
         return self.visit.files_for(self._own()) if run.setup.video == OWN else self.visit.files

@@ -22,6 +22,7 @@ SHORTEST_PIECE = 0.4  # Seconds. What is left of the length is not spent on a lo
 ALIKE, SHARING = 0.7, 0.5  # n frames above this cosine have n to this power times less say each.
 MOSTLY = 0.9
 CLEARLY = 0.02  # The cosine by which a blank screen or credits lead every other sight.
+TITLE_CARD = "a title card"  # Of the everyday sights, this is no rival to credits: it describes them too.
 MOST_STRETCHES = 40  # A longer summary has longer stretches, not more of them.
 MOST_COMPARED = 2000  # Frames, and stretches, in the similarity table: it must not grow with the video.
 
@@ -109,9 +110,9 @@ def _filler(video: VideoIndex) -> np.ndarray:
     """(L,) which frames are a blank screen or credits. None is, in a video that is mostly those."""
     if (sights := load_sights(video.backbone)) is None:
         return np.zeros(len(video.features), bool)
+    scenes = sights.everyday[np.array(sights.sentences) != TITLE_CARD]
     filler, others, everyday = (
-        (unit(video.features) @ vectors.T).max(1)
-        for vectors in (sights.filler, sights.others, sights.everyday)
+        (unit(video.features) @ vectors.T).max(1) for vectors in (sights.filler, sights.others, scenes)
     )
     blank = filler > np.maximum(others, everyday) + CLEARLY
     return blank & (blank.mean() < MOSTLY)

@@ -28,7 +28,7 @@ def _with_tray(visit: Stored) -> Stored:
 
     stretches = [(upload(file), start, end) for file, start, end in question.get("ticked", ())]
     cut, choice = question.get("cut") if video else None, question.get("choice", {})
-    if cut:
+    if cut and video:
         stretches += [(video, start, end) for start, end in cut["spans"]]
     picks = [
         {"id": f"earlier{number}", "video": source, "start": start, "end": end, "name": question["query"]}

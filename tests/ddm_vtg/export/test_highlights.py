@@ -92,6 +92,18 @@ def test_a_summary_leaves_out_black_and_credits(grounder, sample):
     assert sum(end - start for start, end in summarise(film, 29)) == 29
 
 
+def test_a_summary_of_a_trailer_leaves_out_its_cards(grounder, sample):
+    cards = []
+    for text in ("THE EXAMPLE FOUNDATION\npresents", "COMING SOON"):
+        card = Image.new("RGB", (640, 360))
+        ImageDraw.Draw(card).text((320, 180), text, "#d8c8a0", font_size=22, anchor="mm", align="center")
+        cards += [np.asarray(card)] * 2
+    rows = index_frames(cards, 4, grounder.backbone, 1).features
+    trailer = VideoIndex(np.vstack([rows[:2], sample.features[:22], rows[2:]]), 26.0, sample.backbone)
+    spans = summarise(trailer, 10)
+    assert spans[0][0] >= 2 and spans[-1][1] <= 24
+
+
 @pytest.mark.parametrize("seconds", [4, 60])
 def test_highlights_lie_in_the_occurrences_although_a_look_alike_is_more_salient(seconds):
     saliency = np.zeros(800)
