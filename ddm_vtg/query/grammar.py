@@ -216,7 +216,9 @@ def _absence(text: str, absent: str, of: str = "") -> Readings:
     if re.match(r"(?:sound|audio|music|noise|speech|talking)\b", absent):  # The picture cannot tell.
         return []
     if re.fullmatch(ANYTHING, of):
-        return joined(partial(Without, of=None), _part(absent)[:1])
+        # After "everything except", any description is what is absent, however it is worded.
+        is_plain = of and not re.fullmatch(ANYTHING, absent)
+        return joined(partial(Without, of=None), (readings_of(absent) if is_plain else _part(absent))[:1])
     # In "a man with no jacket in a boat", the boat is not part of what is absent.
     absent_part = _part(absent, NOUN_PHRASE if absent.startswith("the ") else SIMPLE)
     return joined(Without, absent_part[:1], _part(of, rf"{NOUN_PHRASE}(?:{THING})*"))

@@ -38,6 +38,8 @@ all shots that don't have the rabbit | everything, but not: the rabbit
 all the shots with no people | everything, but not: people
 everything but the title | everything, but not: any writing on screen
 everything but the dog | everything, but not: the dog
+everything except a cove seen through branches | everything, but not: a cove seen through branches
+anything but a couple film as they walk | everything, but not: a couple film as they walk
 the road when it's clear of cars | the road, but not: cars
 he asks for help | speech about: help
 every time a car passes | a car passes
