@@ -78,7 +78,7 @@ def test_the_three_commands_work_from_it_with_no_network(wheel, sample, tmp_path
             page = until(lambda: server.poll() is not None or fetched(f"http://127.0.0.1:{port}"), 0.25)
         finally:
             server.kill()
-    assert "drawPlayheads" in page
+    assert "showChosenCard" in page
 
 
 def test_a_space_gets_every_dependency_and_users_get_none_of_trainings():
