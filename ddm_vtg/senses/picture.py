@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..index import VideoIndex, to_shots
-from ..query import Seen, encoder_warnings
+from ..query import Seen, encoder_warnings, things_in
 from ..results import PICTURE, WRITING
 from ..uncertainty import WITH_CELLS, WITHOUT_CELLS, Measurements, measure
 from .context import Context
@@ -21,7 +21,10 @@ def sense_picture(context: Context, leaf: Seen) -> Sensed:
     """The network is shown the likeliest stretches, played end to end, or all of a short video."""
     video, finder = context.video, context.finder
     notes = encoder_warnings(leaf.text, finder.encode(leaf.text), video.backbone)
-    direction, has_cells = finder.direction(leaf.text), video.rows.cells is not None
+    has_cells = video.rows.cells is not None
+    # The place that is wanted is the subject's: in "a dog lies on the floor", the dog's.
+    subject, *_ = (things_in(leaf.text) if has_cells else ()) or (leaf.text,)
+    direction = finder.direction(subject)
     clips = likely_clips(context, leaf.text)
     if leaf.where and not has_cells:
         notes.append(NO_PLACES)

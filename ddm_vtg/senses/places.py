@@ -20,9 +20,11 @@ def cell_map(cells: np.ndarray, direction: np.ndarray) -> np.ndarray:
 
 
 def box_of(scores: np.ndarray, picture: np.ndarray) -> Box:
-    """Round the best of one frame's (GRID, GRID) `scores`. `picture` is the part that they cover."""
-    regions, _ = label(scores >= scores.max() - SAME_THING)
-    rows, columns = np.nonzero(regions == regions.flat[scores.argmax()])
+    """Round the best patch of one frame's (GRID, GRID) `scores`. `picture` is the part that they cover."""
+    excess = np.maximum(scores - (scores.max() - SAME_THING), 0)
+    regions, _ = label(excess)
+    # A large patch that matches well outweighs one stray cell that matches a little better.
+    rows, columns = np.nonzero(regions == np.bincount(regions.ravel(), excess.ravel()).argmax())
     corners = np.array([[columns.min(), rows.min()], [columns.max() + 1, rows.max() + 1]]) / GRID
     origin, far = picture.astype(float).reshape(2, 2)
     left, top, right, bottom = (origin + corners * (far - origin)).round(4).ravel().tolist()

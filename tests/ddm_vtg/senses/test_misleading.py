@@ -58,6 +58,12 @@ def test_one_word_finds_what_it_holds(grounder, sample, thing, start):
     assert answer.verdict == "found" and answer.moments[0].start == pytest.approx(start, abs=1)
 
 
+@pytest.mark.parametrize("query", ["a dog", "a white dog lies on the floor"])
+def test_the_box_is_on_the_subject_and_not_on_a_stray_cell_or_the_setting(grounder, sample, query):
+    middle = np.reshape(grounder.find(sample, query).moments[0].box, (2, 2)).mean(0)
+    assert middle == pytest.approx((0.42, 0.45), abs=0.15)
+
+
 @pytest.fixture(scope="module")
 def blanks(grounder, stills):
     """The city, and then black, grey and noise."""
