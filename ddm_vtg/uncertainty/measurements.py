@@ -162,6 +162,13 @@ class MeasuredSpan:
         clips = self.candidate.clips
         return values[max(clips.start - reach, 0) : clips.stop + reach]
 
+    def _in_its_shot(self, peak: int) -> np.ndarray:
+        """The clips round the peak that no cut parts from it. A look-alike seldom lasts through them."""
+        video = self.whole.prediction.video
+        near = np.arange(max(peak - AROUND_PEAK, 0), min(peak + AROUND_PEAK + 1, len(video.features)))
+        shots = np.searchsorted(video.known_shots, video.times[near])
+        return near[shots == shots[peak - near[0]]]
+
     def _vote_cues(self) -> Cues:
         span, best, scores = self.candidate, self.whole.best, self.whole.prediction.scores
         clips, inside = span.clips, scores.inside
@@ -194,6 +201,7 @@ class MeasuredSpan:
             "under the best": max(float(strength.max() - whole.strength.max()), -8.0),
             "best three": float(np.sort(strength)[-3:].mean()),
             "steady": float(strength.mean()),
+            "nearby": float(whole.strength[self._in_its_shot(peak)].mean()),
             "brief": float(np.log(min(max(self.length, 1), 4))),
         }
         if scores.matches is not None:

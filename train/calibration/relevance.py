@@ -12,11 +12,11 @@ from .regression import logistic, shifted
 
 OF_THE_BEST = (
     *("peak", "best three", "steady", "brief", "written", "weakest thing", "presence", "inside", "worth"),
-    *("cosine", "over sentences", "sibling", "generic", "common", "expected", "animation"),
+    *("cosine", "over sentences", "sibling", "generic", "common", "expected", "animation", "nearby"),
 )
 OF_THE_OTHERS = (
     *("leading", "peak", "steady", "brief", "under the best", "length", "cosine", "over sentences", "behind"),
-    *("best three", "inside", "worth", "support", "runner_up", "unlike"),
+    *("best three", "inside", "worth", "support", "runner_up", "unlike", "nearby"),
 )
 NETWORK_ALONE = Relevance(Linear({"presence": 1.0}, 0.0), Linear({"leading": 1.0, "runner_up": 1.0}, 0.0))
 FRESH, REFITTED = 5.0, 25.0  # How firmly a fit keeps to the network alone, and to weights that were fitted.

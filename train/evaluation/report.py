@@ -7,7 +7,10 @@ from ddm_vtg.uncertainty import Calibration
 from . import metrics
 from .cases import Case, ordinary
 from .metrics import Asked, Figures, ask
+from .official import top_iou
 from .submissions import Submitted
+
+SAME_SPAN = 0.99  # An IoU.
 
 Report = dict[str, dict[str, Figures]]
 DRAWN_STYLES = ("cartoon", "game")
@@ -66,9 +69,11 @@ def predictions(asked: Asked) -> list[Submitted]:
     """Ten spans a query, as the benchmarks want, whatever their confidence."""
     made = []
     for case, answer in asked:
-        windows = tuple(
-            (round(a, 3), round(b, 3), round(x, 5)) for a, b, x in case.prediction.benchmark_spans().tolist()
-        )
+        spans, best = case.prediction.benchmark_spans().tolist(), answer.moments[0].span
+        # Relevance may prefer another span than the network does, and the answer's own must lead.
+        if top_iou(best, [tuple(spans[0][:2])]) < SAME_SPAN:
+            spans = [[*best, spans[0][2] + 0.001], *spans][:10]
+        windows = tuple((round(a, 3), round(b, 3), round(x, 5)) for a, b, x in spans)
         saliency = tuple(case.prediction.scores.saliency.astype(float).round(4).tolist())
         found = answer.found or case.prediction.scores.presence is None
         made.append(Submitted(case.row.qid, case.row.query, case.row.vid, windows, saliency, found))

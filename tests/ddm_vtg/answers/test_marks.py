@@ -38,7 +38,6 @@ def test_a_marked_span_is_obeyed_exactly_and_changes_no_later_answer(grounder, s
     assert grounder.find(sample, "a dog") == plain and not plain.marked
 
 
-@pytest.mark.xfail(strict=True, raises=AssertionError, reason="the bird's first frame is taken for a dog")
 def test_a_mark_on_the_only_dog_leaves_no_other(grounder, sample):
     assert spans(grounder.find(sample, "a dog", right=[(7.25, 9.5)])) == [(7.25, 9.5)]
 

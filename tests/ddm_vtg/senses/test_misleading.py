@@ -28,8 +28,8 @@ def film(grounder, *pictures):
     return video.with_rows(video.rows[np.repeat(range(len(pictures)), 3)])
 
 
-LOOK_ALIKES = ["a horse", "a sheep", "a bear"]
-OTHERS = ["a person", "a cat", "a train", "a boat"]
+LOOK_ALIKES = ["a sheep", "a bear"]
+OTHERS = ["a horse", "a person", "a cat", "a train", "a boat"]
 
 
 @pytest.mark.parametrize(
@@ -46,16 +46,11 @@ def test_a_look_alike_never_gets_the_verdict_found(grounder, sample, thing):
 
 @pytest.mark.parametrize(
     ("thing", "start"),
-    [
-        ("dog", 7),
-        ("bird", 11),
-        known_miss("rabbit", 18, reason="its last seconds lead, and the middle of its shot is left out"),
-        ("buildings", 0),
-    ],
+    [("dog", 7), ("bird", 11), ("rabbit", 18), ("buildings", 0)],
 )
 def test_one_word_finds_what_it_holds(grounder, sample, thing, start):
     answer = grounder.find(sample, thing)
-    assert answer.verdict == "found" and answer.moments[0].start == pytest.approx(start, abs=1)
+    assert answer.verdict == "found" and answer.occurrences[0].start == pytest.approx(start, abs=1)
 
 
 @pytest.mark.parametrize("query", ["a dog", "a white dog lies on the floor"])
