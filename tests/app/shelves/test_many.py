@@ -161,6 +161,7 @@ def test_the_page_asks_many_videos_opens_a_hit_gathers_and_obeys_marks(real, vis
     you.press("Undo")
     expect(you["#marks b"]).to_have_count(0)
     expect(you["#shelf .hit"]).to_have_count(2)
+    expect(you["#verdict h2"]).to_contain_text("Found at 0:00")  # The open video's answer comes later.
     you["#moments .chip"].get_by_text("Right").click()
     you.press("Start later")
     expect(you["#marks b"]).to_contain_text("Right: 0:00.5")
