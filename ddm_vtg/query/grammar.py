@@ -58,6 +58,7 @@ BUT = (
 IS_NOT = r"(?: that| who| which)? (?:(?:is|are|does|do|was)(?:n'?t| not| no longer)|not)"
 AT_ONCE = r"in (?:the same|one) (?:shot|frame|scene|picture)|at (?:the same time|once)"
 CLAUSE = rf"(?:{NOUN_PHRASE})?R*[BVZGE].*"
+SENTENCE = rf"{NOUN_PHRASE}R*[BVZ].*"  # A clause with a subject, and a verb that has a tense.
 
 
 def readings_of(text: str) -> Readings:
@@ -102,7 +103,7 @@ def _numbered(text: str, place: str, of: str) -> Readings:
         of = statement(re.sub(r" (?:to|who|that)\b", "", of, count=1))
     readings = _order(f"the {place} of: {of}")
     is_described = all(isinstance(leaf, Seen) for leaf in leaves(readings[0].plan))
-    return [] if is_described and has_shape(text, rf"{NOUN_PHRASE}R*[BVZ].*") else readings
+    return [] if is_described and has_shape(text, SENTENCE) else readings
 
 
 @rule(
@@ -168,11 +169,14 @@ def _relation(text: str, of: str, side: str, anchor: str) -> Readings:
     is_definite, acts = re.match(rf'(?:the|that|this|it|{ANYONE})\b|.*"', anchor), has_shape(of, CLAUSE)
     if is_uncounted(anchor) or (acts and not is_definite and has_shape(anchor, NOUN_PHRASE)):
         return []
-    subject = _part(re.sub(r"^the (?:next|previous) ", "the ", of))
-    readings = joined(partial(Beside, SIDES[side]), _part(_named(anchor, of)), subject)
-    if readings and (acts or not is_definite):
-        readings.append(literal(text))
-    return readings
+    build = partial(Beside, SIDES[side])
+    sides = _named(anchor, of), re.sub(r"^the (?:next|previous) ", "the ", of)
+    if readings := joined(build, *map(_part, sides)):
+        return [*readings, literal(text)] if acts or not is_definite else readings
+    # In a long sentence only an event places another: "after the swimmer turns", but not "after a jump".
+    if has_shape(anchor, SENTENCE) and has_shape(of, rf"{SIMPLE}.*"):
+        return [*joined(build, *(_part(each) or [literal(each)] for each in sides)), literal(text)]
+    return []
 
 
 def _with_subject(first: str, second: str) -> str:

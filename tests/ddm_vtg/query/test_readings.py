@@ -159,3 +159,20 @@ def test_the_encoder_is_not_asked_about_a_sentence_with_no_slip():
 )
 def test_a_reading_is_shown_in_good_english(query, phrase):
     assert str(first(query)) == phrase
+
+
+@pytest.mark.parametrize(
+    ("of", "side", "anchor"),
+    [
+        ("a dog", "before", "a man rides his bike to a barn"),
+        ("a rally with the white team on the near side", "after", "the swimmer heads back to the wall"),
+    ],
+)
+def test_an_event_places_another_however_long_either_is(of, side, anchor):
+    query = f"{of} {side} {anchor}"
+    assert offered(query) == [f"{of}, {side}: {anchor}", query]
+
+
+def test_a_long_description_is_not_split_at_a_mere_thing():
+    query = "a snowboarder in a white coat in the air after a jump"
+    assert offered(query) == [query]
