@@ -9,6 +9,9 @@ from .speech import match_cue
 
 READING = "reading"
 MISREAD = "The writing was read as other words, which may be a misreading: check them."
+HARD_TO_READ = (
+    "Some writing like these words was hard to read, so they may be here: check the nearest moment."
+)
 NO_WRITING = "No writing was found in this video."
 
 
@@ -27,6 +30,9 @@ def sense_writing(context: Context, leaf: Written) -> Sensed:
     if not is_read and not can_read(leaf.text):
         guesses = tuple(detection(each, 0.0) for each in writing.unread())
         return Sensed(READING, guesses, WRITING, (CANNOT_READ,), may_miss=True)
+    detections = tuple(detection(place, place.score) for place in places)
+    if not is_read and writing.may_be_misread(leaf.text):
+        return Sensed(READING, detections, WRITING, (HARD_TO_READ,), may_miss=True)
     if is_read and not places[0].exact:
         notes = (MISREAD,)
-    return Sensed(READING, tuple(detection(place, place.score) for place in places), WRITING, notes)
+    return Sensed(READING, detections, WRITING, notes)

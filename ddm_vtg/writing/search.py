@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from ..index import VideoIndex, pieces_of
+from ..query import uses
 from ..speech import letters
 from ..tracks import Area, Passage, Tracks, WritingTrack
 from .matching import matches
@@ -14,6 +15,7 @@ from .places import MATCHES, Place, Stretch, box_around, joined
 from .words import Word, continued, split, words_of
 
 MAX_GUESSES = 10  # Places that are listed although they do not match.
+MISREAD_LIKENESS = 80  # Out of 100. It allows one wrong letter in five.
 
 # Prominent writing covers this much of the picture, and its middle lies between these heights. Above and
 # below them are a camera's clock, a channel's logo and subtitles, so there only large letters count.
@@ -60,6 +62,19 @@ class Writing:
         apart = (place for place in places if not any(_overlap(place, other) for other in found))
         guesses = joined(itertools.islice(apart, MAX_GUESSES))
         return sorted([*found, *guesses], key=lambda place: (-place.score, place.start - place.end))
+
+    def may_be_misread(self, quotation: str) -> bool:
+        """Whether an unclear row has what is no word, but is very like one of the quotation's."""
+        from rapidfuzz import fuzz
+
+        unclear = {row.text for passage in self.passages for row in passage.rows if not row.clear}
+        read = {letters(word) for text in unclear for word in split(text)}
+        meant = {letters(word) for word in split(quotation)}
+        return any(
+            fuzz.ratio(one, other) >= MISREAD_LIKENESS and not uses(one)
+            for one in read - meant
+            for other in meant
+        )
 
     def prominent(self) -> list[Stretch]:
         """Titles, credits, slides and large signs, read or not, in time order."""

@@ -153,3 +153,17 @@ def test_which_scripts_can_be_read():
     ]
     unknown = ["Выход", "비상구", "مخرج", "יציאה", "ทางออก", "निकास", "Έξοδος", "Gate 5 Выход"]
     assert [text for text in known + unknown if can_read(text)] == known
+
+
+@pytest.mark.parametrize(
+    ("read", "clear", "typed", "doubted"),
+    [
+        ("BUNKY", False, "Big Buck Bunny", True),
+        ("BUNKY", True, "Big Buck Bunny", False),
+        ("BUNKY", False, "The Hobbit", False),
+        ("FUNNY", False, "Big Buck Bunny", False),
+        ("THE SINTEL SAGA", False, "The Sintel Returns", False),
+    ],
+)
+def test_only_an_unclear_row_that_is_no_word_may_be_a_misreading(read, clear, typed, doubted):
+    assert Writing((shown(1, 3, read, clear=clear),)).may_be_misread(typed) == doubted
