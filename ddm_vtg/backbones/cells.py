@@ -78,6 +78,10 @@ class Codebook:
         """(..., D) to (..., CODE_SIZE) whole numbers, in float32."""
         return np.rint((unit(vectors) - self.mean) @ self.packing).clip(-127, 127)
 
+    def vectors(self, codes: np.ndarray) -> np.ndarray:
+        """(..., CODE_SIZE) back to (..., D), as far as the codes keep them."""
+        return codes @ self.unpacking + self.mean
+
     def logits(self, codes: np.ndarray, directions: np.ndarray) -> np.ndarray:
         """(..., CODE_SIZE) codes and (K, D) vectors of length 1 to (..., K): their cosines, scaled."""
         weights, offsets = self.for_codes(directions)

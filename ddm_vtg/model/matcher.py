@@ -5,7 +5,7 @@ thousand photos carries over to other footage and other words. The numbers here 
 inputs. Stored weights were trained on them, so they are part of the checkpoint format.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
@@ -31,6 +31,20 @@ class Pairs(NamedTuple):
     """(..., WORD_CUES), which do not depend on the frame."""
     codes: np.ndarray
     """(..., 4, CODE_SIZE) int8: of the words, the whole frame, its best window and its best small cell."""
+
+
+class BestCells(NamedTuple):
+    """The small cell of each frame that matches some words best."""
+
+    above_rivals: np.ndarray
+    """(L,) by how many logits it is more like the words than like the everyday nouns."""
+    codes: np.ndarray
+    """(L, CODE_SIZE)"""
+
+    @classmethod
+    def of(cls, pairs: Pairs) -> Self:
+        """For the first of the words."""
+        return cls(UNIT * pairs.cells[:, 0, 0] - UNIT, pairs.codes[:, 0, -1])
 
 
 def cell_logits(cells: np.ndarray, directions: np.ndarray) -> np.ndarray:
@@ -101,6 +115,6 @@ class Matcher(nn.Module):
         return self.layers(torch.cat([whole, cells, words, content.flatten(-2)], -1))
 
     @torch.inference_mode()
-    def logits(self, rows: Rows, directions: np.ndarray) -> np.ndarray:
-        """(L, K, 2), for (K, D) words of length 1."""
-        return self(*(torch.tensor(part) for part in paired(rows, directions))).numpy()
+    def logits(self, pairs: Pairs) -> np.ndarray:
+        """The same as `forward`, in NumPy's arrays."""
+        return self(*(torch.tensor(part) for part in pairs)).numpy()

@@ -13,7 +13,7 @@ from scipy.special import expit
 
 from ..backbones import EncodedText, unit
 from ..index import Rows
-from .matcher import Matcher
+from .matcher import BestCells, Matcher, paired
 
 STEPS = (5, 17, 65)  # Clips that the coarser views average over.
 UNIT = 3.0  # A typical spread of the matcher's logits.
@@ -29,13 +29,16 @@ class Matches(NamedTuple):
     """(L,) that it has the sentence's words written on it."""
     things: np.ndarray
     """(L, P) that it shows each thing which the sentence names. A bare name is its own thing."""
-    has_cells: bool
+    best_cells: BestCells | None
+    """For the sentence, if the video has cells."""
 
     @classmethod
     def of(cls, matcher: Matcher, rows: Rows, text: EncodedText, things: Sequence[EncodedText] = ()) -> Self:
-        logits = matcher.logits(rows, unit(np.stack([each.sentence for each in (text, *things)])))
+        pairs = paired(rows, unit(np.stack([each.sentence for each in (text, *things)])))
+        logits = matcher.logits(pairs)
         named = logits[:, 1:, 0] if things else logits[:, :1, 0]
-        return cls(logits[:, 0, 0], logits[:, 0, 1], named, rows.cells is not None)
+        best_cells = None if rows.cells is None else BestCells.of(pairs)
+        return cls(logits[:, 0, 0], logits[:, 0, 1], named, best_cells)
 
     def columns(self, elsewhere: "Matches | None" = None) -> np.ndarray:
         """(L, MATCH_COLUMNS). In training, these may be a part of a video whose rest is `elsewhere`."""
@@ -54,6 +57,6 @@ class Matches(NamedTuple):
         columns = [
             *(x / UNIT for x in logits),
             *(2 * x for x in chances),
-            np.full(len(shown), self.has_cells),
+            np.full(len(shown), self.best_cells is not None),
         ]
         return np.stack(columns, 1).clip(-4, 4).astype(np.float32)

@@ -11,7 +11,7 @@ from ..backbones import LOGIT_SCALE, SIGLIP_2, Backbone, EncodedText, unit
 from ..checkpoint import Checkpoint, bundled
 from ..index import Rows, VideoIndex, index_frames
 from ..inference import Prediction, predict
-from ..model import Matcher
+from ..model import Matcher, paired
 from ..query import things_in
 from ..uncertainty import VideoSigns
 
@@ -55,7 +55,7 @@ class Finder:
         directions = np.stack([self.direction(text) for text in texts])
         if self.matcher is None:
             return LOGIT_SCALE * (unit(rows.features) @ directions.T - EVEN_COSINE)
-        return self.matcher.logits(rows, directions)[..., 0]
+        return self.matcher.logits(paired(rows, directions))[..., 0]
 
     def predict(self, video: VideoIndex, description: str, attention: bool = False) -> Prediction:
         things = things_in(description) if self.checkpoint.network.matcher else ()

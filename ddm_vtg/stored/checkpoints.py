@@ -11,7 +11,7 @@ from scipy.special import logit
 from ..backbones import FIRST_SIGLIP, unit
 from ..uncertainty import Linear, Measurements
 from ..uncertainty.measurements import NEAR, chance_logit
-from ..uncertainty.siblings import sibling_cues
+from ..uncertainty.siblings import outdone
 
 STAND_INS = {"default": "siglip1", "baseline": "siglip1-baseline"}
 RETIRED = ("alike_share", "alike_gap", "same_scene", "tie", "by_chance", "like_threshold")  # Of `Tuning`.
@@ -83,6 +83,8 @@ def _presence_cues(measured: Measurements) -> dict[str, Any]:
     centred = unit(model.normalise(features[near]) - banks.frame_mean.cpu().numpy())
     frame = model.normalise(features[best : best + 1])[0]
     cosine = float(frame @ sentence)
+    if measured.siblings is not None:
+        cues["sibling"] = outdone(measured.siblings, frame)
     return cues | {
         "cosine": cosine,
         "over_sentences": cosine - (banks.sentence_bank.cpu().numpy() @ frame).max(),
@@ -92,5 +94,4 @@ def _presence_cues(measured: Measurements) -> dict[str, Any]:
         "centred": (centred @ unit(sentence - banks.sentence_mean.cpu().numpy())).max(),
         "contrast": np.log(np.ptp(scores.match[near]) + 0.01),
         "expected": measured.video_cues.get("expected", 0.0),
-        **sibling_cues(sentence, frame, measured.probes),
     }

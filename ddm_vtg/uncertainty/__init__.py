@@ -25,5 +25,5 @@ from .doubts import (
     names_nothing,
 )
 from .familiarity import NO_SIGNS, PROBES, Familiar, Trained, VideoSigns
-from .measurements import Measurements, measure
+from .measurements import OF_CELLS, Measurements, measure
 from .siblings import SIBLINGS

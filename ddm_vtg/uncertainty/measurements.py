@@ -9,15 +9,17 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit, logit
 
-from ..backbones import unit
+from ..backbones import load_codebook, unit
 from ..inference import Candidate, Prediction
+from ..model import BestCells
 from .familiarity import Trained, VideoSigns, sentence_signs
-from .siblings import sibling_cues
+from .siblings import outdone, sibling_contrasts
 
 NEAR = 16  # Clips. Cues that look no further than this do not drift with a video's length.
 AROUND_PEAK = 4  # Clips either side of the best one, which are taken to show the same things.
 ALWAYS_MEASURED, LISTABLE = 5, 0.08  # Of the candidates: the first so many, and any other of this worth.
 SHORT, DETAILED = 2, 9  # Between these numbers of words, a query turns from a name into a sentence.
+OF_CELLS = ("cell", "sibling in the cell")  # Only a video with cells has these.
 Cues = dict[str, float]
 
 
@@ -44,6 +46,10 @@ class Measurements:
     @cached_property
     def sentence(self) -> np.ndarray:
         return unit(self.prediction.text.sentence)
+
+    @cached_property
+    def siblings(self) -> np.ndarray | None:
+        return sibling_contrasts(self.sentence, self.probes)
 
     @cached_property
     def words(self) -> int:
@@ -208,6 +214,7 @@ class MeasuredSpan:
             things = scores.matches.things[clips].max(0)
             cues |= {"weakest thing": float(things.min()), "things": float(things.mean())}
             cues["written"] = max(float(scores.matches.written[peak]), -2.0)
+            cues |= self._cell_cues(scores.matches.best_cells, peak)
         if scores.match is not None and (banks := whole.model.network.similarities) is not None:
             frame = whole.model.normalise(whole.prediction.video.features[peak : peak + 1])[0]
             cosine = float(frame @ whole.sentence)
@@ -218,11 +225,22 @@ class MeasuredSpan:
                 "cosine": cosine,
                 "over sentences": cosine - float((banks.sentence_bank.cpu().numpy() @ frame).max()),
             }
-            near = slice(max(peak - AROUND_PEAK, clips.start), min(peak + AROUND_PEAK + 1, clips.stop))
-            look = whole.model.normalise(whole.prediction.video.features[near]).mean(0)
-            cues |= sibling_cues(whole.sentence, look, whole.probes)
+            if whole.siblings is not None:
+                near = slice(max(peak - AROUND_PEAK, clips.start), min(peak + AROUND_PEAK + 1, clips.stop))
+                look = whole.model.normalise(whole.prediction.video.features[near]).mean(0)
+                cues["sibling"] = outdone(whole.siblings, look)
         if "animation" in self.signs:  # A drawn thing looks like more things than a real one does.
             cues["animation"] = self.signs["animation"]
+        return cues
+
+    def _cell_cues(self, best: BestCells | None, peak: int) -> Cues:
+        """A look-alike may match as a whole frame, though no part of that frame shows the thing."""
+        if best is None:
+            return {}
+        cues = {"cell": float(best.above_rivals[self.candidate.clips].mean())}
+        if self.whole.siblings is not None:
+            cell = load_codebook().vectors(best.codes[peak])
+            cues["sibling in the cell"] = outdone(self.whole.siblings, cell)
         return cues
 
     def _edge_cues(self, side: int) -> Cues:

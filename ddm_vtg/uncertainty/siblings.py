@@ -13,16 +13,22 @@ SIBLINGS = "siblings."
 NAMED = 0.1  # The cosine from which a sentence starts to name a thing. Part of the checkpoint format.
 
 
-def sibling_cues(sentence: np.ndarray, frame: np.ndarray, probes: dict[str, np.ndarray]) -> dict[str, float]:
-    kinds = [words for name, words in probes.items() if name.startswith(SIBLINGS)]
-    return {"sibling": 100 * max(_outdone(sentence, frame, words) for words in kinds)} if kinds else {}
+def sibling_contrasts(sentence: np.ndarray, probes: dict[str, np.ndarray]) -> np.ndarray | None:
+    """(N, D) for `outdone`, or None if the probes have no siblings.
 
-
-def _outdone(sentence: np.ndarray, frame: np.ndarray, words: np.ndarray) -> float:
-    """How much more the sentence says one thing than another, times how much more the frame shows the other.
-
-    It is 0 if the thing is the best seen of its kind, or if the sentence names nothing of this kind.
+    Each row leads from the thing that the sentence names to another of its kind. It is as long as the
+    sentence says the one more than the other, and so is 0 if the sentence names nothing of that kind.
     """
-    said, seen = unit(words - words.mean(0)) @ sentence, words @ frame
-    named = said.argmax()
-    return float((np.maximum(said[named] - np.maximum(said, NAMED), 0) * (seen - seen[named])).max())
+    contrasts = []
+    for name, words in probes.items():
+        if name.startswith(SIBLINGS):
+            said = unit(words - words.mean(0)) @ sentence
+            named = said.argmax()
+            margins = np.maximum(said[named] - np.maximum(said, NAMED), 0)
+            contrasts.append(margins[:, None] * (words - words[named]))
+    return np.concatenate(contrasts) if contrasts else None
+
+
+def outdone(contrasts: np.ndarray, look: np.ndarray) -> float:
+    """How much more a frame or a cell shows another thing. It is 0 if the named one is the best seen."""
+    return 100 * float((contrasts @ look).max())

@@ -13,6 +13,7 @@ from ddm_vtg.errors import DataError
 from ddm_vtg.senses import Finder
 from ddm_vtg.uncertainty import (
     NO_SIGNS,
+    OF_CELLS,
     PROBES,
     SIBLINGS,
     Calibration,
@@ -63,12 +64,11 @@ def fitted(
     band_scale, residuals = fit_bands(true, strangeness)
     relevance = fit_relevance(records, earlier.relevance if earlier else {})
     blur = [np.sqrt(record.detected[0].head["aleatoric"].mean()) for record in usual]
-    spans = [each for record in true for each in record.detected]
     calibration = Calibration(
         fitted_on=fitted_on,
         relevance=relevance,
         verdicts=fit_verdicts(records, relevance) or (earlier.verdicts if earlier else None),
-        confidence=logistic([each.cues for each in spans], [each.overlap >= 0.5 for each in spans]),
+        confidence=fit_confidence([each for record in true for each in record.detected]),
         band_scale=band_scale,
         saliency=logistic([record.saliency_cues for record in true], [record.inside for record in true]),
         strangeness=strangeness,
@@ -92,6 +92,12 @@ def encode_probes(checkpoint: Checkpoint, corpus: Corpus) -> dict[str, np.ndarra
         kind: unit(np.stack([corpus.sentences.get(text).sentence for text in texts]))
         for kind, texts in probes.items()
     }
+
+
+def fit_confidence(spans: Sequence[Detected]) -> Linear:
+    """The same weights serve videos without cells, so they read none."""
+    cues = [{name: x for name, x in span.cues.items() if name not in OF_CELLS} for span in spans]
+    return logistic(cues, [span.overlap >= 0.5 for span in spans])
 
 
 def fit_signs(spans: Sequence[Detected]) -> Strangeness:

@@ -40,7 +40,7 @@ def of_scoreboard(finder: Finder, corpus: Corpus, data: Path) -> list[Record]:
     encode_scenes(data, part.scenes)
     makers = (kinds.slide_shows, kinds.in_clips, kinds.long_takes, kinds.misleading)
     trials = [trial for make in makers for trial in make(part)]
-    trials += [*kinds.peoples_own(data, part), *kinds.of_clips(data, part)]
+    trials += [*kinds.look_alikes(part, corpus), *kinds.peoples_own(data, part), *kinds.of_clips(data, part)]
     # Wording gives the first away. The second often still shows the thing, in frames that were not labelled.
     trials = [trial for trial in trials if trial.group not in ("plausible", "cut out")]
     records = _asked(finder, corpus, [trial.rows[0] for trial in trials], [trial.kind for trial in trials])

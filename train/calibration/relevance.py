@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import expit
 
-from ddm_vtg.uncertainty import WITH_CELLS, WITHOUT_CELLS, Linear, Relevance
+from ddm_vtg.uncertainty import OF_CELLS, WITH_CELLS, WITHOUT_CELLS, Linear, Relevance
 
 from .records import Cues, Record, kind_weights
 from .regression import logistic, shifted
@@ -13,6 +13,7 @@ from .regression import logistic, shifted
 OF_THE_BEST = (
     *("peak", "best three", "steady", "brief", "written", "weakest thing", "presence", "inside", "worth"),
     *("cosine", "over sentences", "sibling", "generic", "common", "expected", "animation", "nearby"),
+    *OF_CELLS,
 )
 OF_THE_OTHERS = (
     *("leading", "peak", "steady", "brief", "under the best", "length", "cosine", "over sentences", "behind"),

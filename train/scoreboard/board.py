@@ -50,6 +50,7 @@ class Board:
         makers = (kinds.slide_shows, kinds.in_clips, kinds.folders, kinds.long_takes, kinds.misleading)
         every = [trial for make in makers for trial in make(part)]
         every += [
+            *kinds.look_alikes(part, self.corpus),
             *kinds.peoples_own(data, part),
             *kinds.of_clips(data, part),
             *kinds.real_takes(data, self.split),

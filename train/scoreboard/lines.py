@@ -84,7 +84,7 @@ LINES: dict[str, tuple[Line, ...]] = {
     "long takes": LONG,
     "real footage": LONG,
     "misleading": (
-        *_rejected("blank", "caption", "night"),
+        *_rejected("blank", "caption", "night", "look-alike"),
         *(
             Line(f"Found: {x}, %", figures.found, (x,))
             for x in ("blank, shown", "caption, shown", "night, shown")

@@ -110,7 +110,6 @@ def test_a_thing_appears_at_the_start_of_its_shot_and_disappears_at_the_end(grou
     assert not grounder.find(sample, "a submarine appears").found
 
 
-@pytest.mark.xfail(strict=True, raises=AssertionError, reason="the bird's first frame is taken for a horse")
 def test_a_thing_that_is_only_like_one_in_the_video_does_not_appear(grounder, sample):
     assert not grounder.find(sample, "a horse appears").found
 

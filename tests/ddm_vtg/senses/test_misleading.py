@@ -28,20 +28,15 @@ def film(grounder, *pictures):
     return video.with_rows(video.rows[np.repeat(range(len(pictures)), 3)])
 
 
-LOOK_ALIKES = ["a sheep", "a bear"]
-OTHERS = ["a horse", "a person", "a cat", "a train", "a boat"]
-
-
-@pytest.mark.parametrize(
-    "thing", [*(known_miss(x, reason="its relevance is a little over a half") for x in LOOK_ALIKES), *OTHERS]
-)
+@pytest.mark.parametrize("thing", ["a sheep", "a bear", "a horse", "a person", "a cat", "a train", "a boat"])
 def test_the_sample_holds_only_its_own_animals(grounder, sample, thing):
     assert not grounder.find(sample, thing).found
 
 
-@pytest.mark.parametrize("thing", LOOK_ALIKES)
-def test_a_look_alike_never_gets_the_verdict_found(grounder, sample, thing):
-    assert grounder.find(sample, thing).verdict != "found"
+@pytest.mark.parametrize(("thing", "shot"), [("a bird", (11, 18)), ("a rabbit", (18, 23))])
+def test_a_thing_that_stays_through_a_shot_is_one_moment(grounder, sample, thing, shot):
+    [moment] = grounder.find(sample, thing).occurrences
+    assert moment.span == pytest.approx(shot, abs=1)
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from ddm_vtg.checkpoint import Checkpoint
-from ddm_vtg.uncertainty.siblings import sibling_cues
+from ddm_vtg.uncertainty.siblings import outdone, sibling_contrasts
 
 DOG, CAT, HORSE, RED, BLUE, ROAD = np.eye(6, dtype=np.float32)
 PROBES = {"siblings.animal": np.stack([DOG, CAT, HORSE]), "siblings.colour": np.stack([RED, BLUE])}
@@ -23,12 +23,12 @@ PROBES = {"siblings.animal": np.stack([DOG, CAT, HORSE]), "siblings.colour": np.
     ],
 )
 def test_only_a_sibling_that_is_seen_better_and_not_named_counts(sentence, frame, against):
-    cue = sibling_cues(sentence, frame, PROBES)["sibling"]
+    cue = outdone(sibling_contrasts(sentence, PROBES), frame)
     assert cue > 1 if against else cue == pytest.approx(0, abs=1e-4)
 
 
 def test_a_checkpoint_without_the_words_has_no_such_cue():
-    assert sibling_cues(CAT, DOG, Checkpoint.load("siglip1").probes) == {}
+    assert sibling_contrasts(CAT, Checkpoint.load("siglip1").probes) is None
 
 
 @pytest.mark.parametrize(

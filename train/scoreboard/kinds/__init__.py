@@ -8,7 +8,7 @@ from .motion import motion
 from .order import order
 from .sentences import made_twin, of_clips, peoples_own
 from .takes import long_takes
-from .things import in_clips, misleading, slide_shows
+from .things import in_clips, look_alikes, misleading, slide_shows
 from .words import speech, writing
 
 FROM_FEATURES = {"order": order, "marks": marks}

@@ -2,6 +2,11 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
+from ddm_vtg.backbones import unit
+
+from ...data.corpus import Corpus
 from ..scenes import LARGE, Part, area, seeded, worded
 from ..trials import Film, Trial
 
@@ -50,3 +55,13 @@ def misleading(part: Part) -> Iterator[Trial]:
                 film = Film.slide_show(scene.vid, [*around[:1], scene, *around[1:]], rng)
                 name = f"{group}, shown" if thing in scene.shows else group
                 yield Trial("misleading", name, (film.row(thing, worded(thing, rng)),))
+
+
+def look_alikes(part: Part, corpus: Corpus) -> Iterator[Trial]:
+    """Each clip and photo is asked for the thing that it lacks and that the backbone sees most in it."""
+    for scene in (*part.clips, *part.photos):
+        lacked = sorted(filter(scene.lacks, scene.checked))
+        words = unit(np.stack([corpus.sentences.get(thing).sentence for thing in lacked]))
+        thing = lacked[(unit(corpus.video(scene.vid)) @ words.T).max(0).argmax()]
+        query = worded(thing, seeded("look-alike", scene.vid))
+        yield Trial("misleading", "look-alike", (Film.of(scene).row(thing, query),))
