@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from ..query import Changed, Leaf, Moving, Overview, Said, Seen, Written, limits_of
+from ..query import Changed, Leaf, Moving, Overview, Said, Seen, Written, limits_of, things_in
 from ..senses import (
     Context,
     Sensed,
@@ -17,7 +17,7 @@ from ..senses import (
 )
 from .chances import Crowd, weigh
 from .everywhere import surest
-from .evidence import Evidence
+from .evidence import Evidence, separate_times
 from .looking import looked_closer
 from .options import Options
 
@@ -58,6 +58,8 @@ class Question:
             evidence = looked_closer(
                 evidence, self.context, subject_of(leaf), may_rise=isinstance(leaf, Seen)
             )
+        if isinstance(leaf, Seen) and not things_in(leaf.text):
+            evidence = self._unbroken(evidence)
         return surest(_within_limits(evidence, leaf), leaf.text, self.ask, self.context, self.options)
 
     def finds(self, evidence: Evidence) -> bool:
@@ -75,6 +77,12 @@ class Question:
         is_all_read = not self.video.partial and (recording is None or recording.picture_tracks == 1)
         is_low = not self.finds(evidence) and evidence.presence < absent_under
         return is_low and is_all_read and not evidence.may_miss
+
+    def _unbroken(self, evidence: Evidence) -> Evidence:
+        """A thing that stays in view through a shot is one moment. An action may repeat, so it is left."""
+        threshold = Options().threshold  # Strictness does not change the moments.
+        times = separate_times(evidence.occurrences(threshold), self.video.known_shots)
+        return evidence.with_moments([*times, *evidence.guesses(threshold)])
 
     def _verdict_limits(self) -> tuple[float, float]:
         calibration = self.context.finder.checkpoint.calibration
