@@ -29,13 +29,17 @@ class Examples(NamedTuple):
     features: np.ndarray
     """(N, D) of their whole frames."""
     subjects: np.ndarray | None
-    """(K, CODE_SIZE) of length 1: what each photo or span is of, like a cell. None if there are no cells."""
+    """(K, 2, CODE_SIZE), like cells: what each photo or span is of, and the setting that it is seen in.
+
+    Each has length 1, or 0 for a setting that is not known. It is None if there are no cells.
+    """
 
     @classmethod
     def of_photo(cls, rows: Rows) -> Self:
         if rows.cells is None:
             return cls(rows.features, None)
-        return cls(rows.features, unit(CENTRAL @ _small_cells(rows.cells)))
+        [look] = CENTRAL @ _small_cells(rows.cells)
+        return cls(rows.features, _subject(look, np.zeros_like(look))[None])
 
     @classmethod
     def of_spans(cls, video: VideoIndex, spans: Sequence[Span]) -> Self:
@@ -49,13 +53,14 @@ class Examples(NamedTuple):
         marked, others = _some(np.flatnonzero(is_inner)), _some(np.flatnonzero(span_of < 0))
         if (cells := video.rows.cells) is None:
             return cls(video.features[marked], None)
-        own, weights = _small_cells(cells[marked]), np.tile(CENTRAL, (len(marked), 1))
-        if len(others):
-            usual = unit(np.median(_small_cells(cells[others]), 0))
-            weights *= (1 - (own * usual).sum(-1)).clip(USUAL, NEW) ** 2
-        by_frame = (weights[..., None] * own).sum(1)
-        subjects = [by_frame[span_of[marked] == number].sum(0) for number in np.unique(span_of[marked])]
-        return cls(video.features[marked], unit(np.array(subjects)))
+        own = _small_cells(cells[marked])
+        usual = unit(np.median(_small_cells(cells[others]), 0)) if len(others) else np.zeros_like(own[0])
+        newness = (1 - (own * usual).sum(-1)).clip(USUAL, NEW)
+        weights = CENTRAL**2 * newness**4  # So steep that the few newest cells outweigh all the others.
+        looks, settings = (weights[..., None] * own).sum(1), weights @ usual
+        by_span = (span_of[marked] == number for number in np.unique(span_of[marked]))
+        subjects = [_subject(looks[frames].sum(0), settings[frames].sum(0)) for frames in by_span]
+        return cls(video.features[marked], np.array(subjects))
 
     @classmethod
     def joined(cls, parts: Sequence["Examples"]) -> Self:
@@ -63,6 +68,12 @@ class Examples(NamedTuple):
         subjects = [part.subjects for part in parts if part.subjects is not None]
         features = np.concatenate([part.features for part in parts])
         return cls(features, np.concatenate(subjects) if len(subjects) == len(parts) else None)
+
+
+def _subject(look: np.ndarray, setting: np.ndarray) -> np.ndarray:
+    """(2, CODE_SIZE). A cell also holds some of what is round it, so the setting is taken out of the look."""
+    setting = unit(setting)
+    return np.stack([unit(look - max(look @ setting, 0) * setting), setting])
 
 
 def _some(clips: np.ndarray) -> np.ndarray:
@@ -105,12 +116,15 @@ def _look_alikes(context: Context, examples: Examples, weights: str) -> Sensed:
             for span, peak in _stretches(context, whole)
         ]
         return Sensed(WHOLE_FRAMES, tuple(detections))
-    by_cell = _cell_likeness(cells, examples.subjects)
+    by_cell = _cell_likeness(cells, examples.subjects[:, 0])
     scores, detections = by_cell.max(1), []
     for span, peak in _stretches(context, scores):
         cues = {"whole": whole[peak], "cell": scores[peak]}
         if weights == PHOTO:  # A mark is its own best match, and that says nothing against the others.
             cues["behind"] = scores.max() - scores[peak]
+        else:
+            subjects, settings = (examples.subjects @ unit(cells["codes"][peak, by_cell[peak].argmax()])).T
+            cues["setting"] = settings[subjects.argmax()]
         # A tenth of a cosine counts here as a few logits do for words.
         box = box_of(20 * by_cell[peak, SMALL].reshape(GRID, GRID), cells["picture"][peak])
         detections.append(Detection(*span, cues, video.times[peak], box=box))

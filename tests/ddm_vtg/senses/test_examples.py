@@ -54,6 +54,5 @@ def test_a_marked_name_is_the_visitor_and_not_the_place(found_by_a_mark):
     assert found_by_a_mark[-1] == (9, 12) and found_by_a_mark[0][0] >= 3
 
 
-@pytest.mark.xfail(strict=True, raises=AssertionError, reason="the cells on the bird hold the city too")
 def test_a_marked_name_is_not_another_visitor_in_the_same_spot(found_by_a_mark):
     assert found_by_a_mark == [(9, 12)]
