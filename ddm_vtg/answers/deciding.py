@@ -28,11 +28,10 @@ from .choosing import Choice, choose
 from .evidence import Evidence, exact, trimmed
 from .looking import NO_LOOK
 from .marking import Marking
-from .options import Options
+from .options import LOOSEST_THRESHOLD, USUAL_THRESHOLD, Options
 from .question import Question
 from .replies import SCENES, reply
 
-LEAST_RUNNER_UP = 0.1  # Beside occurrences, a guess is listed from this relevance.
 CURVES = ("aleatoric_curve", "epistemic_curve", "head_aleatoric", "head_epistemic")
 SKIMMED = "This is from a quick first reading of the video, which can miss a short moment."
 UNFINISHED = "Only part of the video has been read, so its end, or the last time, may be still to come."
@@ -111,10 +110,12 @@ def _verdict(evidence: Evidence, question: Question) -> str:
 
 
 def _listed(evidence: Evidence, question: Question) -> tuple[Moment, ...]:
-    """The occurrences and the runners-up, or else the nearest guesses. With no guess, the whole video."""
-    least = min(LEAST_RUNNER_UP, question.options.threshold)
-    likely = tuple(moment for moment in evidence.moments if moment.relevance >= least)
-    if question.finds(evidence):
+    """Whatever some strictness finds, so that none changes the list.
+
+    If the usual one finds nothing, the nearest guesses are listed too. With no guess, the whole video is.
+    """
+    likely = tuple(moment for moment in evidence.moments if moment.relevance >= LOOSEST_THRESHOLD)
+    if evidence.presence >= USUAL_THRESHOLD:
         return likely
     whole = replace(exact(0, question.video.duration, 0.0), source=evidence.source)
     return evidence.moments[: max(len(likely), GUESSES)] or (whole,)

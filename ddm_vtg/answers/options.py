@@ -52,3 +52,6 @@ class Options:
     def threshold(self) -> float:
         """The relevance from which a moment counts as an occurrence."""
         return round(float(expit(STRICTNESS_LOGITS * self.strictness)), 4)
+
+
+USUAL_THRESHOLD, LOOSEST_THRESHOLD = Options().threshold, Options(strictness=-1).threshold

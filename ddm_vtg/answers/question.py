@@ -19,7 +19,7 @@ from .chances import Crowd, weigh
 from .everywhere import surest
 from .evidence import Evidence, separate_times
 from .looking import looked_closer
-from .options import Options
+from .options import USUAL_THRESHOLD, Options
 
 USUAL_VERDICTS = (0.2, 0.85)  # For a checkpoint that has none fitted.
 SENSES: dict[type, Callable[[Context, Any], Sensed]] = {
@@ -80,9 +80,8 @@ class Question:
 
     def _unbroken(self, evidence: Evidence) -> Evidence:
         """A thing that stays in view through a shot is one moment. An action may repeat, so it is left."""
-        threshold = Options().threshold  # Strictness does not change the moments.
-        times = separate_times(evidence.occurrences(threshold), self.video.known_shots)
-        return evidence.with_moments([*times, *evidence.guesses(threshold)])
+        times = separate_times(evidence.occurrences(USUAL_THRESHOLD), self.video.known_shots)
+        return evidence.with_moments([*times, *evidence.guesses(USUAL_THRESHOLD)])
 
     def _verdict_limits(self) -> tuple[float, float]:
         calibration = self.context.finder.checkpoint.calibration
