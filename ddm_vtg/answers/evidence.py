@@ -108,11 +108,13 @@ def united(moments: Sequence[Moment]) -> list[Moment]:
     return [_as_one(group) for group in groups]
 
 
-def separate_times(occurrences: Sequence[Moment], cuts: Sequence[float]) -> list[Moment]:
-    """For counting. Pictures that follow on from each other within one shot show one time, in pieces."""
+def separate_times(
+    occurrences: Sequence[Moment], cuts: Sequence[float], gap: float = SHORTEST
+) -> list[Moment]:
+    """Pictures that follow on from each other in one shot, at most `gap` seconds apart, show one time."""
     groups = [[moment] for moment in occurrences[:1]]
     for earlier, moment in itertools.pairwise(occurrences):
-        follows_on = moment.source == earlier.source == PICTURE and moment.start - earlier.end <= SHORTEST
+        follows_on = moment.source == earlier.source == PICTURE and moment.start - earlier.end <= gap
         if follows_on and not any(earlier.end <= cut <= moment.start for cut in cuts):
             groups[-1].append(moment)
         else:

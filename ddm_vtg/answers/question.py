@@ -79,8 +79,11 @@ class Question:
         return is_low and is_all_read and not evidence.may_miss
 
     def _unbroken(self, evidence: Evidence) -> Evidence:
-        """A thing that stays in view through a shot is one moment. An action may repeat, so it is left."""
-        times = separate_times(evidence.occurrences(USUAL_THRESHOLD), self.video.known_shots)
+        """A thing that stays in view through a shot is one moment. An action may repeat, so it is left.
+
+        Only pieces that touch are joined, so that no moment takes in a second in which it was not seen.
+        """
+        times = separate_times(evidence.occurrences(USUAL_THRESHOLD), self.video.known_shots, gap=0)
         return evidence.with_moments([*times, *evidence.guesses(USUAL_THRESHOLD)])
 
     def _verdict_limits(self) -> tuple[float, float]:
