@@ -53,7 +53,9 @@ class Relevance:
         Past a few, the best of so many chance matches grows about as their logarithm.
         """
         detailed = {f"{name}, detailed": own["detail"] * value for name, value in own.items()}
-        return {**own, **detailed, "crowd": math.log1p(scenes / FEW_SCENES)}
+        siblings = [name for name in ("sibling", "sibling in the cell") if name in own]
+        of_a_name = {f"a name's {name}": (1 - own["detail"]) * own[name] for name in siblings}
+        return {**own, **detailed, **of_a_name, "crowd": math.log1p(scenes / FEW_SCENES)}
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,8 @@ OF_THE_BEST = (
 OF_THE_OTHERS = (
     *("leading", "peak", "steady", "brief", "under the best", "length", "cosine", "over sentences", "behind"),
     *("best three", "inside", "worth", "support", "runner_up", "unlike", "nearby"),
+    # These are for names alone. What shows only part of a sentence is still a good guess at it.
+    *("a name's sibling", "a name's sibling in the cell"),
 )
 NETWORK_ALONE = Relevance(Linear({"presence": 1.0}, 0.0), Linear({"leading": 1.0, "runner_up": 1.0}, 0.0))
 FRESH, REFITTED = 5.0, 25.0  # How firmly a fit keeps to the network alone, and to weights that were fitted.
