@@ -58,8 +58,15 @@ def _unlike(a: _Sketch, b: _Sketch) -> float:
 
 
 def _distance(a: _Sketch, b: _Sketch) -> float:
-    """Movement changes the cells, a change of light the tones, and a new shot both."""
-    return float(np.sqrt(_unlike(a, b) * np.abs(a.tones - b.tones).sum()))
+    """Movement changes the cells, a change of light the tones, and a new shot both.
+
+    Two blank pictures have no pattern to compare, so they are unlike if their colours are.
+    """
+    if a.blank and b.blank:
+        unlike = float(np.abs(a.cells.mean(1) - b.cells.mean(1)).max() > STEP)
+    else:
+        unlike = _unlike(a, b)
+    return float(np.sqrt(unlike * np.abs(a.tones - b.tones).sum()))
 
 
 def _is_new_slide(recent: list[_Sketch], at: int) -> bool:

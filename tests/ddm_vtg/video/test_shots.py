@@ -58,6 +58,13 @@ def test_each_cut_is_found_on_its_very_frame(tmp_path, rate):
     assert [time * rate for time in shots] == pytest.approx([43, 104], abs=0.05)
 
 
+def test_one_flat_colour_after_another_is_a_cut_unless_it_fades(tmp_path):
+    blue, red, white = (np.full((96, 160, 3), x) for x in ((30, 30, 220), (220, 30, 30), 255))
+    fading = [red + (white - red) * n / 25 for n in range(25)]
+    frames = [*[blue] * 50, *[red] * 50, *fading, *[white] * 50]
+    assert index(film(tmp_path / "cards.mp4", frames)).shots == (2.0,)
+
+
 @pytest.mark.parametrize(
     "frame",
     [
